@@ -1,0 +1,3 @@
+from nearer.cli.app import main
+
+main()

@@ -1,0 +1,149 @@
+"""The commands and their options."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from nearer import __version__
+from nearer.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class MethodName(StrEnum):
+    AUTO = "auto"
+    RANK_PGD = "rank-pgd"
+    NUCLEAR = "nuclear"
+    NUCLEAR_DEBIASED = "nuclear-debiased"
+    STE = "ste"
+    TSTE = "tste"
+    CKL = "ckl"
+    GNMDS = "gnmds"
+    SOE = "soe"
+
+
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of everything random.")]
+OutputFile = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nearer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def nearer(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn answers to "is A more like B or like C?" into a map of the items."""
+
+
+@app.command()
+def fit(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="CSV files with the columns anchor, near and far, or a folder."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Folder for the results. [default: NAME-map, after the first file]",
+        ),
+    ] = None,
+    method: Annotated[
+        MethodName, Option(case_sensitive=False, help="How to fit.")
+    ] = MethodName.AUTO,
+    dim: Annotated[int, Option(min=1, metavar="N", help="Dimensions of the map.")] = 2,
+    seed: Seed = 0,
+) -> None:
+    """Fit a map to answers. Writes embedding.csv, summary.json and model.npz."""
+    from nearer.cli.fit import run
+
+    run(files, output, method.value, dim, seed)
+
+
+@app.command()
+def predict(
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")
+    ],
+    questions: Annotated[
+        Path,
+        Argument(
+            metavar="QUESTIONS",
+            help="A CSV file with the columns anchor and a, b (or left, right, or near, far).",
+        ),
+    ],
+    output: OutputFile = None,
+) -> None:
+    """Answer questions from a map, as CSV: anchor, near, far, probability."""
+    from nearer.cli.predict import run
+
+    run(model, questions, output)
+
+
+@app.command()
+def simulate(
+    items: Annotated[
+        int | None, Option(min=3, metavar="N", help="Number of random points. [default: 64]")
+    ] = None,
+    dim: Annotated[
+        int | None, Option(min=1, metavar="N", help="Their dimension. [default: 2]")
+    ] = None,
+    points: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Use these points instead: a table like embedding.csv."),
+    ] = None,
+    answers: Annotated[int, Option(min=1, metavar="N", help="Number of answers.")] = 10_000,
+    scale: Annotated[
+        float, Option(metavar="X", help="Multiplies squared distances. Higher means less noise.")
+    ] = 1.0,
+    noise_free: Annotated[
+        bool, Option("--noise-free", help="Always pick the nearer item.")
+    ] = False,
+    seed: Seed = 0,
+    output: OutputFile = None,
+    truth: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the true points here.")
+    ] = None,
+) -> None:
+    """Simulate answers to random questions, under the model of Jain et al. (2016)."""
+    if points and (items or dim):
+        raise InputError("--points sets the items and the dimension. Leave out --items and --dim.")
+    from nearer.cli.simulate import run
+
+    run(points, items or 64, dim or 2, answers, scale, noise_free, seed, output, truth)
+
+
+def main() -> None:
+    try:
+        app(prog_name="nearer")
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
+        )
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for this.")

@@ -1,0 +1,36 @@
+"""nearer simulate"""
+
+from pathlib import Path
+
+import numpy as np
+
+from nearer.cli.terminal import note, write_tables
+from nearer.io.atomic import check_outputs
+from nearer.io.tidy import answers_table, points_table, read_points
+from nearer.study.simulate import paper_observer, random_points, simulate
+
+
+def run(
+    source: Path | None,
+    n_items: int,
+    dimension: int,
+    n_answers: int,
+    scale: float,
+    noise_free: bool,
+    seed: int,
+    output: Path | None,
+    truth_output: Path | None,
+) -> None:
+    check_outputs(filter(None, [output, truth_output]), filter(None, [source]))
+    random = np.random.default_rng(seed)
+    items, points = read_points(source) if source else random_points(n_items, dimension, random)
+    truth = paper_observer(items, points, scale)
+    answers = simulate(truth, n_answers, random, noise_free=noise_free)
+    tables = {output: answers_table(answers.items, answers.rows)}
+    if truth_output:
+        tables[truth_output] = points_table(truth.items, truth.points)
+    write_tables(tables)
+    note(
+        f"Simulated {n_answers:,} answers about {len(items):,} items. "
+        f"The true points predict {truth.accuracy(answers):.1%} of them."
+    )

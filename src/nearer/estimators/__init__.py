@@ -1,0 +1,1 @@
+"""scikit-learn estimators: thin adapters over `nearer.study`."""

@@ -1,0 +1,132 @@
+"""What every estimator does, whatever its method."""
+
+import sys
+import warnings
+from functools import partial
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from nearer import progress
+from nearer.answers import Answers
+from nearer.errors import FitWarning, InputError
+from nearer.io.arrays import as_answers, as_questions
+from nearer.io.atomic import write_atomically
+from nearer.io.model_file import SavedModel, write_model
+from nearer.labels import Labels
+from nearer.model.fitted import Fit, Map, in_predicted_order
+from nearer.study import fitting
+from nearer.study.methods import Method
+from nearer.study.notes import note_on_unknown
+from nearer.study.settings import settings_of
+
+
+class Estimator(Method, BaseEstimator):
+    """Fits a map to answers, and predicts answers from it.
+
+    Attributes:
+        embedding_: The map, (n_items, n_components): centred, on principal axes, signs fixed.
+            An item without answers has a row of NaN.
+        items_: The label of each row.
+        converged_: Whether the fit reached a minimum. A `FitWarning` says why not.
+        loss_: The mean training loss, without any penalty.
+        stress_: The objective as cblearn reports it: summed over the answers and with the
+            penalty, except for SOE, where it is the mean.
+        n_iter_: The iterations taken from the start that won.
+    """
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        init: ArrayLike | None = None,
+        n_objects: int | None = None,
+    ) -> Self:
+        """Fit the map.
+
+        Args:
+            X: `Answers`, a data frame with the columns anchor, near and far, or an (m, 3) array
+                in that order. In an integer array, item i becomes row i.
+            y: True or +1 where column 1 is nearer, False or -1 where column 2 is. A larger
+                magnitude counts repeats.
+            init: Coordinates to start from, or a stack of them of which the best result is kept.
+            n_objects: The number of items, if an integer array does not reach the last one.
+        """
+        with progress.listening(partial(_print_step, count()) if self.verbose else None):
+            result = fitting.fit(as_answers(X, y, n_objects), self, init)
+        for note in result.notes:
+            warnings.warn(note, FitWarning, stacklevel=2)
+        return self._adopt(result)
+
+    def _adopt(self, result: Fit) -> Self:
+        self._fit = result
+        self.embedding_, self.items_ = result.map.points, result.map.items
+        self.loss_, self.stress_ = result.loss, result.stress
+        self.converged_, self.n_iter_ = result.converged, result.n_iterations
+        self.n_features_in_ = 3
+        return self
+
+    def _fitted(self) -> Fit:
+        if not hasattr(self, "_fit"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._fit
+
+    def _map_for(self, questions: Answers) -> Map:
+        fitted = self._fitted().map
+        if len(unknown := fitted.unknown_items(questions)):
+            warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
+        return fitted
+
+    def transform(self, X: Any = None) -> NDArray[np.float64]:
+        """The embedding. As in cblearn, `X` plays no part."""
+        return self._fitted().map.points
+
+    def fit_transform(
+        self, X: Any, y: ArrayLike | None = None, **options: Any
+    ) -> NDArray[np.float64]:
+        """`fit`, and return the embedding."""
+        return self.fit(X, y, **options).embedding_
+
+    def choice_probabilities(self, questions: Any) -> NDArray[np.float64]:
+        """For rows (anchor, a, b), the probabilities that a and that b is picked, (m, 2)."""
+        asked = as_questions(questions)
+        fitted = self._map_for(asked)
+        return fitted.probabilities(fitted.margins(asked))
+
+    def predict(self, X: Any, result_format: str | None = None) -> Labels:
+        """Rows (anchor, a, b) reordered to (anchor, near, far).
+
+        With cblearn's `result_format` "list-boolean" or "list-count", a `y` for the rows instead.
+        """
+        if result_format not in (None, "list-order", "list-boolean", "list-count"):
+            raise InputError(
+                "result_format must be 'list-order', 'list-boolean' or 'list-count', "
+                f"not {result_format!r}."
+            )
+        asked = as_questions(X)
+        margins = self._map_for(asked).margins(asked)
+        if result_format == "list-boolean":
+            return margins >= 0
+        if result_format == "list-count":
+            return np.where(margins >= 0, 1, -1)
+        return asked.items[in_predicted_order(asked, margins)]
+
+    def score(self, X: Any, y: ArrayLike | None = None) -> float:
+        """The share of answers predicted. One about an item without a position counts half."""
+        answers = as_questions(X, y, is_answered=y is None)
+        return self._map_for(answers).accuracy(answers)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model, for `nearer.load`."""
+        model = SavedModel(self.name, settings_of(self), self._fitted())
+        write_atomically({Path(path): partial(write_model, model)})
+
+
+def _print_step(steps: "count[int]", loss: float) -> None:
+    print(f"step {next(steps)}: loss {loss:.7f}", file=sys.stderr)

@@ -1,0 +1,124 @@
+"""The public estimators. Their parameters and defaults are declared in `nearer.study.methods`.
+
+All of them take:
+
+- n_components: the dimension of the map.
+- random_state: seeds the starts after the first, and any held-out split. The first start is
+  computed from the answers, so with one start every seed gives the same map.
+- max_iter: the most iterations from one start.
+- n_jobs: threads; by default every allotted core. The result does not depend on it.
+- verbose: print the loss at each step to standard error.
+"""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.errors import InputError
+from nearer.estimators.base import Estimator
+from nearer.io.model_file import read_model
+from nearer.study import methods
+
+
+class _GramEstimator(Estimator):
+    @property
+    def gram_(self) -> NDArray[np.float64]:
+        """The Gram matrix, (n_items, n_items). It is built on each access, from its factor."""
+        fit = self._fitted()
+        factor = fit.map.points if fit.gram_factor is None else fit.gram_factor
+        return factor @ factor.T
+
+
+class OrdinalEmbedding(methods.Auto, Estimator):
+    """The default: an observer who judges ratios of distances, and a light ridge on the points.
+
+    The ridge gives the objective a minimum for any answers, however few or consistent.
+    """
+
+
+class RankPGD(methods.RankPGD, _GramEstimator):
+    """Projected gradient descent on Gram matrices of rank `n_components` (Jain et al., 2016).
+
+    Args:
+        loss: "logistic", "hinge", "probit", or a link: a function from an array of differences
+            of squared distances to probabilities.
+        n_init: Starts to try. Those after the first are random.
+    """
+
+
+class NuclearPGD(methods.NuclearPGD, _GramEstimator):
+    """The convex estimator of Jain et al. (2016): the best Gram matrix of bounded trace.
+
+    `gram_` and `loss_` belong to the solution at whatever rank it has. `embedding_` holds its top
+    `n_components` axes, and predictions come from those.
+
+    Args:
+        radius: The bound on the trace, or "auto" to choose it on held-out answers.
+        max_diagonal: An optional bound on each item's squared norm, the paper's gamma.
+        debias: Keep the top `n_components` eigenvectors and refit their eigenvalues.
+        loss: As for `RankPGD`.
+        tol: The duality gap at which to stop, in mean loss.
+    """
+
+    @property
+    def radius_(self) -> float | None:
+        """The radius that was used."""
+        return self._fitted().radius
+
+    @property
+    def duality_gap_(self) -> float | None:
+        """How far the convex solution's mean loss can be above the optimum."""
+        return self._fitted().duality_gap
+
+
+class STE(methods.STE, _GramEstimator):
+    """Stochastic triplet embedding (van der Maaten and Weinberger, 2012).
+
+    It is also the factored method of Jain et al. (2016).
+
+    Args:
+        heavy_tailed: Use the Student-t kernel, as `TSTE` does.
+        loss, n_init: As for `RankPGD`.
+    """
+
+
+class TSTE(methods.TSTE, Estimator):
+    """STE with a Student-t kernel (van der Maaten and Weinberger, 2012)."""
+
+
+class CKL(methods.CKL, Estimator):
+    """Crowd kernel learning (Tamuz et al., 2011).
+
+    Args:
+        mu: Added to every squared distance. At 0 the size of the map means nothing, and its
+            mean squared norm is set to 1.
+    """
+
+
+class GNMDS(methods.GNMDS, Estimator):
+    """Generalised non-metric multidimensional scaling (Agarwal et al., 2007).
+
+    Args:
+        lambd: The weight of the trace, beside the hinge loss summed over the answers.
+    """
+
+
+class SOE(methods.SOE, Estimator):
+    """Soft ordinal embedding (Terada and von Luxburg, 2014).
+
+    Args:
+        margin: By how much the far item should be further than the near one.
+        n_init: Starts to try. Those after the first are random.
+        restart_optim: Has no effect, as in cblearn.
+    """
+
+
+def load(path: str | PathLike[str]) -> Estimator:
+    """Open a model that `save` or `nearer fit` wrote."""
+    saved = read_model(Path(path))
+    for estimator in (OrdinalEmbedding, RankPGD, NuclearPGD, STE, TSTE, CKL, GNMDS, SOE):
+        if estimator.name == saved.method:
+            return estimator().set_params(**saved.settings)._adopt(saved.fit)
+    raise InputError(f"{path} was fitted with a method that is unknown here: {saved.method!r}.")

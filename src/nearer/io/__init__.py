@@ -1,0 +1,1 @@
+"""Files and containers in, files out. One module per format."""

@@ -1,0 +1,117 @@
+"""Delimited text, read as people save it and written so that spreadsheets keep it as text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+import polars as pl
+
+from nearer.errors import InputError
+from nearer.io.frames import Layout, find_layout, missing_columns, plain_name
+from nearer.labels import is_number
+
+MAX_FILE_BYTES = 8 << 30
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 100
+# A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class Table(NamedTuple):
+    path: Path
+    layout: Layout
+    names: list[str]  # in lower case; they may repeat
+    cells: pl.DataFrame  # text, null where empty, without the empty rows
+    lines: pl.Series  # the line on which each row starts
+
+    def column(self, name: str) -> pl.Series:
+        if self.names.count(name) > 1:
+            raise InputError(f"{self.path} has more than one column named {name!r}.")
+        return self.cells.to_series(self.names.index(name))
+
+
+def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
+    """The table under the first line that names the columns of one of the layouts."""
+    text = _read_text(path)
+    above, separator, names, layout = _find_header(path, text, layouts)
+    data = text.encode()
+    del text
+    try:
+        cells = pl.read_csv(
+            data,
+            has_header=False,
+            skip_lines=above,
+            separator=separator,
+            schema={str(column): pl.String for column in range(len(names))},
+        )
+    except pl.exceptions.PolarsError as error:
+        raise _malformed(path, data.decode(), above, separator, len(names)) from error
+    breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+    breaks_above = (breaks.cum_sum() - breaks) if b'"' in data else pl.lit(0)
+    numbered = cells.select(
+        pl.all().str.strip_chars().replace("", None),
+        line=pl.int_range(pl.len()) + above + 1 + breaks_above,
+    )[1:].filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+    return Table(path, layout, names, numbered.drop("line"), numbered["line"])
+
+
+def _read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB a file.")
+    decoded = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0, enable_fallback=False
+    ).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{path} is not a text file. Save it as CSV.")
+    return io.StringIO(str(decoded), newline=None).read()
+
+
+def _find_header(
+    path: Path, text: str, layouts: Sequence[Layout]
+) -> tuple[int, str, list[str], Layout]:
+    widest: list[str] = []
+    for above, line in enumerate(text[: 1 << 16].split("\n")[:_MOST_TITLE_LINES]):
+        for separator in _SEPARATORS:
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [plain_name(field) for field in fields]
+            if layout := find_layout(names, layouts):
+                return above, separator, names, layout
+            widest = max(widest, fields, key=len)
+    if not text.strip():
+        raise InputError(f"{path} is empty.")
+    raise missing_columns(str(path), widest, layouts)
+
+
+def _malformed(path: Path, text: str, above: int, separator: str, width: int) -> InputError:
+    """Polars does not say where a file goes wrong, so look again."""
+    rows = csv.reader(islice(io.StringIO(text), above, None), delimiter=separator, strict=True)
+    line = above + 1
+    try:
+        for row in rows:
+            if len(row) > width:
+                return InputError(
+                    f"Line {line} of {path} has {len(row)} fields, and the header has {width}. "
+                    f"Put a label that contains {separator!r} in double quotes."
+                )
+            line = above + rows.line_num + 1
+    except csv.Error:
+        return InputError(f"A double quote in line {line} of {path} is not properly closed.")
+    return InputError(f"{path} has a stray double quote. Quote that field, and double the quote.")
+
+
+def as_cell(label: object) -> str:
+    """A label as it is written to a table."""
+    text = str(label)
+    return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
+
+
+def from_cell(cell: str) -> str:
+    """The label that `as_cell` wrote."""
+    return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell

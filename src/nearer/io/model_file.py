@@ -1,0 +1,99 @@
+"""model.npz: a fit and its settings, as plain arrays and JSON. It holds no pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from nearer import __version__
+from nearer.errors import InputError
+from nearer.model.fitted import Fit, Map
+from nearer.model.kernels import formulas
+from nearer.model.losses import Loss
+from nearer.model.transforms import Transform
+
+FORMAT_VERSION = 1
+MODEL_NAME = "model.npz"
+
+_TRANSFORMS = {"linear": formulas.LINEAR, "log": formulas.LOGARITHMIC, "root": formulas.ROOT}
+_LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
+_RECORD = ("loss", "stress", "n_iterations", "converged", "radius", "duality_gap")
+_OWN_LINK = "table"  # stands for a user's function, which is saved as its table
+
+
+class SavedModel(NamedTuple):
+    method: str
+    settings: dict[str, Any]
+    fit: Fit
+
+
+def write_model(model: SavedModel, file: BinaryIO) -> None:
+    fit, transform, link = model.fit, model.fit.map.transform, model.fit.map.link
+    header = {
+        "format_version": FORMAT_VERSION,
+        "nearer_version": __version__,
+        "method": model.method,
+        "settings": {name: _plain(value) for name, value in model.settings.items()},
+        "items": fit.map.items.tolist(),
+        "transform": [_name_of(transform.kind, _TRANSFORMS), transform.gain, transform.offset],
+        "link": [_name_of(link.kind, _LINKS), link.unit, link.width],
+        "notes": fit.notes,
+        **{name: getattr(fit, name) for name in _RECORD},
+    }
+    arrays: dict[str, Any] = {"embedding": fit.map.points, "link_table": link.cubics}
+    if fit.gram_factor is not None:
+        arrays["gram_factor"] = fit.gram_factor
+    np.savez(file, header=json.dumps(header, default=_plain).encode(), **arrays)
+
+
+def read_model(path: Path) -> SavedModel:
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].item())
+                if header["format_version"] > FORMAT_VERSION:
+                    raise InputError(
+                        f"{path} was saved by a newer nearer ({header['nearer_version']!r}, format "
+                        f"{header['format_version']}). Upgrade nearer to open it."
+                    )
+                return _assemble(header, archive)
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
+            raise InputError(f"{path} is damaged, or is not a nearer model: {error}") from error
+
+
+def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
+    labels, points = header["items"], arrays["embedding"]
+    if points.ndim != 2 or len(points) != len(labels) or not points.size:
+        raise ValueError("its items and its embedding do not match")
+    items = np.array(labels, object if isinstance(labels[0], str) else None)
+    transform_name, gain, offset = header["transform"]
+    link_name, unit, width = header["link"]
+    link = Loss(_LINKS[link_name], unit, width, arrays["link_table"])
+    fit = Fit(
+        Map(items, points, Transform(_TRANSFORMS[transform_name], gain, offset), link),
+        notes=tuple(header["notes"]),
+        gram_factor=arrays.get("gram_factor"),
+        **{name: header[name] for name in _RECORD},
+    )
+    settings = dict(header["settings"])
+    if settings.get("loss") == _OWN_LINK:
+        settings["loss"] = link
+    return SavedModel(header["method"], settings, fit)
+
+
+def _name_of(kind: int, names: dict[str, int]) -> str:
+    return next(name for name in names if names[name] == kind)
+
+
+def _plain(setting: Any) -> Any:
+    if isinstance(setting, np.generic):
+        return setting.item()
+    if isinstance(setting, np.random.RandomState | np.random.Generator):
+        return None  # its state has moved on, so it could not repeat the fit anyway
+    return _OWN_LINK if callable(setting) else setting

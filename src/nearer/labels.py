@@ -1,0 +1,44 @@
+"""Item labels: their order, finding them, and naming them in messages."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[Any]  # numbers, or Python strings
+
+_DIGITS = re.compile(r"([0-9]{1,30})")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def is_number(label: str) -> bool:
+    return _NUMBER.fullmatch(label) is not None
+
+
+def sort_naturally(labels: Sequence[str]) -> list[str]:
+    """In the order that people expect: 2 before 10, also inside a name, and -1 before 0.5."""
+    if all(map(is_number, labels)):
+        return sorted(sorted(labels), key=float)
+
+    def parts(label: str) -> list[str | int]:
+        pieces = _DIGITS.split(label.casefold())
+        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+    return sorted(sorted(labels), key=parts)
+
+
+def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
+    """Where each label stands in `among`, or -1. The number 7 and the text "7" are one item."""
+    if labels.dtype.kind == among.dtype.kind == "i":  # integer labels are always sorted
+        found = np.searchsorted(among, labels).clip(max=len(among) - 1)
+        return np.where(among[found] == labels, found, -1)
+    place_of = {str(label): place for place, label in enumerate(among.tolist())}
+    return np.array([place_of.get(str(label), -1) for label in labels.tolist()], np.intp)
+
+
+def name_some(labels: Labels, most: int = 6) -> str:
+    """The first few labels, quoted so that none can pass for part of the message."""
+    named = ", ".join(repr(label)[:80] for label in labels[:most].tolist())
+    return named if len(labels) <= most else f"{named} and {len(labels) - most:,} more"

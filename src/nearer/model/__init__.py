@@ -1,0 +1,1 @@
+"""The objective that every method minimises, and the map that results."""

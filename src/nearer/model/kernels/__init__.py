@@ -1,0 +1,1 @@
+"""Compiled inner loops, and the few tools that they are written with."""

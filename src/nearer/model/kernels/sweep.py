@@ -1,0 +1,162 @@
+"""One pass over the answers: distances, transform, loss, a weight per pair, the gradient.
+
+A shard is a fixed range of panels with a sum of its own. Threads claim shards as they come free,
+and the sums are added in order, so the result does not depend on the number of threads.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from nearer.model.kernels import formulas
+from nearer.model.kernels.jit import formula, kernel, stage
+from nearer.model.kernels.pairs import Floats, add_laplacian_product, squared_distances
+from nearer.model.kernels.panels import Panels
+
+Integers = NDArray[np.int64]
+Settings = tuple[int, np.float32, np.float32]  # which formula, and its two constants
+
+
+@intrinsic
+def _claim(typing: Any, counters: Any, index: Any) -> Any:
+    """Add one to counters[index] atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counters)(context, builder, arguments[0]).data
+        one = context.get_constant(types.int64, 1)
+        return builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), one, "monotonic")
+
+    return types.int64(counters, types.intp), generate
+
+
+@kernel
+def sweep(
+    claims: Integers,
+    shard_starts: Integers,
+    panels: Panels,
+    scratch: Floats,
+    points: Floats,
+    weights: Floats,
+    products: Floats,
+    losses: NDArray[np.float64],
+    transform: Settings,
+    loss: Settings,
+    cubics: Floats,
+) -> None:
+    """Per shard, the summed loss and L @ points. Keeps the pair weights if there is room.
+
+    With a negative `transform[0]` the weights are taken as given, and no loss is computed.
+    """
+    mine = scratch[_claim(claims, 0)]
+    for _ in range(len(losses)):
+        shard = _claim(claims, 1)
+        if shard >= len(losses):
+            break
+        product = products[shard]
+        _clear(product.reshape(-1))
+        summed = 0.0
+        for panel in range(shard_starts[shard], shard_starts[shard + 1]):
+            begin = panels.first_pair[panels.first_run[panel]]
+            end = panels.first_pair[panels.first_run[panel + 1]]
+            panel_weights = weights[begin:end] if len(weights) else mine[0, : end - begin]
+            if transform[0] >= 0:
+                values, slopes = mine[1, : end - begin], mine[2, : end - begin]
+                squared_distances(panels, panel, points, values)
+                _apply_transform(transform, values, slopes)
+                summed += _choose(panels, panel, loss, cubics, values, mine[3], panel_weights)
+                for pair in range(len(panel_weights)):
+                    panel_weights[pair] *= slopes[pair]
+            add_laplacian_product(panels, panel, panel_weights, points, product)
+        losses[shard] = summed
+
+
+@kernel
+def add_shards(products: Floats, losses: NDArray[np.float64], factor: float, out: Floats) -> float:
+    """out = factor times the sum of the products, without padding. Returns the summed loss."""
+    summed, first = losses[0], products[0].reshape(-1)
+    for shard in range(1, len(products)):
+        summed += losses[shard]
+        product = products[shard].reshape(-1)
+        for entry in range(len(first)):
+            first[entry] += product[entry]
+    for item in range(out.shape[0]):
+        for column in range(out.shape[1]):
+            out[item, column] = np.float32(factor) * products[0, item, column]
+    return summed
+
+
+@stage
+def _clear(values: Floats) -> None:
+    for entry in range(len(values)):
+        values[entry] = 0
+
+
+@stage
+def _apply_transform(transform: Settings, values: Floats, slopes: Floats) -> None:
+    kind, gain, offset = transform
+    if kind == formulas.LINEAR:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.linear(values[pair], gain, offset)
+    elif kind == formulas.LOGARITHMIC:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.logarithmic(values[pair], gain, offset)
+    else:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.root(values[pair], gain, offset)
+
+
+@stage
+def _choose(
+    panels: Panels,
+    panel: int,
+    loss: Settings,
+    cubics: Floats,
+    values: Floats,
+    scratch: Floats,
+    derivatives: Floats,
+) -> float:
+    """The summed loss of choices between two pairs, and its derivative in each pair's value."""
+    begin, end = panels.first_answer[panel], panels.first_answer[panel + 1]
+    picked, passed = panels.slots[0, begin:end], panels.slots[1, begin:end]
+    margins = scratch[: end - begin]
+    for answer in range(len(margins)):
+        margins[answer] = values[passed[answer]] - values[picked[answer]]
+    summed = _apply_loss(loss, cubics, panels.counts[begin:end], margins)
+    _clear(derivatives)
+    for answer in range(len(margins)):
+        slope = margins[answer]
+        derivatives[passed[answer]] += slope
+        derivatives[picked[answer]] -= slope
+    return summed
+
+
+@stage
+def _apply_loss(loss: Settings, cubics: Floats, counts: Floats, margins: Floats) -> float:
+    """Replace each margin by the slope of its loss. A loop per formula, so that each vectorises."""
+    kind, first, second = loss
+    summed = 0.0
+    if kind == formulas.LOGISTIC:
+        for answer in range(len(margins)):
+            summed += _record(formulas.logistic(margins[answer]), counts, margins, answer)
+    elif kind == formulas.HINGE:
+        for answer in range(len(margins)):
+            result = formulas.hinge(margins[answer], first, second)
+            summed += _record(result, counts, margins, answer)
+    elif kind == formulas.SQUARED_HINGE:
+        for answer in range(len(margins)):
+            result = formulas.squared_hinge(margins[answer], first)
+            summed += _record(result, counts, margins, answer)
+    else:
+        for answer in range(len(margins)):
+            result = formulas.tabulated(margins[answer], first, second, cubics)
+            summed += _record(result, counts, margins, answer)
+    return summed
+
+
+@formula
+def _record(result: tuple[Any, Any], counts: Floats, slopes: Floats, answer: int) -> Any:
+    slopes[answer] = counts[answer] * result[1]
+    return counts[answer] * result[0]

@@ -1,0 +1,55 @@
+"""Losses of an answer's margin. Their formulas are in `kernels.formulas`."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.model.kernels import formulas
+
+_SHARP = 1e-20  # a hinge's corner, rounded by less than any float32 margin can show
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    kind: int
+    unit: float = 1.0  # a margin of ordinary size; for a hinge, the margin that it asks for
+    width: float = _SHARP  # of a hinge's rounded corner, or of a table to either side of zero
+    cubics: NDArray[np.float32] = field(default_factory=lambda: np.zeros((4, 0), np.float32))
+
+    @property
+    def is_likelihood(self) -> bool:
+        return self.kind in (formulas.LOGISTIC, formulas.TABULATED)
+
+    @property
+    def has_corner(self) -> bool:
+        return self.kind == formulas.HINGE
+
+    @property
+    def at_chance(self) -> float:
+        """The loss of a map that knows nothing. Tolerances are relative to it."""
+        if self.is_likelihood:
+            return math.log(2)
+        return self.unit if self.has_corner else self.unit**2
+
+    def rounded(self, share: float) -> "Loss":
+        """The same loss with its corner, if it has one, rounded over this share of the margin."""
+        return replace(self, width=share * self.unit) if self.has_corner else self
+
+    def __call__(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.kind == formulas.LOGISTIC:
+            return formulas.logistic(margins)[0]
+        if self.kind == formulas.HINGE:
+            return formulas.hinge(margins, self.unit, self.width)[0]
+        if self.kind == formulas.SQUARED_HINGE:
+            return formulas.squared_hinge(margins, self.unit)[0]
+        return formulas.tabulated(margins, self.unit, self.width, self.cubics)[0]
+
+
+LOGISTIC = Loss(formulas.LOGISTIC)
+HINGE = Loss(formulas.HINGE)
+
+
+def squared_hinge(margin: float) -> Loss:
+    return Loss(formulas.SQUARED_HINGE, unit=margin)

@@ -1,0 +1,64 @@
+"""The one objective: the mean of loss(h(D passed over) - h(D picked)), plus a ridge.
+
+Its derivative in each pair's squared distance is a weight. Those weights form a graph Laplacian
+L, which is the gradient in the Gram matrix G = XX'; the gradient in the points X is 2LX.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.model.engine import Engine
+from nearer.model.geometry import centred, squared_norms
+from nearer.model.kernels.pairs import Floats
+from nearer.model.losses import Loss
+from nearer.model.transforms import Transform
+
+Operator = Callable[[NDArray[np.floating]], NDArray[np.floating]]
+
+
+@dataclass(frozen=True)
+class Objective:
+    engine: Engine
+    transform: Transform
+    loss: Loss
+    ridge: float = 0.0  # times the sum of squared norms, beside the summed loss
+
+    def __call__(
+        self, points: NDArray[np.floating], weights: Floats | None = None
+    ) -> tuple[float, Floats]:
+        """The value and its gradient in the points. `weights`, if given, receives the pairs'."""
+        value, gradient = self.engine.evaluate(points, self.transform, self.loss, weights)
+        if self.ridge:
+            offsets = centred(points)
+            value += self.mean_ridge * float(squared_norms(offsets).sum())
+            gradient += 2 * self.mean_ridge * offsets
+        return value, gradient
+
+    def linearize(self, points: NDArray[np.floating]) -> tuple[float, Floats, Operator]:
+        """The value, its gradient in X, and multiplication by its gradient in G."""
+        weights = np.empty(self.engine.n_pairs, np.float32)
+
+        def gradient_times(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
+            product = self.engine.laplacian_times(weights, vectors)
+            return product + self.mean_ridge * centred(vectors) if self.ridge else product
+
+        return *self(points, weights), gradient_times
+
+    @property
+    def mean_ridge(self) -> float:
+        return self.ridge / self.engine.n_answers
+
+    @property
+    def natural_size(self) -> float:
+        """A mean squared norm to start from."""
+        return self.transform.size_for(self.loss.unit)
+
+    def smoothed(self) -> list["Objective"]:
+        """Easier versions to solve first, in order. They have fewer local minima."""
+        if self.loss.has_corner:
+            return [replace(self, loss=self.loss.rounded(share)) for share in (1.0, 0.1)]
+        softened = self.transform.softened(self.natural_size)
+        return [] if softened is self.transform else [replace(self, transform=softened)]

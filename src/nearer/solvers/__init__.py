@@ -1,0 +1,1 @@
+"""Ways to minimise an objective. None of them knows which method it serves."""

@@ -1,0 +1,124 @@
+"""The paper's convex problem: minimise the loss over centred PSD G with tr G <= radius.
+
+Each round takes one projected gradient step on G, which sets the rank: directions in which the
+gradient promises a gain come in, and spent ones drop out. L-BFGS on the factor of G then does
+the work of many further steps at that rank.
+
+Convexity gives a certificate. For any G with gradient g, and any multipliers v >= 0,
+
+    optimum >= loss(G) - <g, G> - max_diagonal * sum(v) + radius * min(0, lowest(g + diag(v))),
+
+where lowest() is the smallest eigenvalue on centred vectors. The solver stops when its best
+feasible loss is within the tolerance of that bound.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.model.geometry import centred, principal_axes
+from nearer.model.objective import Objective, Operator
+from nearer.solvers.descent import ROUNDING_NOISE, Descent, Ending, Solution
+from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orthonormal
+from nearer.solvers.trace_ball import TraceBall
+
+_KRYLOV_DEPTH = 6
+_STEPS_PER_ROUND = 60
+_MOST_IDLE_ROUNDS = 25
+
+
+class _Survey(NamedTuple):
+    """The gradient in G, seen in a subspace that holds G and the most promising directions."""
+
+    basis: Matrix
+    slope: Matrix
+    lowest: float
+    frontier: Matrix  # those directions, where the next search starts
+
+
+def solve_nuclear(
+    objective: Objective,
+    start: Matrix,
+    radius: float,
+    max_diagonal: float | None,
+    tolerance: float,
+    max_iterations: int,
+) -> Solution:
+    n_items, rounding = objective.engine.n_items, 1.0
+    ball = TraceBall(objective, radius, max_diagonal or np.inf, np.zeros(n_items))
+    best = points = ball.shrunk_to_fit(principal_axes(start))
+    frontier = fixed_probes(n_items, 16 if n_items < 500 else 32)
+    upper, least_gap, step, care = np.inf, np.inf, n_items**2 / 32, 1e-3
+    spent = idle = 0
+    while True:
+        rounded = replace(objective, loss=objective.loss.rounded(rounding))
+        ball = replace(ball, objective=rounded)
+        pulls = ball.penalty(points)[1]
+        value, gradient, laplacian = rounded.linearize(points)
+        along = float(np.vdot(gradient, points)) / 2  # <g, G>
+
+        feasible, exact = ball.shrunk_to_fit(points), value
+        if max_diagonal or objective.loss.has_corner:
+            exact = objective(feasible)[0]
+        idle = 0 if exact < upper - tolerance / 100 else idle + 1
+        if exact < upper + ROUNDING_NOISE:
+            best, upper = feasible, exact
+
+        tangent = _below_hinge(rounded, points, value)
+        intercept = tangent - along - (max_diagonal or 0) * pulls.sum()
+        # The lowest eigenvalue is approached from above, so a closed gap must survive searches
+        # that carry on from the last one.
+        for _ in range(3):
+            survey = _survey(laplacian, pulls, points, frontier)
+            frontier = survey.frontier
+            lower = intercept + radius * min(survey.lowest, 0)
+            gap = max(upper - max(lower, 0), 0.0)
+            if gap > tolerance:
+                break
+        else:
+            return Solution(best, upper, spent, Ending.CONVERGED, gap)
+        if gap < 0.9 * least_gap:
+            least_gap, idle = gap, 0
+        if spent >= max_iterations or idle > _MOST_IDLE_ROUNDS:
+            ending = Ending.GAP_OPEN if idle > _MOST_IDLE_ROUNDS else Ending.OUT_OF_ITERATIONS
+            return Solution(best, upper, spent, ending, gap)
+
+        price = max(-along, 0) / (float(np.vdot(points, points)) or 1)
+        points, step = ball.projected_step(points, value, survey.basis, survey.slope, 2 * step)
+        ball = replace(ball, multipliers=pulls)
+        # The gap is of first order in the distance from the optimum, and the loss of second.
+        care = min(care / 2, 0.05 * gap**2)
+        descent = Descent(care, min(_STEPS_PER_ROUND, max_iterations - spent - 1))
+        points = ball.refine_factor(points, price, descent)
+        spent += 1 + descent.n_iterations
+        if objective.loss.has_corner and exact - tangent > max(tangent - lower, tolerance) / 2:
+            rounding /= 3
+
+
+def _below_hinge(objective: Objective, points: Matrix, value: float) -> float:
+    """Lower a rounded hinge's tangent plane until it lies under the sharp hinge everywhere.
+
+    It is too high by width * d(value)/d(width), and the value is convex in the width.
+    """
+    if not objective.loss.has_corner:
+        return value
+    wider = replace(objective.loss, width=2 * objective.loss.width)
+    return 2 * value - replace(objective, loss=wider)(points)[0]
+
+
+def _survey(
+    laplacian: Operator, pulls: NDArray[np.float64], points: Matrix, frontier: Matrix
+) -> _Survey:
+    def gradient_times(vectors: Matrix) -> Matrix:
+        return centred(laplacian(vectors) + pulls[:, None] * centred(vectors))
+
+    basis = orthonormal(points)
+    rank, width = basis.shape[1], frontier.shape[1]
+    subspace = Subspace(basis, gradient_times(basis))
+    subspace = extend(subspace, gradient_times, centred(frontier), _KRYLOV_DEPTH)
+    slope = subspace.compressed()
+    outside = np.linalg.eigh(slope[rank:, rank:])[1][:, :width]
+    frontier = np.hstack([subspace.basis[:, rank:] @ outside, frontier[:, outside.shape[1] :]])
+    return _Survey(subspace.basis, slope, float(np.linalg.eigvalsh(slope)[0]), frontier)

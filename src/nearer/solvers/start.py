@@ -1,0 +1,79 @@
+"""First maps, computed from the answers alone.
+
+Count how often each pair was picked, less how often it was passed over. Up to noise, that matrix
+of net votes falls with distance, so classical scaling of it is already near the optimum. It saves
+most iterations and avoids the folded maps that random starts get stuck in.
+"""
+
+import math
+
+import numpy as np
+
+from nearer.model.engine import Engine
+from nearer.model.geometry import resized
+from nearer.model.losses import LOGISTIC
+from nearer.model.objective import Objective
+from nearer.model.transforms import SQUARED_DISTANCE
+from nearer.solvers.subspace import Matrix, Subspace, fixed_probes, orthonormal
+
+_SPARE_DIMENSIONS = 2
+_MOST_CRAMPED_DIMENSION = 6  # above it, local minima are rare
+_CLEAR_GAP = 0.5  # the first axis left out, as a share of the last one kept
+
+
+def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
+    """One start, and a second with spare dimensions if it is unclear which axes to keep.
+
+    Their mean squared norm is about 1.
+    """
+    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, 4))
+    votes, axes = _leading_axes(engine, probes)
+    strengths = np.abs(votes)
+    is_clear = len(votes) <= dimension or (
+        strengths[dimension:].max() < _CLEAR_GAP * votes[dimension - 1]
+    )
+    starts = []
+    for width in sorted({dimension, dimension if is_clear else _widened(dimension, len(axes))}):
+        # A little noise parts items with equal votes, and fills dimensions left empty.
+        start = 0.01 / math.sqrt(width) * probes[:, :width]
+        start[:, : axes.shape[1]] += resized(axes[:, :width], 1.0)
+        starts.append(start)
+    return starts
+
+
+def random_start(random: np.random.Generator, n_items: int, dimension: int) -> Matrix:
+    """Points of mean squared norm 1, with spare dimensions where those help."""
+    return resized(random.standard_normal((n_items, _widened(dimension, n_items))), 1.0)
+
+
+def _widened(dimension: int, n_items: int) -> int:
+    if dimension > _MOST_CRAMPED_DIMENSION:
+        return dimension
+    return min(dimension + _SPARE_DIMENSIONS, n_items - 1)
+
+
+def _leading_axes(engine: Engine, probes: Matrix) -> tuple[Matrix, Matrix]:
+    """Eigenvalues of the centred votes, the highest first, and coordinates along each."""
+    n_items = engine.n_items
+    # With all points at the origin, the logistic loss weighs each pair by half its net votes.
+    laplacian = Objective(engine, SQUARED_DISTANCE, LOGISTIC).linearize(np.zeros((n_items, 1)))[2]
+    degrees = ((engine.times_picked - engine.times_passed) / (2 * engine.n_answers))[:, None]
+    # Evening out exposure keeps the eigenvectors from settling on the most asked-about items.
+    shares = engine.exposure / engine.exposure.sum()
+    stretch = shares[:, None] ** -0.5
+    constant = 1 / stretch
+
+    def without_constant(vectors: Matrix) -> Matrix:
+        return vectors - constant @ (constant.T @ vectors)
+
+    def votes_times(vectors: Matrix) -> Matrix:
+        points = vectors * stretch
+        return without_constant((degrees * points - laplacian(points)) * stretch)
+
+    vectors = without_constant(probes)
+    for _ in range(math.ceil(math.log(n_items) / 2.2)):
+        vectors = orthonormal(votes_times(votes_times(vectors)))
+    votes, directions = np.linalg.eigh(Subspace(vectors, votes_times(vectors)).compressed())
+    # An axis with negative votes has no place in a Euclidean map, so it starts out thin.
+    lengths = np.sqrt(np.maximum(votes, 0.01 * np.abs(votes)))
+    return votes[::-1], (vectors @ (directions * lengths) * stretch)[:, ::-1]

@@ -1,0 +1,47 @@
+"""Partial eigenproblems of a symmetric operator, on a small subspace of the items."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.model.objective import Operator
+
+Matrix = NDArray[np.floating]
+
+
+class Subspace(NamedTuple):
+    basis: Matrix  # orthonormal columns
+    image: Matrix  # the operator times the basis
+
+    def compressed(self) -> Matrix:
+        """The operator as a small symmetric matrix in this basis."""
+        product = self.basis.T @ self.image
+        return (product + product.T) / 2
+
+
+def fixed_probes(n_items: int, width: int) -> Matrix:
+    """Arbitrary vectors to start from, the same whatever the user's seed."""
+    return np.random.default_rng(0).standard_normal((n_items, width))
+
+
+def orthonormal(vectors: Matrix) -> Matrix:
+    """A basis of the columns' span, less directions too faint to tell from rounding."""
+    strengths, directions = np.linalg.eigh(vectors.T @ vectors)
+    faint = np.searchsorted(strengths, 1e-12 * strengths[-1:].sum(), side="right")
+    return vectors @ (directions[:, faint:] / np.sqrt(strengths[faint:]))
+
+
+def extend(subspace: Subspace, operator: Operator, block: Matrix, depth: int) -> Subspace:
+    """Add the block Krylov space of `block`: what is new in it, in its image, and so on."""
+    basis, image = subspace
+    for _ in range(depth):
+        # Twice, since a block that lies almost within the basis keeps its rounding errors.
+        block = orthonormal(block - basis @ (basis.T @ block))
+        block = block - basis @ (basis.T @ block)
+        block = orthonormal(block[:, np.einsum("ij,ij->j", block, block) > 0.5])
+        if not block.shape[1]:
+            break
+        basis, block = np.hstack([basis, block]), operator(block).astype(np.float64)
+        image = np.hstack([image, block])
+    return Subspace(basis, image)

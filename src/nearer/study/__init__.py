@@ -1,0 +1,1 @@
+"""What a study does with answers: fit a method, hold some out, simulate more."""

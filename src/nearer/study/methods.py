@@ -1,0 +1,186 @@
+"""The methods: each is a few settings, and the recipe that they make for the one engine.
+
+The estimators inherit their parameters from these classes, and the command line uses them as
+they are, which spares it importing scikit-learn.
+"""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from nearer.model import losses, transforms
+from nearer.model.links import Link, resolve_loss
+from nearer.model.losses import Loss
+from nearer.model.transforms import Transform
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+# The paper's loss is smooth and converges fast. The others have corners or long flat valleys,
+# where the last digits cost many iterations and change no prediction.
+_TIGHT, _LOOSE = 1e-7, 2e-6
+
+
+@dataclass(frozen=True)
+class Recipe:
+    transform: Transform = transforms.SQUARED_DISTANCE
+    loss: Loss = losses.LOGISTIC
+    ridge: float = 0.0
+    solver: Literal["factored", "rank"] = "factored"
+    tolerance: float = _LOOSE
+    stress_is_mean: bool = False
+
+
+class Method:
+    """What all methods have. Each declares these itself, in the order that cblearn uses."""
+
+    name: ClassVar[str]
+    n_components: int
+    verbose: bool
+    random_state: Seed
+    max_iter: int
+    n_jobs: int | None
+
+    def recipe(self) -> Recipe:
+        raise NotImplementedError
+
+
+@dataclass(eq=False, repr=False)
+class Auto(Method):
+    name = "auto"
+    n_components: int = 2
+    _: KW_ONLY
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 2000
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(transforms.log_distance(0.05), ridge=1.0)
+
+
+@dataclass(eq=False, repr=False)
+class RankPGD(Method):
+    name = "rank-pgd"
+    n_components: int = 2
+    _: KW_ONLY
+    loss: str | Link | Loss = "logistic"
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 2000
+    n_init: int = 1
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(loss=resolve_loss(self.loss), solver="rank", tolerance=_TIGHT)
+
+
+@dataclass(eq=False, repr=False)
+class NuclearPGD(Method):
+    name = "nuclear"
+    n_components: int = 2
+    _: KW_ONLY
+    radius: float | Literal["auto"] = "auto"
+    max_diagonal: float | None = None
+    debias: bool = False
+    loss: str | Link | Loss = "logistic"
+    tol: float = 1e-5
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 10_000
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(loss=resolve_loss(self.loss), tolerance=_TIGHT)
+
+
+@dataclass(eq=False, repr=False)
+class STE(Method):
+    name = "ste"
+    n_components: int = 2
+    heavy_tailed: bool = False
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 1000
+    _: KW_ONLY
+    loss: str | Link | Loss = "logistic"
+    n_init: int = 1
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        if self.heavy_tailed:
+            return Recipe(transforms.student_t(self.n_components), resolve_loss(self.loss))
+        return Recipe(loss=resolve_loss(self.loss), tolerance=_TIGHT)
+
+
+@dataclass(eq=False, repr=False)
+class TSTE(Method):
+    name = "tste"
+    heavy_tailed = True
+    n_components: int = 2
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 1000
+    _: KW_ONLY
+    n_init: int = 1
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(transforms.student_t(self.n_components))
+
+
+@dataclass(eq=False, repr=False)
+class CKL(Method):
+    name = "ckl"
+    n_components: int = 2
+    mu: float = 0.0
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 2000
+    _: KW_ONLY
+    n_init: int = 1
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(transforms.log_distance(self.mu))
+
+
+@dataclass(eq=False, repr=False)
+class GNMDS(Method):
+    name = "gnmds"
+    n_components: int = 2
+    lambd: float = 0.0
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 2000
+    _: KW_ONLY
+    n_init: int = 1
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(loss=losses.HINGE, ridge=self.lambd)
+
+
+@dataclass(eq=False, repr=False)
+class SOE(Method):
+    name = "soe"
+    n_components: int = 2
+    margin: float = 0.1
+    n_init: int = 10
+    verbose: bool = False
+    random_state: Seed = None
+    max_iter: int = 1000
+    restart_optim: int = 10  # cblearn accepts it and never reads it
+    _: KW_ONLY
+    n_jobs: int | None = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(transforms.DISTANCE, losses.squared_hinge(self.margin), stress_is_mean=True)
+
+
+def method_named(name: str, **settings: Any) -> Method:
+    """The method for a name on the command line."""
+    if name == "nuclear-debiased":
+        return NuclearPGD(debias=True, **settings)
+    methods = (Auto, RankPGD, NuclearPGD, STE, TSTE, CKL, GNMDS, SOE)
+    return next(method(**settings) for method in methods if method.name == name)

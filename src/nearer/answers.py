@@ -84,12 +84,6 @@ class Answers:
         return {name: column for name, column in columns.items() if column is not None}
 
     @property
-    def weights(self) -> NDArray[np.float32]:
-        if self.counts is None:
-            return np.ones(len(self), np.float32)
-        return np.asarray(self.counts, np.float32)
-
-    @property
     def shape(self) -> tuple[int, ...]:
         """With this, scikit-learn splits answers into folds as it would an array."""
         return self.rows.shape

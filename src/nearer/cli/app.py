@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -137,6 +138,7 @@ def simulate(
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_: f"Note: {message}\n"  # type: ignore[assignment]
     try:
         app(prog_name="nearer")
     except InputError as error:

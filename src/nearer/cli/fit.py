@@ -7,7 +7,7 @@ from typing import Any
 
 from nearer import __version__
 from nearer.cli.terminal import note, showing_progress
-from nearer.io.atomic import check_outputs, write_atomically
+from nearer.io.atomic import Writer, check_outputs, write_atomically
 from nearer.io.model_file import MODEL_NAME, SavedModel, write_model
 from nearer.io.tidy import input_files, points_table, read
 from nearer.study import fitting
@@ -48,7 +48,7 @@ def run(sources: list[Path], folder: Path | None, name: str, dimension: int, see
         "seed": seed,
         "nearer_version": __version__,
     }
-    writers = [
+    writers: list[Writer] = [
         points_table(fit.map.items, fit.map.points).write_csv,
         lambda file: file.write(f"{json.dumps(summary, indent=2)}\n".encode()),
         partial(write_model, SavedModel(method.name, settings_of(method), fit)),

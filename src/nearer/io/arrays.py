@@ -128,4 +128,6 @@ def _with_responses(answers: Answers, y: Any) -> Answers:
             "or -1 if column 2 is, or a whole multiple for repeats. Leave undecided rows out."
         )
     rows = np.where(responses[:, None] > 0, answers.rows, answers.rows[:, [0, 2, 1]])
-    return replace(answers, rows=rows, counts=(counts * answers.weights).astype(np.float32))
+    if answers.counts is not None:
+        counts *= answers.counts
+    return replace(answers, rows=rows, counts=counts.astype(np.float32))

@@ -17,14 +17,15 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     sources = [path for path in inputs if path.exists()]
     seen = set()
     for output in outputs:
-        if output.resolve() in seen:
+        target = output.resolve()  # also through a folder that does not exist yet
+        if target in seen:
             raise InputError(f"Two different results would both be written to {output}.")
-        seen.add(output.resolve())
-        if output.exists() and not output.is_file():
+        seen.add(target)
+        if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {output}: it is a folder or a device, not a file.")
-        if output.exists() and any(output.samefile(source) for source in sources):
+        if target.exists() and any(target.samefile(source) for source in sources):
             raise InputError(f"Writing {output} would overwrite an input. Choose another place.")
-        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        folder = next(parent for parent in target.parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {output}: {folder} is not a writable folder.")
 
@@ -32,6 +33,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 def write_atomically(writers: Mapping[Path, Writer]) -> None:
     """Write every file beside its place, and only then move them all in."""
     check_outputs(writers)
+    writers = {path.resolve(): write for path, write in writers.items()}
     drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.part") for path in writers}
     try:
         for path, write in writers.items():

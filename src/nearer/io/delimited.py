@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import polars as pl
+from bs4.dammit import UnicodeDammit
 
 from nearer.errors import InputError
 from nearer.io.frames import Layout, find_layout, missing_columns, plain_name
@@ -17,7 +17,7 @@ from nearer.labels import is_number
 
 MAX_FILE_BYTES = 8 << 30
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100
 # A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
@@ -65,12 +65,12 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
 def _read_text(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB a file.")
-    decoded = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0, enable_fallback=False
-    ).best()
-    if decoded is None or "\0" in str(decoded):
+    data = path.read_bytes()
+    # A byte-order mark decides. Without one, the first of the encodings that fits.
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup if data else ""
+    if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as CSV.")
-    return io.StringIO(str(decoded), newline=None).read()
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _find_header(

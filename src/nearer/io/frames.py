@@ -93,7 +93,7 @@ def from_columns(
 def _as_series(column: Any) -> pl.Series:
     """Integers, floats or text, with null for whatever is missing."""
     if not isinstance(column, pl.Series):
-        values = np.asarray(column)
+        values: Any = np.asarray(column)
         if values.dtype.kind not in "iuf":
             cells = column.to_numpy(object, na_value=None) if hasattr(column, "isna") else values
             values = [

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from nearer.answers import DETAIL_COLUMNS, TRIPLET_COLUMNS, Answers
 from nearer.errors import InputError
-from nearer.io.delimited import Table, as_cell, from_cell, read_table
+from nearer.io.delimited import Table, as_cell, read_table
 from nearer.io.frames import ANSWER_LAYOUTS, QUESTION_LAYOUTS, from_columns
+from nearer.io.spelling import as_meant, refuse_missing_ids, warn_of_lookalikes
 from nearer.labels import Labels, sort_naturally
 
 Source = str | PathLike[str]
-
-_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 
 
 def read(source: Source | Iterable[Source]) -> Answers:
@@ -79,13 +78,10 @@ def _combine(tables: Sequence[Table]) -> Answers:
 
     present = [name for name in DETAIL_COLUMNS if any(name in table.names for table in tables)]
     columns = [joined(name) for name in tables[0].layout]
-    return from_columns(columns, {name: joined(name) for name in present}, place, _as_meant)
-
-
-def _as_meant(cells: list[str]) -> list[str]:
-    if all(map(_WHOLE_FLOAT.fullmatch, cells)):  # ids that a table library saved as floats
-        return [cell.removesuffix(".0") for cell in cells]
-    return [from_cell(cell) for cell in cells]
+    answers = from_columns(columns, {name: joined(name) for name in present}, place, as_meant)
+    refuse_missing_ids(answers, place)
+    warn_of_lookalikes(answers.items)
+    return answers
 
 
 def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
@@ -103,7 +99,7 @@ def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
     ]:
         if is_wrong.any():
             raise InputError(f"Line {table.lines[int(is_wrong.argmax())]} of {path} has {fault}.")
-    return np.array(_as_meant(items.to_list()), object), points
+    return np.array(as_meant(items.to_list()), object), points
 
 
 def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:

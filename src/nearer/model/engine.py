@@ -15,12 +15,14 @@ from nearer.model.transforms import Transform
 
 _CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
+_NO_SHIFTS = np.zeros((2, 0), np.float32)
 _WEIGHTS_GIVEN: Settings = (-1, np.float32(0), np.float32(0))
 
 # A shard must outweigh waking a thread, and clearing and adding up its own gradient.
 _LEAST_WORK_PER_SHARD = 25_000
 _LEAST_WORK_PER_SHARD_AND_ITEM = 64
 _MOST_SHARDS = 64
+_LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
 
 class Engine:
@@ -29,7 +31,7 @@ class Engine:
     def __init__(self, answers: Answers, n_threads: int) -> None:
         rows, candidates, n_items = answers.rows, answers.candidates, len(answers.items)
         self.n_items, self.n_threads = n_items, n_threads
-        self.panels, appearances = arrange(rows, answers.weights, candidates, n_items)
+        self.panels, appearances = arrange(answers)
         self.exposure = appearances @ np.ones(rows.shape[1])  # answers that each item is in
         # How often each item is in the pair that was picked, and in one that was passed over.
         in_pair = [appearances[:, head] + appearances[:, partner] for head, partner in candidates]
@@ -43,15 +45,21 @@ class Engine:
         self._losses = np.zeros(len(self._shard_starts) - 1)
         starts = np.array([answer_starts, pair_starts])
         longest = padded_width(16 + int((starts[:, 1:] - starts[:, :-1]).max()))
-        self._scratch = _aligned_zeros(min(n_threads, len(self._losses)), 4, longest)
+        self._scratch = _aligned_zeros(min(n_threads, len(self._losses)), 5, longest)
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
 
     def evaluate(
-        self, points: NDArray[np.floating], transform: Transform, loss: Loss, weights: Floats | None
+        self,
+        points: NDArray[np.floating],
+        transform: Transform,
+        loss: Loss,
+        weights: Floats | None = None,
+        per_answer: Floats | None = None,
     ) -> tuple[float, Floats]:
         """The mean loss and its gradient in the points.
 
         `weights`, if given, receives the derivative of the summed loss in each pair's D.
+        `per_answer`, if given, has a row of shifts to the margins and a row for the losses' slopes.
         """
         return self._sweep(
             points,
@@ -60,13 +68,14 @@ class Engine:
             (transform.kind, np.float32(transform.gain), np.float32(transform.offset)),
             (loss.kind, np.float32(loss.unit), np.float32(loss.width)),
             loss.cubics,
+            _NO_SHIFTS if per_answer is None else per_answer,
         )
 
     def laplacian_times(self, weights: Floats, vectors: NDArray[np.floating]) -> Floats:
         """The gradient of the mean loss in G, which is the weights' Laplacian, times vectors."""
         factor = 1 / self.n_answers
         return self._sweep(
-            vectors, weights, factor, _WEIGHTS_GIVEN, _WEIGHTS_GIVEN, LOGISTIC.cubics
+            vectors, weights, factor, _WEIGHTS_GIVEN, _WEIGHTS_GIVEN, LOGISTIC.cubics, _NO_SHIFTS
         )[1]
 
     def _sweep(
@@ -77,12 +86,14 @@ class Engine:
         transform: Settings,
         loss: Settings,
         cubics: Floats,
+        per_answer: Floats,
     ) -> tuple[float, Floats]:
         dimension = points.shape[1]
         padded, products = self._buffers_for(dimension)
         padded[:, :dimension] = points
+        least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
         run_together(
-            len(self._scratch),
+            len(self._scratch) if self.n_pairs * dimension > least_pair_work else 1,
             sweep,
             np.zeros(2, np.int64),
             self._shard_starts,
@@ -95,6 +106,7 @@ class Engine:
             transform,
             loss,
             cubics,
+            per_answer,
         )
         product = np.empty(points.shape, np.float32)
         return add_shards(products, self._losses, factor, product) / self.n_answers, product

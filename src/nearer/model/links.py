@@ -82,7 +82,6 @@ def _likelihood_of(link: Link) -> Loss:
 def _tabulate(loss_of: Link, unit: float, reach: float) -> Loss:
     from scipy.interpolate import PchipInterpolator
 
-    grid = np.linspace(-1, 1, _PIECES + 1) * np.log1p(reach / unit)
-    margins = np.sign(grid) * unit * np.expm1(np.abs(grid))
+    margins = unit * np.sinh(np.linspace(-1, 1, _PIECES + 1) * np.arcsinh(reach / unit))
     cubics = PchipInterpolator(np.arange(_PIECES + 1), loss_of(margins)).c
     return Loss(TABULATED, float(unit), float(reach), np.ascontiguousarray(cubics, np.float32))

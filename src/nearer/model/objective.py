@@ -25,12 +25,15 @@ class Objective:
     transform: Transform
     loss: Loss
     ridge: float = 0.0  # times the sum of squared norms, beside the summed loss
+    per_answer: Floats | None = None  # shifts of the margins in, slopes of the losses out
 
     def __call__(
         self, points: NDArray[np.floating], weights: Floats | None = None
     ) -> tuple[float, Floats]:
         """The value and its gradient in the points. `weights`, if given, receives the pairs'."""
-        value, gradient = self.engine.evaluate(points, self.transform, self.loss, weights)
+        value, gradient = self.engine.evaluate(
+            points, self.transform, self.loss, weights, self.per_answer
+        )
         if self.ridge:
             offsets = centred(points)
             value += self.mean_ridge * float(squared_norms(offsets).sum())

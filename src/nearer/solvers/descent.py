@@ -58,7 +58,9 @@ class Descent:
         # A slow descent is judged over a longer stretch, since one small step proves little.
         stretch = 1 + steps // 8
         gain = (lowest[-1 - stretch] - lowest[-1]) / stretch if steps else np.inf
-        if value <= self.floor or max(gain / 4, promise) < self.tolerance:
+        # In a fast one, each gain is many times the next.
+        left = max(gain / (30 if steps < 16 else 4), promise)
+        if value <= self.floor or left < self.tolerance:
             return True
         self.ran_out = steps >= self.max_iterations
         return self.ran_out
@@ -124,7 +126,10 @@ def _diagnose(objective: Objective, points: NDArray[np.floating], descent: Desce
     if value <= descent.floor or not engine.times_picked.all():
         return Ending.NO_MINIMUM
     if not transform.saturates:
-        return Ending.NO_MINIMUM if descent.kept_growing else ending
+        # At a minimum, a map half as large again costs a good part of what the fit has won or lost.
+        at_stake = min(value, objective.loss.at_chance - value)
+        is_loose = at_stake > 1e-4 and objective(1.5 * points)[0] - value < 0.05 * at_stake
+        return Ending.NO_MINIMUM if is_loose or descent.kept_growing else ending
     if ending is Ending.CONVERGED and not transform.is_scale_free:
         doubled = objective(2 * points)[0]
         return Ending.SCALE_UNBOUNDED if doubled < value + descent.tolerance else ending

@@ -1,7 +1,6 @@
 """Descent on the points themselves, which is the paper's factored method for any objective."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearer.model.geometry import principal_axes
 from nearer.model.objective import Objective
@@ -24,7 +23,7 @@ def inverse_curvature(
     points: Matrix,
     misfit: float,
     uniform: float,
-    outward: float | NDArray[np.float64] = 0.0,
+    outward: float | Matrix = 0.0,
 ) -> Preconditioner:
     """Invert each item's block of the expected Hessian, for points on their principal axes.
 
@@ -33,7 +32,7 @@ def inverse_curvature(
     """
     engine, transform, squares = objective.engine, objective.transform, points * points
     variances = np.full(len(points), 1 / len(points)) @ squares
-    size = float(variances.sum())
+    size = max(float(variances.sum()), 1e-6 * objective.natural_size)  # the map may have collapsed
     steepness = (transform.slope(size) / objective.loss.unit) ** 2 * objective.loss.at_chance
     # An item may have no answers in a training split.
     weights = engine.exposure.clip(1) * (1.5 * steepness / engine.n_answers)

@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.model.geometry import centred, principal_axes
+from nearer.model.kernels.pairs import Floats
 from nearer.model.objective import Objective, Operator
 from nearer.solvers.descent import ROUNDING_NOISE, Descent, Ending, Solution
 from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orthonormal
@@ -27,6 +28,7 @@ from nearer.solvers.trace_ball import TraceBall
 _KRYLOV_DEPTH = 6
 _STEPS_PER_ROUND = 60
 _MOST_IDLE_ROUNDS = 25
+_HINGE_ROUNDING = 0.3
 
 
 class _Survey(NamedTuple):
@@ -46,17 +48,15 @@ def solve_nuclear(
     tolerance: float,
     max_iterations: int,
 ) -> Solution:
-    n_items, rounding = objective.engine.n_items, 1.0
-    ball = TraceBall(objective, radius, max_diagonal or np.inf, np.zeros(n_items))
+    n_items = objective.engine.n_items
+    ball = TraceBall(_rounded(objective), radius, max_diagonal or np.inf, np.zeros(n_items))
     best = points = ball.shrunk_to_fit(principal_axes(start))
     frontier = fixed_probes(n_items, 16 if n_items < 500 else 32)
     upper, least_gap, step, care = np.inf, np.inf, n_items**2 / 32, 1e-3
     spent = idle = 0
     while True:
-        rounded = replace(objective, loss=objective.loss.rounded(rounding))
-        ball = replace(ball, objective=rounded)
         pulls = ball.penalty(points)[1]
-        value, gradient, laplacian = rounded.linearize(points)
+        value, gradient, laplacian = ball.objective.linearize(points)
         along = float(np.vdot(gradient, points)) / 2  # <g, G>
 
         feasible, exact = ball.shrunk_to_fit(points), value
@@ -66,8 +66,15 @@ def solve_nuclear(
         if exact < upper + ROUNDING_NOISE:
             best, upper = feasible, exact
 
-        tangent = _below_hinge(rounded, points, value)
-        intercept = tangent - along - (max_diagonal or 0) * pulls.sum()
+        intercept, following = value - along, objective
+        if ball.objective.per_answer is not None:
+            # A hinge lies above pull * (1 - margin) for any pull from 0 to 1.
+            hinge_pulls = -ball.objective.per_answer[1]
+            intercept = np.average(
+                hinge_pulls.astype(float), weights=objective.engine.panels.counts
+            )
+            following = _rounded(objective, hinge_pulls)
+        intercept -= (max_diagonal or 0) * pulls.sum()
         # The lowest eigenvalue is approached from above, so a closed gap must survive searches
         # that carry on from the last one.
         for _ in range(3):
@@ -87,25 +94,27 @@ def solve_nuclear(
 
         price = max(-along, 0) / (float(np.vdot(points, points)) or 1)
         points, step = ball.projected_step(points, value, survey.basis, survey.slope, 2 * step)
-        ball = replace(ball, multipliers=pulls)
+        ball = replace(ball, objective=following, multipliers=pulls)
         # The gap is of first order in the distance from the optimum, and the loss of second.
         care = min(care / 2, 0.05 * gap**2)
         descent = Descent(care, min(_STEPS_PER_ROUND, max_iterations - spent - 1))
         points = ball.refine_factor(points, price, descent)
         spent += 1 + descent.n_iterations
-        if objective.loss.has_corner and exact - tangent > max(tangent - lower, tolerance) / 2:
-            rounding /= 3
 
 
-def _below_hinge(objective: Objective, points: Matrix, value: float) -> float:
-    """Lower a rounded hinge's tangent plane until it lies under the sharp hinge everywhere.
+def _rounded(objective: Objective, pulls: Floats | None = None) -> Objective:
+    """A hinge, rounded off so that an answer right at the corner pulls as hard as it did before.
 
-    It is too high by width * d(value)/d(width), and the value is convex in the width.
+    This is the method of multipliers again. It reaches the sharp hinge's optimum at a fixed
+    rounding, where shrinking the rounding to nothing would be beyond float32.
     """
     if not objective.loss.has_corner:
-        return value
-    wider = replace(objective.loss, width=2 * objective.loss.width)
-    return 2 * value - replace(objective, loss=wider)(points)[0]
+        return objective
+    loss = objective.loss.rounded(_HINGE_ROUNDING)
+    per_answer = np.zeros((2, len(objective.engine.panels.counts)), np.float32)
+    if pulls is not None:
+        per_answer[0] = loss.width * (0.5 - pulls)
+    return replace(objective, loss=loss, per_answer=per_answer)
 
 
 def _survey(

@@ -4,7 +4,9 @@ Each iteration steps from G against its gradient and projects onto centred PSD m
 d, by keeping the top d eigenvalues and clipping negative ones. G stays factored, and the
 projection is one block Lanczos step from the previous eigenvectors. Step lengths follow Barzilai
 and Borwein under a non-monotone line search, and items are weighted by their share of the
-answers so that rarely seen ones keep up.
+answers so that rarely seen ones keep up. When answers have little noise the loss is far flatter
+along G itself than across it, so that direction gets a longer step: its curvature is about the
+size of the loss.
 """
 
 from collections import deque
@@ -38,16 +40,19 @@ def rank_descent(objective: Objective, start: Matrix, descent: Descent) -> Matri
         subspace = extend(Subspace(basis, image), laplacian, image, depth=1)
         inside = subspace.basis.T @ factor
         gram, slope = inside @ inside.T, subspace.compressed()
+        outward = float(np.vdot(slope, gram))
+        growth = float(np.clip(-outward / (2 * value), -0.3, 0.5))
         for _ in range(MOST_TRIALS):
-            eigenvalues, eigenvectors = np.linalg.eigh(gram - step * slope)
+            grown = (1 + growth) * gram
+            eigenvalues, eigenvectors = np.linalg.eigh(grown - step * slope)
             top = eigenvectors[:, -dimension:]
             moved = _turned_towards(top * np.sqrt(eigenvalues[-dimension:].clip(0)), inside)
-            distance = float(np.square(moved @ moved.T - gram).sum())
+            distance = float(np.square(moved @ moved.T - grown).sum()) - step * growth * outward
             trial = subspace.basis @ moved
             value, new_gradient, new_laplacian = linearize(trial)
             if value <= max(recent) * (1 + ROUNDING_NOISE) - 1e-4 * distance / step:
                 break
-            step /= 3
+            step, growth = step / 3, growth / 3
         else:
             break  # nothing lower that float32 can resolve
         promise = distance / step

@@ -17,20 +17,24 @@ from nearer.model.transforms import SQUARED_DISTANCE
 from nearer.solvers.subspace import Matrix, Subspace, fixed_probes, orthonormal
 
 _SPARE_DIMENSIONS = 2
+_LEAST_PROBES = 8
 _MOST_CRAMPED_DIMENSION = 6  # above it, local minima are rare
 _CLEAR_GAP = 0.5  # the first axis left out, as a share of the last one kept
+_WEAK_AXIS = 0.35  # of the first; a weaker one may be only a bend of it
+_AMPLE_ANSWERS_PER_COORDINATE = 30
 
 
 def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
-    """One start, and a second with spare dimensions if it is unclear which axes to keep.
+    """One start, and a second with spare dimensions if few answers or unclear axes call for it.
 
     Their mean squared norm is about 1.
     """
-    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, 4))
+    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, _LEAST_PROBES))
     votes, axes = _leading_axes(engine, probes)
-    strengths = np.abs(votes)
-    is_clear = len(votes) <= dimension or (
-        strengths[dimension:].max() < _CLEAR_GAP * votes[dimension - 1]
+    is_clear = (
+        engine.n_answers > _AMPLE_ANSWERS_PER_COORDINATE * engine.n_items * dimension
+        and len(votes) > dimension
+        and votes[dimension - 1] > max(votes[dimension] / _CLEAR_GAP, _WEAK_AXIS * votes[0])
     )
     starts = []
     for width in sorted({dimension, dimension if is_clear else _widened(dimension, len(axes))}):

@@ -9,6 +9,8 @@ from nearer.model.objective import Operator
 
 Matrix = NDArray[np.floating]
 
+_PROBE_SEED = np.random.SeedSequence(0)
+
 
 class Subspace(NamedTuple):
     basis: Matrix  # orthonormal columns
@@ -22,7 +24,7 @@ class Subspace(NamedTuple):
 
 def fixed_probes(n_items: int, width: int) -> Matrix:
     """Arbitrary vectors to start from, the same whatever the user's seed."""
-    return np.random.default_rng(0).standard_normal((n_items, width))
+    return np.random.default_rng(_PROBE_SEED).standard_normal((n_items, width))
 
 
 def orthonormal(vectors: Matrix) -> Matrix:

@@ -52,7 +52,7 @@ def fit(
             solution, radius = _solve_convex(objective, part, method, recipe, given)
         else:
             solution = _solve_from_each_start(objective, method, recipe, given)
-        factor = standard_pose(solution.points)
+        factor: Matrix = standard_pose(solution.points)
         if recipe.transform.is_scale_free:
             factor = resized(factor, 1.0)
         points = factor[:, :dimension]

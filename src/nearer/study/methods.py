@@ -16,10 +16,6 @@ from nearer.model.transforms import Transform
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
-# The paper's loss is smooth and converges fast. The others have corners or long flat valleys,
-# where the last digits cost many iterations and change no prediction.
-_TIGHT, _LOOSE = 1e-7, 2e-6
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -27,8 +23,16 @@ class Recipe:
     loss: Loss = losses.LOGISTIC
     ridge: float = 0.0
     solver: Literal["factored", "rank"] = "factored"
-    tolerance: float = _LOOSE
     stress_is_mean: bool = False
+
+    @property
+    def tolerance(self) -> float:
+        """The gain per iteration at which to stop, as a share of the loss at chance.
+
+        The paper's likelihood is smooth and converges fast. The others have corners or long flat
+        valleys, where the last digits cost many iterations and change no prediction.
+        """
+        return 1e-7 if self.transform.is_linear and self.loss.is_likelihood else 2e-6
 
 
 class Method:
@@ -72,7 +76,7 @@ class RankPGD(Method):
     n_jobs: int | None = None
 
     def recipe(self) -> Recipe:
-        return Recipe(loss=resolve_loss(self.loss), solver="rank", tolerance=_TIGHT)
+        return Recipe(loss=resolve_loss(self.loss), solver="rank")
 
 
 @dataclass(eq=False, repr=False)
@@ -84,14 +88,14 @@ class NuclearPGD(Method):
     max_diagonal: float | None = None
     debias: bool = False
     loss: str | Link | Loss = "logistic"
-    tol: float = 1e-5
+    tol: float = 5e-6
     verbose: bool = False
     random_state: Seed = None
     max_iter: int = 10_000
     n_jobs: int | None = None
 
     def recipe(self) -> Recipe:
-        return Recipe(loss=resolve_loss(self.loss), tolerance=_TIGHT)
+        return Recipe(loss=resolve_loss(self.loss))
 
 
 @dataclass(eq=False, repr=False)
@@ -110,7 +114,7 @@ class STE(Method):
     def recipe(self) -> Recipe:
         if self.heavy_tailed:
             return Recipe(transforms.student_t(self.n_components), resolve_loss(self.loss))
-        return Recipe(loss=resolve_loss(self.loss), tolerance=_TIGHT)
+        return Recipe(loss=resolve_loss(self.loss))
 
 
 @dataclass(eq=False, repr=False)

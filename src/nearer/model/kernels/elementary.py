@@ -35,6 +35,19 @@ def decay(x: Any) -> Any:
     return np.exp(-np.abs(x))
 
 
+def at_least(x: Any, least: Any) -> Any:
+    """The larger of the two; NaN if x is."""
+    return np.maximum(x, least)
+
+
+@overload(at_least, jit_options=INLINED)
+def _compiled_at_least(x: Any, least: Any) -> Callable[..., Any]:
+    def one_instruction(x: Any, least: Any) -> Any:
+        return least if least > x else x
+
+    return one_instruction
+
+
 @intrinsic
 def _bits_of(typing: Any, value: Any) -> Any:
     return types.int32(types.float32), _reinterpret

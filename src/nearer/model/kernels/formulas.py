@@ -8,11 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from nearer.model.kernels.elementary import decay, f32, log, log1p
+from nearer.model.kernels.elementary import at_least, decay, f32, log, log1p
 from nearer.model.kernels.jit import formula
 
 LINEAR, LOGARITHMIC, ROOT = range(3)
 LOGISTIC, HINGE, SQUARED_HINGE, TABULATED = range(4)
+
+
+@formula
+def _between(least: Any, x: Any, most: Any) -> Any:
+    return -at_least(-at_least(x, least), -most)
 
 
 @formula
@@ -34,33 +39,40 @@ def root(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
 @formula
 def logistic(margin: Any) -> tuple[Any, Any]:
     tail = decay(margin)
-    slope = -np.maximum(tail, f32(margin < 0)) / (f32(1) + tail)
-    return np.maximum(-margin, f32(0)) + log1p(tail), slope
+    slope = -at_least(tail, f32(margin < 0)) / (f32(1) + tail)
+    return at_least(-margin, f32(0)) + log1p(tail), slope
 
 
 @formula
 def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
     """The hinge, with its corner replaced by a parabola of width `rounding`."""
     shortfall = wanted - margin
-    pull = np.minimum(np.maximum(shortfall / rounding + f32(0.5), f32(0)), f32(1))
+    pull = _between(f32(0), shortfall / rounding + f32(0.5), f32(1))
     return pull * (shortfall + f32(0.5) * rounding * (f32(1) - pull)), -pull
 
 
 @formula
 def squared_hinge(margin: Any, wanted: Any) -> tuple[Any, Any]:
-    shortfall = np.maximum(wanted - margin, f32(0))
+    shortfall = at_least(wanted - margin, f32(0))
     return shortfall * shortfall, f32(-2) * shortfall
 
 
 @formula
 def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any]:
-    """A cubic spline on an even grid of ±log(1 + |margin| / unit), straight past ±`reach`."""
-    inside = np.minimum(np.maximum(margin, -reach), reach)
+    """A cubic spline on an even grid of asinh(margin / unit), and straight past ±`reach`."""
+    inside = _between(-reach, margin, reach)
     pieces = f32(cubics.shape[1])
-    density = f32(0.5) * pieces / log(f32(1) + reach / unit)
-    place = f32(0.5) * pieces + np.copysign(density * log(f32(1) + np.abs(inside) / unit), inside)
-    piece = np.uint32(np.fmin(np.fmax(place, f32(0)), pieces - f32(1)))
+    density = f32(0.5) * pieces / _asinh(reach / unit)[0]
+    warped, warp_slope = _asinh(inside / unit)
+    place = f32(0.5) * pieces + density * warped
+    piece = np.uint32(np.fmin(np.fmax(place, f32(0)), pieces - f32(1)))  # in range even for NaN
     t = place - f32(piece)
-    a, b, c, d = cubics[0][piece], cubics[1][piece], cubics[2][piece], cubics[3][piece]
-    slope = ((f32(3) * a * t + f32(2) * b) * t + c) * density / (unit + np.abs(inside))
+    a, b, c, d = cubics[0, piece], cubics[1, piece], cubics[2, piece], cubics[3, piece]
+    slope = ((f32(3) * a * t + f32(2) * b) * t + c) * density * warp_slope / unit
     return ((a * t + b) * t + c) * t + d + slope * (margin - inside), slope
+
+
+@formula
+def _asinh(x: Any) -> tuple[Any, Any]:
+    hypotenuse = np.sqrt(f32(1) + x * x)
+    return np.copysign(log(np.abs(x) + hypotenuse), x), f32(1) / hypotenuse

@@ -15,8 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.answers import CandidatePairs
-from nearer.model.kernels.jit import kernel, read_only
+from nearer.answers import Answers, CandidatePairs
+from nearer.model.kernels.jit import kernel, read_only, stage
+
+Ids = NDArray[np.uint32]
 
 _ANSWERS_PER_PANEL = 1024
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -26,150 +28,174 @@ class Panels(NamedTuple):
     first_answer: NDArray[np.int64]  # per panel, and one past the last
     first_run: NDArray[np.int64]  # per panel, and one past the last
     first_pair: NDArray[np.int64]  # per run, and one past the last
-    heads: NDArray[np.uint32]  # per run: the item that all its pairs share
-    partners: NDArray[np.uint32]  # per pair: its other item
-    slots: NDArray[np.uint32]  # per candidate and answer: a pair, counted within the panel
+    heads: Ids  # per run: the item that all its pairs share
+    partners: Ids  # per pair: its other item
+    slots: Ids  # per candidate and answer: a pair, counted within the panel
     counts: NDArray[np.float32]  # per answer: how often it was given
 
 
-def arrange(
-    rows: NDArray[np.int32],
-    counts: NDArray[np.float32],
-    candidates: CandidatePairs,
-    n_items: int,
-) -> tuple[Panels, NDArray[np.float64]]:
-    """The panels of `rows`, and how often each item stands in each column.
-
-    Entries of `rows` must lie below `n_items`: nothing here checks.
-    """
-    # NumPy allocates, not Numba: it asks for huge pages, and costs no compile time.
-    group_starts = np.zeros(n_items + 2, np.int64)
-    grouped, merged_counts = np.empty(rows.shape, np.uint32), np.empty(len(rows), np.float32)
-    _group(read_only(rows).view(np.uint32), read_only(counts), group_starts, grouped, merged_counts)
-    group_starts = group_starts[:-1]
-
-    appearances = np.zeros((n_items, rows.shape[1]))
-    largest_group = int((group_starts[1:] - group_starts[:-1]).max())
-    seen = np.zeros(2 << (4 * largest_group).bit_length(), np.uint32)
-    n_merged = _merge_repeats(grouped, merged_counts, group_starts, seen, appearances)
-
-    most_panels, most_pairs = n_merged // _ANSWERS_PER_PANEL + 2, n_merged * len(candidates)
-    most_runs = n_items + n_merged * sum(head != 0 for head, _ in candidates)
+def arrange(answers: Answers) -> tuple[Panels, NDArray[np.float64]]:
+    """The panels, and how often each item stands in each column."""
+    rows, candidates = read_only(answers.rows).view(np.uint32), answers.candidates
+    counts = np.asarray(() if answers.counts is None else answers.counts, np.float32)
+    (n_rows, n_columns), n_items = rows.shape, len(answers.items)
+    # NumPy allocates, not Numba: it asks for huge pages, and costs no compile time. Room that
+    # is never written costs nothing.
+    group_starts, order = np.zeros(n_items + 2, np.int64), np.empty(n_rows, np.uint32)
+    largest_group = _sort_by_first_item(rows, group_starts, order)
+    most_panels = n_rows // _ANSWERS_PER_PANEL + 2
+    most_runs = n_items + n_rows * sum(head != 0 for head, _ in candidates)
     room = Panels(
         first_answer=np.zeros(most_panels, np.int64),
         first_run=np.zeros(most_panels, np.int64),
-        first_pair=np.zeros(most_runs + 1, np.int64),
+        first_pair=np.empty(most_runs + 1, np.int64),
         heads=np.empty(most_runs, np.uint32),
-        partners=np.empty(most_pairs + 1, np.uint32),
-        slots=np.empty((len(candidates), n_merged), np.uint32),
-        counts=merged_counts[:n_merged],
+        partners=np.empty(n_rows * len(candidates) + 1, np.uint32),
+        slots=np.empty((len(candidates), n_rows), np.uint32),
+        counts=np.empty(n_rows, np.float32),
     )
-    n_panels = _list_pairs(grouped, group_starts, candidates, np.full(n_items, -1), room)
+    appearances = np.zeros((n_items, n_columns))
+    scratch = _Scratch(
+        group=np.empty((largest_group, n_columns), np.uint32),
+        seen=np.zeros(1 << (6 * largest_group).bit_length(), np.uint32),
+        latest_pair=np.full(n_items, -1),
+    )
+    n_panels = _fill(
+        rows, read_only(counts), candidates, group_starts[:-1], order, scratch, room, appearances
+    )
     n_runs = room.first_run[n_panels]
     panels = room._replace(
         first_answer=room.first_answer[: n_panels + 1],
         first_run=room.first_run[: n_panels + 1],
         first_pair=room.first_pair[: n_runs + 1],
         heads=room.heads[:n_runs],
+        counts=room.counts[: room.first_answer[n_panels]],
         partners=room.partners[: room.first_pair[n_runs]],
     )
     return panels, appearances
 
 
+class _Scratch(NamedTuple):
+    group: Ids  # the rows of one first item
+    seen: Ids  # a hash table of kept answers, by number plus one
+    latest_pair: NDArray[np.int64]  # per item: the last pair that has it as partner
+
+
 @kernel
-def _group(
-    rows: NDArray[np.uint32],
-    counts: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    grouped: NDArray[np.uint32],
-    grouped_counts: NDArray[np.float32],
-) -> None:
-    """A stable counting sort on the first column."""
+def _sort_by_first_item(rows: Ids, starts: NDArray[np.int64], order: Ids) -> int:
+    """A stable counting sort. Returns the size of the largest group."""
     for row in range(len(rows)):
-        starts[rows[row, 0] + 2] += 1
+        starts[rows[row, 0] + np.uint64(2)] += 1
+    largest = 0
     for item in range(2, len(starts)):
+        largest = max(largest, starts[item])
         starts[item] += starts[item - 1]
     for row in range(len(rows)):
-        place = np.uint64(starts[rows[row, 0] + 1])
-        starts[rows[row, 0] + 1] += 1
-        grouped_counts[place] = counts[row]
-        for column in range(rows.shape[1]):
-            grouped[place, column] = rows[row, column]
+        cursor = rows[row, 0] + np.uint64(1)
+        order[np.uint64(starts[cursor])] = row
+        starts[cursor] += 1
+    return largest
 
 
 @kernel
-def _merge_repeats(
-    rows: NDArray[np.uint32],
+def _fill(
+    rows: Ids,
     counts: NDArray[np.float32],
+    candidates: CandidatePairs,
     starts: NDArray[np.int64],
-    seen: NDArray[np.uint32],
+    order: Ids,
+    scratch: _Scratch,
+    room: Panels,
     appearances: NDArray[np.float64],
 ) -> int:
-    """Merge equal rows in place, through a hash table of places that all groups share.
-
-    Entries are a kept row's place plus one, so those of earlier groups read as empty.
-    """
-    mask = np.uint64(len(seen) - 1)
-    kept = begin = 0
+    """Write the panels, group by group, and return their number. Empty `counts` are all 1."""
+    n_panels = n_answers = n_runs = 0
+    room.first_pair[0] = 0
     for item in range(len(starts) - 1):
-        anchored = 0.0
-        for row in range(np.uint64(begin), np.uint64(starts[item + 1])):
-            key = np.uint64(0)
-            for column in range(1, rows.shape[1]):
-                key = (key + rows[row, column]) * _HASH_MULTIPLIER
-                appearances[rows[row, column], column] += counts[row]
-            anchored += counts[row]
-            probe = (key >> np.uint64(32)) & mask
-            while seen[probe] > starts[item]:
-                differences = 0
-                for column in range(1, rows.shape[1]):
-                    differences += rows[seen[probe] - 1, column] != rows[row, column]
-                if differences == 0:
-                    counts[seen[probe] - 1] += counts[row]
-                    break
-                probe = (probe + np.uint64(1)) & mask
-            else:
-                for column in range(rows.shape[1]):
-                    rows[np.uint64(kept), column] = rows[row, column]
-                counts[np.uint64(kept)] = counts[row]
-                kept += 1
-                seen[probe] = kept
-        appearances[item, 0] = anchored
-        begin, starts[item + 1] = starts[item + 1], kept
+        members = order[starts[item] : starts[item + 1]]
+        group, group_counts = scratch.group[: len(members)], room.counts[n_answers:]
+        for row in range(len(members)):
+            group_counts[row] = counts[members[row]] if len(counts) else 1
+            for column in range(rows.shape[1]):
+                group[row, column] = rows[members[row], column]
+        kept = _merge_repeats(group, group_counts, n_answers, scratch.seen, appearances)
+        panel_start = room.first_pair[room.first_run[n_panels]]
+        n_runs = _list_pairs(
+            group[:kept], candidates, n_answers, n_runs, panel_start, scratch.latest_pair, room
+        )
+        n_answers += kept
+        filled = n_answers - room.first_answer[n_panels]
+        if filled >= _ANSWERS_PER_PANEL or (filled and starts[item + 1] == starts[-1]):
+            n_panels += 1
+            room.first_answer[n_panels], room.first_run[n_panels] = n_answers, n_runs
+    return n_panels
+
+
+@stage
+def _merge_repeats(
+    group: Ids,
+    counts: NDArray[np.float32],
+    n_before: int,
+    seen: Ids,
+    appearances: NDArray[np.float64],
+) -> int:
+    """Merge equal rows in place. What earlier groups left in the table reads as empty."""
+    mask = np.uint64(len(seen) - 1)
+    kept, summed = 0, 0.0
+    for row in range(len(group)):
+        key = np.uint64(0)
+        for column in range(1, group.shape[1]):
+            key = (key + group[row, column]) * _HASH_MULTIPLIER
+            appearances[group[row, column], column] += counts[row]
+        summed += counts[row]
+        probe = (key >> np.uint64(32)) & mask
+        while seen[probe] > n_before:
+            other, differences = np.uint64(seen[probe] - 1 - n_before), 0
+            for column in range(1, group.shape[1]):
+                differences += group[other, column] != group[row, column]
+            if differences == 0:
+                counts[other] += counts[row]
+                break
+            probe = (probe + np.uint64(1)) & mask
+        else:
+            for column in range(1, group.shape[1]):
+                group[np.uint64(kept), column] = group[row, column]
+            counts[np.uint64(kept)] = counts[row]
+            kept += 1
+            seen[probe] = n_before + kept
+    if kept:
+        appearances[group[0, 0], 0] = summed
     return kept
 
 
-@kernel
+@stage
 def _list_pairs(
-    rows: NDArray[np.uint32],
-    starts: NDArray[np.int64],
+    group: Ids,
     candidates: CandidatePairs,
+    n_before: int,
+    n_runs: int,
+    panel_start: int,
     latest_pair: NDArray[np.int64],
     room: Panels,
 ) -> int:
-    """Fill in the panels and return their number. Pairs are distinct within a run."""
-    first_answer, first_run, first_pair, heads, partners, slots, _ = room
-    n_panels = n_runs = n_pairs = panel_start = run_start = 0
-    for item in range(len(starts) - 1):
-        head = -1
-        for candidate in range(len(candidates)):
-            head_column, partner_column = candidates[candidate]
-            for row in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-                if rows[row, np.uint64(head_column)] != head:
-                    head, run_start = rows[row, head_column], n_pairs
-                    heads[n_runs], first_pair[n_runs] = head, run_start
-                    n_runs += 1
-                # Written without a branch: whether a pair is new is a coin toss.
-                partner = rows[row, np.uint64(partner_column)]
-                is_new = latest_pair[partner] < run_start
-                pair = latest_pair[partner] + is_new * (n_pairs - latest_pair[partner])
-                partners[np.uint64(n_pairs)], latest_pair[partner] = partner, pair
-                slots[candidate, row] = pair - panel_start
-                n_pairs += is_new
-        filled = starts[item + 1] - first_answer[n_panels]
-        if filled >= _ANSWERS_PER_PANEL or (filled and starts[item + 1] == starts[-1]):
-            n_panels += 1
-            first_answer[n_panels], first_run[n_panels] = starts[item + 1], n_runs
-            panel_start = n_pairs
+    """Append the group's runs, in which pairs are distinct, and return the new number of runs."""
+    first_pair, heads, partners = room.first_pair, room.heads, room.partners
+    run_start = n_pairs = first_pair[n_runs]
+    head = -1
+    for candidate in range(len(candidates)):
+        head_column, partner_column = candidates[candidate]
+        slots = room.slots[candidate, n_before:]
+        for row in range(len(group)):
+            if group[row, np.uint64(head_column)] != head:
+                head, run_start = group[row, head_column], n_pairs
+                heads[n_runs], first_pair[n_runs] = head, run_start
+                n_runs += 1
+            # Written without a branch: whether a pair is new is a coin toss.
+            partner = group[row, np.uint64(partner_column)]
+            is_new = latest_pair[partner] < run_start
+            pair = latest_pair[partner] + is_new * (n_pairs - latest_pair[partner])
+            partners[np.uint64(n_pairs)], latest_pair[partner] = partner, pair
+            slots[row] = pair - panel_start
+            n_pairs += is_new
     first_pair[n_runs] = n_pairs
-    return n_panels
+    return n_runs

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nearer.model.kernels import formulas
-from nearer.model.kernels.jit import formula, kernel, stage
+from nearer.model.kernels.jit import kernel, stage
 from nearer.model.kernels.pairs import Floats, add_laplacian_product, squared_distances
 from nearer.model.kernels.panels import Panels
 
@@ -45,10 +45,13 @@ def sweep(
     transform: Settings,
     loss: Settings,
     cubics: Floats,
+    per_answer: Floats,
 ) -> None:
     """Per shard, the summed loss and L @ points. Keeps the pair weights if there is room.
 
     With a negative `transform[0]` the weights are taken as given, and no loss is computed.
+    Unless `per_answer` is empty, its first row is added to the answers' margins, and its second
+    receives the slopes of their losses.
     """
     mine = scratch[_claim(claims, 0)]
     for _ in range(len(losses)):
@@ -66,7 +69,9 @@ def sweep(
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
                 squared_distances(panels, panel, points, values)
                 _apply_transform(transform, values, slopes)
-                summed += _choose(panels, panel, loss, cubics, values, mine[3], panel_weights)
+                summed += _choose(
+                    panels, panel, loss, cubics, per_answer, values, mine[3:], panel_weights
+                )
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
             add_laplacian_product(panels, panel, panel_weights, points, product)
@@ -114,6 +119,7 @@ def _choose(
     panel: int,
     loss: Settings,
     cubics: Floats,
+    per_answer: Floats,
     values: Floats,
     scratch: Floats,
     derivatives: Floats,
@@ -121,42 +127,41 @@ def _choose(
     """The summed loss of choices between two pairs, and its derivative in each pair's value."""
     begin, end = panels.first_answer[panel], panels.first_answer[panel + 1]
     picked, passed = panels.slots[0, begin:end], panels.slots[1, begin:end]
-    margins = scratch[: end - begin]
+    counts = panels.counts[begin:end]
+    margins, losses = scratch[0, : end - begin], scratch[1, : end - begin]
     for answer in range(len(margins)):
         margins[answer] = values[passed[answer]] - values[picked[answer]]
-    summed = _apply_loss(loss, cubics, panels.counts[begin:end], margins)
+    shifts, slopes = per_answer[0, begin:end], per_answer[1, begin:end]
+    for answer in range(len(shifts)):
+        margins[answer] += shifts[answer]
+    _apply_loss(loss, cubics, margins, losses)
+    for answer in range(len(slopes)):
+        slopes[answer] = margins[answer]
+    summed = 0.0  # in a loop of its own: float64 would halve the vector width of the last one
+    for answer in range(len(margins)):
+        summed += counts[answer] * losses[answer]
+        margins[answer] *= counts[answer]
     _clear(derivatives)
     for answer in range(len(margins)):
-        slope = margins[answer]
-        derivatives[passed[answer]] += slope
-        derivatives[picked[answer]] -= slope
+        slope, lower, higher = margins[answer], picked[answer], passed[answer]
+        derivatives[higher] += slope
+        derivatives[lower] -= slope
     return summed
 
 
 @stage
-def _apply_loss(loss: Settings, cubics: Floats, counts: Floats, margins: Floats) -> float:
+def _apply_loss(loss: Settings, cubics: Floats, margins: Floats, losses: Floats) -> None:
     """Replace each margin by the slope of its loss. A loop per formula, so that each vectorises."""
-    kind, first, second = loss
-    summed = 0.0
+    kind, unit, width = loss
     if kind == formulas.LOGISTIC:
-        for answer in range(len(margins)):
-            summed += _record(formulas.logistic(margins[answer]), counts, margins, answer)
+        for at in range(len(margins)):
+            losses[at], margins[at] = formulas.logistic(margins[at])
     elif kind == formulas.HINGE:
-        for answer in range(len(margins)):
-            result = formulas.hinge(margins[answer], first, second)
-            summed += _record(result, counts, margins, answer)
+        for at in range(len(margins)):
+            losses[at], margins[at] = formulas.hinge(margins[at], unit, width)
     elif kind == formulas.SQUARED_HINGE:
-        for answer in range(len(margins)):
-            result = formulas.squared_hinge(margins[answer], first)
-            summed += _record(result, counts, margins, answer)
+        for at in range(len(margins)):
+            losses[at], margins[at] = formulas.squared_hinge(margins[at], unit)
     else:
-        for answer in range(len(margins)):
-            result = formulas.tabulated(margins[answer], first, second, cubics)
-            summed += _record(result, counts, margins, answer)
-    return summed
-
-
-@formula
-def _record(result: tuple[Any, Any], counts: Floats, slopes: Floats, answer: int) -> Any:
-    slopes[answer] = counts[answer] * result[1]
-    return counts[answer] * result[0]
+        for at in range(len(margins)):
+            losses[at], margins[at] = formulas.tabulated(margins[at], unit, width, cubics)

@@ -1,0 +1,54 @@
+"""Labels in a file are kept as typed. This is what tools do to them on the way, and the slips."""
+
+import re
+import unicodedata
+import warnings
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from nearer.answers import Answers, Place
+from nearer.errors import FitWarning, InputError
+from nearer.io.delimited import from_cell
+from nearer.labels import Labels, is_number, name_some
+
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
+_ID = re.compile(r"0|[1-9][0-9]*")
+_MISSING = re.compile(r"na|nan|n/a|<na>|null|none|-?inf|#[a-z/0]+[!?]?", re.IGNORECASE)
+
+
+def as_meant(cells: list[str]) -> list[str]:
+    """The labels for a file's distinct cells."""
+    present = [cell for cell in cells if not _MISSING.fullmatch(cell)]
+    if all(map(_WHOLE_FLOAT.fullmatch, present)):  # ids that a table library saved as floats
+        return [cell.removesuffix(".0") for cell in cells]
+    # An accented letter has two encodings that look the same, and macOS prefers the rarer one.
+    labels = [from_cell(cell) for cell in cells]
+    composed = [unicodedata.normalize("NFC", label) for label in labels]
+    spellings = Counter(composed)
+    return [one if spellings[one] > 1 else own for own, one in zip(labels, composed, strict=True)]
+
+
+def refuse_missing_ids(answers: Answers, place: Place) -> None:
+    """Among names, NA may be one. Among numbered items it is a gap that R or a spreadsheet left."""
+    labels = answers.items.tolist()
+    is_missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
+    if is_missing.any() and all(map(_ID.fullmatch, answers.items[~is_missing])):
+        row, column = divmod(int(is_missing[answers.rows].argmax()), answers.rows.shape[1])
+        label = labels[answers.rows[row, column]]
+        raise InputError(f"An item's number is missing in {place(row)}: {label!r}.")
+
+
+def warn_of_lookalikes(items: Labels) -> None:
+    """They are never merged, since a study of letters has both a and A."""
+    alike = defaultdict(list)
+    for label in items.tolist():
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        alike[float(plain) if is_number(plain) and len(plain) < 16 else plain].append(label)
+    if suspects := [label for group in alike.values() if len(group) > 1 for label in group]:
+        warnings.warn(
+            f"These labels differ only in how they are written, and are read as different items: "
+            f"{name_some(np.array(suspects, object))}.",
+            FitWarning,
+            stacklevel=4,
+        )

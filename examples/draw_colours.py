@@ -1,0 +1,22 @@
+"""Fit the colour answers from Python and draw the map. Needs matplotlib.
+
+python examples/draw_colours.py docs/colours.png
+"""
+
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+import nearer
+
+answers = nearer.read(Path(__file__).with_name("colours.csv"))
+model = nearer.OrdinalEmbedding().fit(answers)
+
+figure, axes = plt.subplots(figsize=(6.4, 5.2))
+axes.scatter(*model.embedding_.T, c=model.items_.tolist(), s=260)
+for name, point in zip(model.items_, model.embedding_, strict=True):
+    axes.annotate(name, point, xytext=(0, -17), textcoords="offset points", ha="center", size=8)
+axes.set_aspect("equal")
+axes.set_axis_off()
+figure.savefig(sys.argv[1], dpi=100, bbox_inches="tight")

@@ -1,0 +1,51 @@
+"""Holding answers out, and simulating them."""
+
+from dataclasses import replace
+
+import numpy as np
+from reference import distances, study
+from scipy.special import expit
+from scipy.stats import chisquare
+
+from nearer.io.arrays import as_answers
+from nearer.study.fitting import held_out_accuracy
+from nearer.study.holdout import choose_held_out
+from nearer.study.methods import STE
+from nearer.study.simulate import paper_observer, random_points, simulate
+
+
+def test_questions_stay_together_and_only_random_ones_are_held_out():
+    random = np.random.default_rng(0)
+    question = random.integers(400, size=2000).astype(object)
+    sampler = np.where(question % 2 == 0, "random", "adaptive").astype(object)
+    answers = replace(as_answers(study(20, 2, 2000)[1]), question=question, sampler=sampler)
+    held = choose_held_out(answers, random)
+    assert 380 <= held.sum() <= 400
+    assert not set(question[held]) & set(question[~held])
+    assert set(sampler[held]) == {"random"}
+
+
+def test_held_out_accuracy_is_chance_on_coin_tosses():
+    # A map with this many parameters fits the noise, so any leak would show.
+    _, rows = study(200, 2, 5000, scale=1e-9)
+    accuracy, n_held_out = held_out_accuracy(as_answers(rows), STE(6, random_state=0))
+    assert n_held_out == 1000
+    assert abs(accuracy - 0.5) < 0.05
+
+
+def test_simulated_questions_are_uniform_and_answers_follow_the_model():
+    random = np.random.default_rng(0)
+    truth = paper_observer(*random_points(5, 2, random), scale=3)
+    rows = simulate(truth, 120_000, random).rows
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    near, far = distances(truth.points, distinct)
+    assert len(distinct) == 5 * 4 * 3
+    assert chisquare(counts, 120_000 / 30 * expit(far - near)).pvalue > 0.001
+
+    near, far = distances(truth.points, simulate(truth, 500, random, noise_free=True).rows)
+    assert (near < far).all()
+
+
+def test_random_points_have_the_papers_spread():
+    _, points = random_points(20_000, 4, np.random.default_rng(0))
+    assert abs(points.var() - 1 / 8) < 0.003

@@ -1,0 +1,45 @@
+"""cblearn 0.4.0, in an environment of its own because it pins NumPy 1."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from studies import Study
+
+HERE = Path(__file__).resolve().parent
+CAP_SECONDS = 300
+
+
+@cache
+def peer_python() -> str:
+    """The interpreter named by CBLEARN_PYTHON, or one set up in benchmarks/.peer."""
+    if given := os.environ.get("CBLEARN_PYTHON"):
+        return given
+    python = HERE / ".peer" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", HERE / ".peer"], check=True)
+    # Only FORTE needs torch.
+    subprocess.run([python, "-m", "pip", "install", "-q", "cblearn==0.4.0", "torch"], check=True)
+    return str(python)
+
+
+def fit_peer(method: str, study: Study, seed: int) -> tuple[float, np.ndarray | None]:
+    """Seconds and the embedding, or the cap and None."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows, result = Path(folder, "rows.npy"), Path(folder, "result.npz")
+        np.save(rows, study.training)
+        arguments = [method, str(study.dimension), str(seed), rows, result]
+        command = [peer_python(), HERE / "peer_fit.py", *arguments]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()  # the cap starts once it is ready to fit
+            try:
+                process.wait(CAP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                return CAP_SECONDS, None
+        with np.load(result) as saved:
+            return float(saved["seconds"]), saved["embedding"]

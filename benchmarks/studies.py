@@ -1,0 +1,66 @@
+"""The studies that the benchmarks run on, and plain float64 measures of a map."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import nearer
+from nearer.study.holdout import choose_held_out
+from nearer.study.simulate import paper_observer, random_points, simulate
+
+TIDY = Path(__file__).resolve().parents[2] / "shared" / "data" / "tidy"
+REAL_SETS = "glyphs16 fruit30 faces36 shoes85 materials100 fruit300 music400".split()  # noqa: SIM905
+
+# Items, dimension, answers, and the variance of the points as a multiple of the paper's.
+SIZES = [
+    (64, 2, 10_000, 1),
+    (100, 4, 100_000, 4),
+    (1_000, 10, 500_000, 4),
+    (1_854, 16, 1_000_000, 4),
+    (10_000, 4, 2_000_000, 4),
+]
+
+
+class Study(NamedTuple):
+    name: str
+    dimension: int
+    training: np.ndarray
+    held_out: np.ndarray
+    true_trace: float | None = None
+
+
+def simulated(row: int, seed: int) -> Study:
+    n_items, dimension, n_answers, scale = SIZES[row]
+    random = np.random.default_rng([seed, row])
+    truth = paper_observer(*random_points(n_items, dimension, random), scale)
+    training, held_out = (
+        simulate(truth, count, random).rows.astype(np.int64) for count in (n_answers, 100_000)
+    )
+    trace = float(truth.points.var(axis=0).sum() * n_items)
+    return Study(f"{n_items:,}, {dimension}, {n_answers:,}", dimension, training, held_out, trace)
+
+
+def real(name: str, seed: int) -> Study:
+    answers = nearer.read(TIDY / f"{name}.csv")
+    unmarked = nearer.Answers(answers.items, answers.rows, question=answers.question)
+    held = choose_held_out(unmarked, np.random.default_rng(seed))
+    rows = answers.rows.astype(np.int64)
+    return Study(name, 2, rows[~held], rows[held])
+
+
+def margins(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    anchor, near, far = (points[column] for column in rows.T)
+    return np.square(anchor - far).sum(axis=1) - np.square(anchor - near).sum(axis=1)
+
+
+def logistic_loss(points: np.ndarray, rows: np.ndarray) -> float:
+    return float(np.logaddexp(0, -margins(points, rows)).mean())
+
+
+def accuracy(points: np.ndarray, study: Study) -> float:
+    """On the held-out answers. One about an item without training answers counts half."""
+    seen = np.unique(study.training)
+    known = np.full((max(len(points), study.held_out.max() + 1), points.shape[1]), np.nan)
+    known[seen] = points[seen]
+    return float(np.sign(np.nan_to_num(margins(known, study.held_out))).mean() + 1) / 2

@@ -138,7 +138,7 @@ def simulate(
 
 
 def main() -> None:
-    warnings.formatwarning = lambda message, *_: f"Note: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"Note: {message}\n"
     try:
         app(prog_name="nearer")
     except InputError as error:

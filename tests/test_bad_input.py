@@ -67,6 +67,8 @@ def test_bad_answers(answers, message):
         (nearer.NuclearPGD(radius="large"), "radius must be .* or 'auto'"),
         (nearer.NuclearPGD(max_diagonal=0), "max_diagonal must be"),
         (nearer.RankPGD(loss="0-1"), "score"),
+        (nearer.RankPGD(loss=lambda z: np.clip(0.5 + z / 4, 0, 1)), "must not reach 0 or 1"),
+        (nearer.STE(heavy_tailed=True, loss="hinge"), "must be 'logistic'"),
         (nearer.RankPGD(loss=np.tanh), "A link must be"),
         (nearer.RankPGD(loss=lambda z: z > 0), "A link must be"),
         (nearer.RankPGD(loss=lambda z: max(z, 0)), "array of margins"),
@@ -106,3 +108,8 @@ def test_answers_cannot_be_built_out_of_range():
     for row in ([0, 1, 3], [0, 1, -1]):
         with pytest.raises(nearer.InputError, match="positions among the 3 items"):
             nearer.Answers(np.arange(3), np.array([row], np.int32))
+    rows = np.array([[0, 1, 2]], np.int32)
+    with pytest.raises(nearer.InputError, match="twice"):
+        nearer.Answers(np.array([4, 5, 4]), rows)
+    with pytest.raises(nearer.InputError, match="positive and finite"):
+        nearer.Answers(np.arange(3), rows, counts=np.array([np.nan], np.float32))

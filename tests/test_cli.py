@@ -50,7 +50,7 @@ def test_each_method_recovers_the_colours(run, tmp_path, method):
     model = nearer.load(folder / "model.npz")
 
     assert status == 0
-    assert f"Held-out accuracy: {summary['holdout_accuracy']:.1%}" in output
+    assert f"predicts {summary['holdout_accuracy']:.1%} of further answers" in output
     assert summary.items() >= {"n_items": 16, "n_answers": 2000, "method": method}.items()
     assert 0.8 < summary["holdout_accuracy"] < 0.95
     assert shape_agreement(list(fitted.values()), [truth[item] for item in fitted]) > 0.9
@@ -111,6 +111,16 @@ def test_few_answers_say_so(run, tmp_path):
     assert (status, summary["holdout_accuracy"], summary["converged"]) == (0, None, False)
     assert "not measured" in output
     assert "no minimum" in notes
+
+
+def test_a_column_that_prevents_holding_out_is_named(run, tmp_path):
+    header, *rows = COLOURS.read_text().splitlines()
+    (tmp_path / "a.csv").write_text(
+        "\n".join([f"{header},question", *(f"{row},which?" for row in rows)])
+    )
+    assert (
+        "the `question` column ties the answers into too few groups (1)" in run("fit", "a.csv")[1]
+    )
 
 
 def test_long_work_shows_progress(run, monkeypatch):

@@ -143,6 +143,18 @@ def test_a_question_whose_pairs_share_no_item_fits_the_same_engine():
     assert_matches(objective, formula, case(0, 8, 2, 100)[0])
 
 
+def test_panels_have_room_for_pairs_in_any_order():
+    rows = np.array([[item, (item + 1) % 40, (item + 2) % 40] for item in range(40)], np.int32)
+    candidates = ((0, 1), (1, 2), (0, 2))
+    odd_one_out = SimpleNamespace(
+        rows=rows, counts=None, items=np.arange(40), candidates=candidates
+    )
+    panels = Engine(odd_one_out, 1).panels
+    heads = np.repeat(panels.heads, np.diff(panels.first_pair))
+    for slots, columns in zip(panels.slots, candidates, strict=True):
+        np.testing.assert_array_equal(np.c_[heads, panels.partners][slots], rows[:, columns])
+
+
 def test_polynomials_match_numpy():
     @numba.njit
     def compiled(positive, unit, signed):

@@ -165,6 +165,8 @@ def test_items_without_answers_have_no_position():
     assert model.predict([[0, 5, 1]]).tolist() == [[0, 5, 1]]
     with pytest.warns(nearer.FitWarning, match="not in the map count as chance: 99"):
         assert model.score([[0, 5, 1], [0, 1, 99]]) == 0.5
+    with pytest.warns(nearer.FitWarning, match="not in the map"):
+        assert model.score([[97, 98, 99]]) == 0.5
 
 
 @pytest.mark.parametrize("library", [pd, pl])
@@ -182,6 +184,18 @@ def test_frames_are_fitted_on_their_labels(library):
         model.predict(named[:5]).tolist()
         == np.char.add("item ", expected.predict(ROWS[:5]).astype(str)).tolist()
     )
+
+
+def test_labels_may_be_any_numbers_in_any_order_and_of_mixed_types():
+    expected = nearer.STE().fit(ROWS).score(ROWS)
+    levels = ROWS / 2 - 3
+    model = nearer.STE().fit(pd.DataFrame(levels))
+    assert model.score(levels) == model.score(levels.astype(object)) == expected
+    assert model.score(model.predict(levels)) == 1
+    shuffled = nearer.Answers(np.arange(14)[::-1], ROWS.astype(np.int32))
+    assert nearer.STE().fit(shuffled).score(13 - ROWS) == expected
+    mixed = pd.DataFrame(ROWS, columns=COLUMNS).astype({"near": float, "far": str})
+    assert len(nearer.STE().fit(mixed).items_) == 14
 
 
 def test_numbers_and_their_text_are_the_same_items(tmp_path):

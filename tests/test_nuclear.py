@@ -111,6 +111,15 @@ def test_the_chosen_radius_is_about_the_best_in_hindsight(scale):
     assert np.trace(chosen.gram_) == pytest.approx(chosen.radius_, rel=1e-4)
 
 
+def test_the_chosen_radius_is_the_same_for_counted_repeats():
+    _, rows = study(10, 2, 20_000)
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    counted = nearer.NuclearPGD(random_state=0).fit(distinct, counts)
+    assert counted.loss_ == pytest.approx(
+        nearer.NuclearPGD(random_state=0).fit(rows).loss_, abs=1e-3
+    )
+
+
 def test_predictions_come_from_the_embedding():
     _, rows = study(20, 3, 3000)
     model = nearer.NuclearPGD(2, radius=30).fit(rows)

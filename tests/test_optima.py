@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from reference import losses, real_answers, relative_error, shape_agreement, study
 from scipy.optimize import minimize
-from scipy.stats import norm
+from scipy.stats import cauchy, norm
 
 import nearer
 
@@ -95,8 +95,48 @@ def test_a_missing_minimum_is_reported(name, n_items, dimension, n_answers, link
 
 def test_an_item_that_is_always_far_is_named():
     _, rows = study(10, 2, 2000)
-    with pytest.warns(nearer.FitWarning, match="anchor or near: 10"):
+    with pytest.warns(nearer.FitWarning, match="as near: 10"):
         nearer.STE().fit(np.vstack([rows, [[0, 1, 10], [2, 3, 10]]]))
+
+
+def test_an_anchor_with_one_answer_is_named_but_debiasing_is_not_blamed():
+    rows = np.vstack([study(10, 2, 2000)[1], [[10, 1, 2]]])
+    with pytest.warns(nearer.FitWarning, match="as near: 10"):
+        nearer.RankPGD().fit(rows)
+    assert nearer.NuclearPGD(radius=20, debias=True).fit(rows).converged_
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_tiny_or_flat_start_is_no_trap(name):
+    _, rows = study(30, 2, 4000)
+    estimator = getattr(nearer, name)(random_state=0)
+    best = estimator.fit(rows).loss_
+    start = estimator.embedding_
+    assert estimator.fit(rows, init=1e-5 * start).loss_ < 1.02 * best
+    assert estimator.fit(rows, init=start * [1, 0]).embedding_[:, 1].std() > 0.1 * start[:, 1].std()
+
+
+def test_doubtful_results_say_so():
+    _, rows = study(16, 2, 2000)
+    for estimator, answers, message in [
+        (nearer.GNMDS(lambd=1e4), rows, "almost a point"),
+        (nearer.SOE(n_init=1), rows[:25], "agrees with every answer"),
+        (nearer.NuclearPGD(radius=40, loss=cauchy.cdf), rows, "not convex"),
+    ]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            estimator.fit(answers)
+        assert any(message in str(warning.message) for warning in caught)
+    assert estimator.duality_gap_ is None
+    for link in ("probit", norm.cdf):
+        assert nearer.NuclearPGD(radius=40, loss=link).fit(rows).duality_gap_ < 1e-5
+
+
+def test_a_sparse_study_gets_one_map_and_a_warning_that_others_fit_too():
+    answers = real_answers("music400")
+    with pytest.warns(nearer.FitWarning, match="clearly different map"):
+        one, other = (nearer.SOE(random_state=seed).fit_transform(answers) for seed in (0, 1))
+    np.testing.assert_array_equal(one, other)
 
 
 def test_a_distant_minimum_is_not_taken_for_a_missing_one():

@@ -35,6 +35,8 @@ def spelled(answers):
         CLEAN.replace("anchor,near,far", '"Anchor", NEAR ,Far'),
         CLEAN.replace("NA", '"NA"'),
         'Study "one, pilot\n\n' + CLEAN,
+        "anchor,near,far\n" + "".join(f'"{a}", "{b}", "{c}",\n' for a, b, c in ROWS),
+        CLEAN.replace("\n1e3", "\n\ufeffAnchor,Near,Far\n1e3"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
@@ -42,7 +44,8 @@ def spelled(answers):
     ],
 )
 def test_the_same_table_however_it_was_saved(tmp_path, content):
-    answers = read(tmp_path, content)
+    with pytest.warns(nearer.FitWarning, match="'NA' in line .* is read as an item"):
+        answers = read(tmp_path, content)
     assert spelled(answers) == ROWS
     assert answers.items.tolist() == ["1e3", "007", "item 2", "item 10", "Müller", "NA"]
 
@@ -59,6 +62,11 @@ def test_lookalikes_stay_apart_and_are_pointed_out(tmp_path, pair):
     assert len(answers.items) == 3
 
 
+def test_rows_swallowed_by_a_stray_quote_are_pointed_out(tmp_path):
+    with pytest.warns(nearer.FitWarning, match="line 2 of .* look like rows"):
+        read(tmp_path, 'anchor,near,far,remark\na,b,c,"hmm\nb,c,a,no\nc,a,b,so"\na,c,b,\n')
+
+
 def test_one_letter_encoded_two_ways_is_one_item(tmp_path):
     answers = read(tmp_path, "anchor,near,far\n\u00e9,a,b\nb,a,e\u0301\n")
     assert answers.items.tolist() == ["a", "b", "\u00e9"]
@@ -73,6 +81,8 @@ def test_one_letter_encoded_two_ways_is_one_item(tmp_path):
         ("first,second,odd\na,b,c\n", "Found: 'first', 'second', 'odd'"),
         ("anchor,near,far,near\na,b,c,d\n", "more than one column named 'near'"),
         ("title\nanchor,near,far\n\na,b,c\na,b\n", "missing .* line 5 of"),
+        ("anchor,near,far\n1,2.0,3\n2,3.0,1\n3,1.0,2\n", "two ways, such as '2.0' in line 2"),
+        ('anchor,near,far\na,b,c\n5" disk,b,c\nb,c,a\n', "Line 3 of .* stray double quote"),
         ("anchor,near,far\n1,2,3\n2,NA,3\n", "missing in line 3 of .*: 'NA'"),
         ("anchor,near,far\na,b,c\na, ,c\n", "missing .* line 3 of"),
         ('anchor,near,far\n"a\nb",b,c\nb,b,c\n', "line 4 of .* repeats an item: 'b', 'b', 'c'"),

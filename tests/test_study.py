@@ -8,7 +8,8 @@ from scipy.special import expit
 from scipy.stats import chisquare
 
 from nearer.io.arrays import as_answers
-from nearer.study.fitting import held_out_accuracy
+from nearer.study.assessment import assess
+from nearer.study.fitting import fit
 from nearer.study.holdout import choose_held_out
 from nearer.study.methods import STE
 from nearer.study.simulate import paper_observer, random_points, simulate
@@ -20,7 +21,7 @@ def test_questions_stay_together_and_only_random_ones_are_held_out():
     sampler = np.where(question % 2 == 0, "random", "adaptive").astype(object)
     answers = replace(as_answers(study(20, 2, 2000)[1]), question=question, sampler=sampler)
     held = choose_held_out(answers, random)
-    assert 380 <= held.sum() <= 400
+    assert 340 <= held.sum() <= 460
     assert not set(question[held]) & set(question[~held])
     assert set(sampler[held]) == {"random"}
 
@@ -28,7 +29,8 @@ def test_questions_stay_together_and_only_random_ones_are_held_out():
 def test_held_out_accuracy_is_chance_on_coin_tosses():
     # A map with this many parameters fits the noise, so any leak would show.
     _, rows = study(200, 2, 5000, scale=1e-9)
-    accuracy, n_held_out = held_out_accuracy(as_answers(rows), STE(6, random_state=0))
+    answers, method = as_answers(rows), STE(6, random_state=0)
+    accuracy, _, n_held_out = assess(answers, method, fit(answers, method)).further_answers
     assert n_held_out == 1000
     assert abs(accuracy - 0.5) < 0.05
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nearer import theory
     from nearer.answers import Answers
     from nearer.errors import FitWarning, InputError
     from nearer.estimators.catalogue import (
@@ -37,6 +38,7 @@ __all__ = [
     "RankPGD",
     "load",
     "read",
+    "theory",
 ]
 
 _HOMES = {"Answers": "answers", "FitWarning": "errors", "InputError": "errors", "read": "io.tidy"}
@@ -45,6 +47,8 @@ _HOMES = {"Answers": "answers", "FitWarning": "errors", "InputError": "errors", 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'nearer' has no attribute {name!r}")
+    if name == "theory":
+        return import_module("nearer.theory")
     home = import_module(f"nearer.{_HOMES.get(name, 'estimators.catalogue')}")
     globals()[name] = getattr(home, name)
     return globals()[name]

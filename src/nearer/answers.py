@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.errors import InputError
-from nearer.labels import Labels, name_some
+from nearer.labels import Labels, are_distinct, name_some
 
 MAX_ITEMS = 10_000_000
 MAX_ANSWERS = 1_000_000_000
@@ -65,8 +65,17 @@ class Answers:
         for name, column in self._columns().items():
             if column.shape != (len(rows),):
                 raise InputError(f"Answers.{name} must have one entry for each row.")
+        if self.counts is not None and not ((self.counts > 0) & (self.counts < np.inf)).all():
+            raise InputError("Answers.counts must be positive and finite.")
+        if not are_distinct(self.items):
+            raise InputError("Answers.items must not name an item twice.")
         self._refuse_repeated_items(place)
-        rows.flags.writeable = False
+        object.__setattr__(self, "rows", rows.view())
+        self.rows.flags.writeable = False
+
+    def reordered(self, keep: NDArray[np.bool_]) -> "Answers":
+        """With near and far swapped in the rows that are not to be kept as they are."""
+        return replace(self, rows=np.where(keep[:, None], self.rows, self.rows[:, [0, 2, 1]]))
 
     def _refuse_repeated_items(self, place: Place) -> None:
         anchor, near, far = self.rows.T
@@ -87,6 +96,10 @@ class Answers:
     def shape(self) -> tuple[int, ...]:
         """With this, scikit-learn splits answers into folds as it would an array."""
         return self.rows.shape
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Labels:
+        """The rows, as labels."""
+        return np.asarray(self.items[self.rows], dtype)
 
     def __len__(self) -> int:
         return len(self.rows)

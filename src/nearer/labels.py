@@ -29,13 +29,25 @@ def sort_naturally(labels: Sequence[str]) -> list[str]:
     return sorted(sorted(labels), key=parts)
 
 
+def are_distinct(labels: Labels) -> bool:
+    return _is_ascending(labels) or len(set(labels.tolist())) == len(labels)
+
+
 def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
-    """Where each label stands in `among`, or -1. The number 7 and the text "7" are one item."""
-    if labels.dtype.kind == among.dtype.kind == "i":  # integer labels are always sorted
+    """Where each label stands in `among`, or -1. The numbers 7 and 7.0 and the text "7" match."""
+    if labels.dtype.kind in "iuf" and _is_ascending(among):
         found = np.searchsorted(among, labels).clip(max=len(among) - 1)
         return np.where(among[found] == labels, found, -1)
-    place_of = {str(label): place for place, label in enumerate(among.tolist())}
-    return np.array([place_of.get(str(label), -1) for label in labels.tolist()], np.intp)
+    place_of = {as_text(label): place for place, label in enumerate(among.tolist())}
+    return np.array([place_of.get(as_text(label), -1) for label in labels.tolist()], np.intp)
+
+
+def as_text(label: object) -> str:
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+
+
+def _is_ascending(labels: Labels) -> bool:
+    return labels.dtype.kind in "iuf" and bool((labels[1:] > labels[:-1]).all())
 
 
 def name_some(labels: Labels, most: int = 6) -> str:

@@ -33,7 +33,10 @@ class MethodName(StrEnum):
     SOE = "soe"
 
 
-Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of everything random.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of what is drawn at random.")]
+Scale = Annotated[
+    float, Option(metavar="X", help="Multiplies squared distances. Higher means less noise.")
+]
 OutputFile = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
@@ -117,9 +120,7 @@ def simulate(
         Option(metavar="FILE", help="Use these points instead: a table like embedding.csv."),
     ] = None,
     answers: Annotated[int, Option(min=1, metavar="N", help="Number of answers.")] = 10_000,
-    scale: Annotated[
-        float, Option(metavar="X", help="Multiplies squared distances. Higher means less noise.")
-    ] = 1.0,
+    scale: Scale = 1.0,
     noise_free: Annotated[
         bool, Option("--noise-free", help="Always pick the nearer item.")
     ] = False,
@@ -135,6 +136,33 @@ def simulate(
     from nearer.cli.simulate import run
 
     run(points, items or 64, dim or 2, answers, scale, noise_free, seed, output, truth)
+
+
+@app.command()
+def paper(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="Folder for the figure and tables.")
+    ] = Path("paper-experiment"),
+    items: Annotated[int, Option(min=3, metavar="N", help="Number of random points.")] = 64,
+    dim: Annotated[
+        list[int] | None,
+        Option(min=1, metavar="N", help="Their dimension; may be repeated. [default: 2 and 8]"),
+    ] = None,
+    scale: Scale = 1.0,
+    answers: Annotated[
+        list[int] | None,
+        Option(
+            min=10, metavar="N", help="Answers to fit; may be repeated. [default: 1,000 to 100,000]"
+        ),
+    ] = None,
+    trials: Annotated[int, Option(min=1, metavar="N", help="Simulated studies for each.")] = 36,
+    seed: Seed = 0,
+) -> None:
+    """Rerun the experiment of Jain et al. (2016). Writes its figure and the table behind it."""
+    from nearer.cli.paper import run
+
+    budgets = sorted(set(answers or (1000, 3000, 10_000, 30_000, 100_000)))
+    run(output, items, sorted(set(dim or (2, 8))), scale, budgets, trials, seed)
 
 
 def main() -> None:

@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -20,30 +21,38 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def showing_progress(task: str) -> Iterator[None]:
+def showing_status() -> Iterator[Callable[[str], None]]:
     """Silent for short work. Then one changing line on a terminal, or a few lines in a log."""
-    is_terminal = sys.stderr.isatty()
-    began, steps = time.monotonic(), 0
-    next_time = began + _QUIET_SECONDS
+    is_terminal, began = sys.stderr.isatty(), time.monotonic()
+    next_time: float | None = None
 
-    def show(loss: float) -> None:
-        nonlocal next_time, steps
-        steps += 1
-        if steps > 1 and (now := time.monotonic()) >= next_time:
-            line = f"{task}: step {steps:,}, loss {loss:.5f}, {now - began:.0f} s"
-            print(
-                f"{line:<78}" if is_terminal else line,
-                end="\r" if is_terminal else "\n",
-                file=sys.stderr,
-            )
+    def show(status: str) -> None:
+        nonlocal next_time
+        now = time.monotonic()
+        if next_time is None:  # from the first step on, so that compiling does not count
+            next_time = now + _QUIET_SECONDS
+        if now >= next_time:
+            line = f"{status} ({now - began:.0f} s)"
+            sys.stderr.write(f"{line:<78}\r" if is_terminal else f"{line}\n")
+            sys.stderr.flush()
             next_time = now + (0.2 if is_terminal else 10.0)
 
     try:
-        with progress.listening(show):
-            yield
+        yield show
     finally:
         if is_terminal:
             print(" " * 78, end="\r", file=sys.stderr)
+
+
+@contextmanager
+def showing_progress(task: str) -> Iterator[None]:
+    """Show the steps of whatever is fitted meanwhile."""
+    steps = count(1)
+    with (
+        showing_status() as show,
+        progress.listening(lambda loss: show(f"{task}: step {next(steps):,}, loss {loss:.5f}")),
+    ):
+        yield
 
 
 def write_tables(tables: Mapping[Path | None, pl.DataFrame]) -> None:

@@ -20,7 +20,7 @@ from nearer.io.arrays import as_answers, as_questions
 from nearer.io.atomic import write_atomically
 from nearer.io.model_file import SavedModel, write_model
 from nearer.labels import Labels
-from nearer.model.fitted import Fit, Map, in_predicted_order
+from nearer.model.fitted import Fit, Map
 from nearer.study import fitting
 from nearer.study.methods import Method
 from nearer.study.notes import note_on_unknown
@@ -77,11 +77,12 @@ class Estimator(Method, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fit
 
-    def _map_for(self, questions: Answers) -> Map:
+    def _ask(self, source: Any, y: Any = None, *, is_answered: bool = False) -> tuple[Map, Answers]:
         fitted = self._fitted().map
+        questions = as_questions(source, fitted.items, y, is_answered=is_answered)
         if len(unknown := fitted.unknown_items(questions)):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
-        return fitted
+        return fitted, questions
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
         """The embedding. As in cblearn, `X` plays no part."""
@@ -95,8 +96,7 @@ class Estimator(Method, BaseEstimator):
 
     def choice_probabilities(self, questions: Any) -> NDArray[np.float64]:
         """For rows (anchor, a, b), the probabilities that a and that b is picked, (m, 2)."""
-        asked = as_questions(questions)
-        fitted = self._map_for(asked)
+        fitted, asked = self._ask(questions)
         return fitted.probabilities(fitted.margins(asked))
 
     def predict(self, X: Any, result_format: str | None = None) -> Labels:
@@ -109,18 +109,18 @@ class Estimator(Method, BaseEstimator):
                 "result_format must be 'list-order', 'list-boolean' or 'list-count', "
                 f"not {result_format!r}."
             )
-        asked = as_questions(X)
-        margins = self._map_for(asked).margins(asked)
+        fitted, asked = self._ask(X)
+        margins = fitted.margins(asked)
         if result_format == "list-boolean":
             return margins >= 0
         if result_format == "list-count":
             return np.where(margins >= 0, 1, -1)
-        return asked.items[in_predicted_order(asked, margins)]
+        return np.asarray(asked.reordered(margins >= 0))
 
     def score(self, X: Any, y: ArrayLike | None = None) -> float:
         """The share of answers predicted. One about an item without a position counts half."""
-        answers = as_questions(X, y, is_answered=y is None)
-        return self._map_for(answers).accuracy(answers)
+        fitted, answers = self._ask(X, y, is_answered=y is None)
+        return fitted.accuracy(answers)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, for `nearer.load`."""

@@ -3,8 +3,8 @@
 All of them take:
 
 - n_components: the dimension of the map.
-- random_state: seeds the starts after the first, and any held-out split. The first start is
-  computed from the answers, so with one start every seed gives the same map.
+- random_state: seeds any held-out split. Starts are computed from the answers or come from a
+  fixed sequence, so every seed gives the same map.
 - max_iter: the most iterations from one start.
 - n_jobs: threads; by default every allotted core. The result does not depend on it.
 - verbose: print the loss at each step to standard error.
@@ -26,8 +26,7 @@ class _GramEstimator(Estimator):
     @property
     def gram_(self) -> NDArray[np.float64]:
         """The Gram matrix, (n_items, n_items). It is built on each access, from its factor."""
-        fit = self._fitted()
-        factor = fit.map.points if fit.gram_factor is None else fit.gram_factor
+        factor = self._fitted().factor
         return factor @ factor.T
 
 
@@ -44,7 +43,7 @@ class RankPGD(methods.RankPGD, _GramEstimator):
     Args:
         loss: "logistic", "hinge", "probit", or a link: a function from an array of differences
             of squared distances to probabilities.
-        n_init: Starts to try. Those after the first are random.
+        n_init: Starts to try. Those after the first are scattered at random.
     """
 
 
@@ -57,7 +56,8 @@ class NuclearPGD(methods.NuclearPGD, _GramEstimator):
     Args:
         radius: The bound on the trace, or "auto" to choose it on held-out answers.
         max_diagonal: An optional bound on each item's squared norm, the paper's gamma.
-        debias: Keep the top `n_components` eigenvectors and refit their eigenvalues.
+        debias: Keep the top `n_components` eigenvectors and refit their eigenvalues, which
+            neither bound then limits.
         loss: As for `RankPGD`.
         tol: The duality gap at which to stop, in mean loss.
     """
@@ -110,7 +110,7 @@ class SOE(methods.SOE, Estimator):
 
     Args:
         margin: By how much the far item should be further than the near one.
-        n_init: Starts to try. Those after the first are random.
+        n_init: Starts to try. Those after the first are scattered at random.
         restart_optim: Has no effect, as in cblearn.
     """
 

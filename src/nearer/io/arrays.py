@@ -2,18 +2,22 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
+from nearer.labels import Labels
+
+# What the numbers in an array are: row numbers, whole numbers from 0 up, or any labels.
+Numbers = Literal["rows", "ids", "labels"]
 
 
 def as_answers(source: Any, y: Any = None, n_objects: int | None = None) -> Answers:
     """Answers to fit. Integer ids are row numbers: the items are 0 to the largest id."""
-    answers = _convert(source, y, is_answered=y is None, ids_are_rows=True)
+    answers = _convert(source, y, is_answered=y is None, numbers="rows")
     if n_objects is None or n_objects == len(answers.items):
         return answers
     if isinstance(source, Answers) or _is_frame(source) or answers.items.dtype.kind != "i":
@@ -32,16 +36,19 @@ def as_answers(source: Any, y: Any = None, n_objects: int | None = None) -> Answ
     return replace(answers, items=np.arange(n_objects))
 
 
-def as_questions(source: Any, y: Any = None, *, is_answered: bool = False) -> Answers:
-    """Rows to put to a fitted map, where ids are labels like any other."""
-    return _convert(source, y, is_answered=is_answered, ids_are_rows=False)
+def as_questions(
+    source: Any, known: Labels, y: Any = None, *, is_answered: bool = False
+) -> Answers:
+    """Rows to put to a map of the `known` items. Ids are labels like any other here."""
+    has_ids = known.dtype.kind == "i" and known.min() >= 0
+    return _convert(source, y, is_answered=is_answered, numbers="ids" if has_ids else "labels")
 
 
 def _is_frame(source: Any) -> bool:
-    return hasattr(source, "columns")
+    return hasattr(source, "shape") and hasattr(source, "columns")
 
 
-def _convert(source: Any, y: Any, *, is_answered: bool, ids_are_rows: bool) -> Answers:
+def _convert(source: Any, y: Any, *, is_answered: bool, numbers: Numbers) -> Answers:
     if isinstance(source, Answers):
         answers = source
     elif isinstance(source, str | PathLike):
@@ -51,7 +58,7 @@ def _convert(source: Any, y: Any, *, is_answered: bool, ids_are_rows: bool) -> A
 
         answers = from_frame(source, is_answered=is_answered)
     else:
-        answers = _from_array(_as_table(source), ids_are_rows)
+        answers = _from_array(_as_table(source), numbers)
     return answers if y is None else _with_responses(answers, y)
 
 
@@ -60,6 +67,10 @@ def _as_table(source: Any) -> NDArray[Any]:
         table = np.asarray(source)
     except ValueError as error:
         raise InputError("Every row must hold three items: (anchor, near, far).") from error
+    if table.ndim == 0:
+        raise InputError(
+            f"Expected an array, a data frame or Answers, not {type(source).__name__}."
+        )
     if table.size == 0:
         raise InputError("There are no answers.")
     if table.ndim != 2 or table.shape[1] != 3:
@@ -74,8 +85,8 @@ def _as_table(source: Any) -> NDArray[Any]:
     return table
 
 
-def _from_array(table: NDArray[Any], ids_are_rows: bool) -> Answers:
-    if table.dtype.kind in "UOT":
+def _from_array(table: NDArray[Any], numbers: Numbers) -> Answers:
+    if table.dtype.kind in "UOT" or (numbers == "labels" and table.dtype.kind in "iuf"):
         from nearer.io.frames import from_columns
 
         return from_columns(list(table.T))
@@ -87,7 +98,7 @@ def _from_array(table: NDArray[Any], ids_are_rows: bool) -> Answers:
     if table.min() < 0:
         _refuse(table, table < 0, "is negative")
     largest = int(table.max())
-    if ids_are_rows or largest < min(table.size, MAX_ITEMS):
+    if numbers == "rows" or largest < min(table.size, MAX_ITEMS):
         if largest >= MAX_ITEMS:
             _refuse(
                 table,
@@ -127,7 +138,6 @@ def _with_responses(answers: Answers, y: Any) -> Answers:
             f"y[{row}] is {responses[row]:g}. It must be True or +1 if column 1 is nearer, False "
             "or -1 if column 2 is, or a whole multiple for repeats. Leave undecided rows out."
         )
-    rows = np.where(responses[:, None] > 0, answers.rows, answers.rows[:, [0, 2, 1]])
     if answers.counts is not None:
         counts *= answers.counts
-    return replace(answers, rows=rows, counts=counts.astype(np.float32))
+    return replace(answers.reordered(responses > 0), counts=counts.astype(np.float32))

@@ -21,7 +21,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
         if target in seen:
             raise InputError(f"Two different results would both be written to {output}.")
         seen.add(target)
-        if target.exists() and not target.is_file():
+        if any(path.exists() and not path.is_file() for path in (output, target)):
             raise InputError(f"Cannot write {output}: it is a folder or a device, not a file.")
         if target.exists() and any(target.samefile(source) for source in sources):
             raise InputError(f"Writing {output} would overwrite an input. Choose another place.")

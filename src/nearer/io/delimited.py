@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,8 +12,14 @@ from typing import NamedTuple
 import polars as pl
 from bs4.dammit import UnicodeDammit
 
-from nearer.errors import InputError
-from nearer.io.frames import Layout, find_layout, missing_columns, plain_name
+from nearer.errors import FitWarning, InputError
+from nearer.io.frames import (
+    Layout,
+    find_layout,
+    missing_columns,
+    plain_name,
+    refuse_repeated_columns,
+)
 from nearer.labels import is_number
 
 MAX_FILE_BYTES = 8 << 30
@@ -32,8 +39,7 @@ class Table(NamedTuple):
     lines: pl.Series  # the line on which each row starts
 
     def column(self, name: str) -> pl.Series:
-        if self.names.count(name) > 1:
-            raise InputError(f"{self.path} has more than one column named {name!r}.")
+        refuse_repeated_columns(str(self.path), self.names, [name])
         return self.cells.to_series(self.names.index(name))
 
 
@@ -41,7 +47,7 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
     """The table under the first line that names the columns of one of the layouts."""
     text = _read_text(path)
     above, separator, names, layout = _find_header(path, text, layouts)
-    data = text.encode()
+    data = _without_padding(text, above, separator).encode()
     del text
     try:
         cells = pl.read_csv(
@@ -59,7 +65,47 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
         pl.all().str.strip_chars().replace("", None),
         line=pl.int_range(pl.len()) + above + 1 + breaks_above,
     )[1:].filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+    # Files that were joined end to end repeat their header.
+    is_header = [
+        pl.nth(names.index(name))
+        .str.strip_chars_start("\ufeff")
+        .str.to_lowercase()
+        .eq_missing(name)
+        for name in layout
+    ]
+    suspects = numbered.filter(pl.nth(names.index(layout[-1])).str.len_bytes() == len(layout[-1]))
+    numbered = numbered.filter(~pl.col("line").is_in(suspects.filter(*is_header)["line"].implode()))
+    if b'"' in data:
+        _warn_of_swallowed_rows(path, numbered, separator)
     return Table(path, layout, names, numbered.drop("line"), numbered["line"])
+
+
+def _without_padding(text: str, above: int, separator: str) -> str:
+    """Drop spaces before an opening quote, and separators that trail a row under the header."""
+    mark = re.escape(separator)
+    if f"{separator} " in text and '"' in text:
+        text = re.sub(f'{mark} +(?="[^"])', separator, text)
+    if f"{separator}\n" in text or text.endswith(separator):
+        *top, rows = text.split("\n", above + 1)
+        text = (
+            "\n".join([*top, re.sub(f"(?m)(?<!{mark}){mark}+$", "", rows)])
+            if len(top) > above
+            else text
+        )
+    return text
+
+
+def _warn_of_swallowed_rows(path: Path, table: pl.DataFrame, separator: str) -> None:
+    """A stray quote in a free-text column can take the rows up to the next one into its cell."""
+    like_a_row = f"\n([^\n{separator}]*[{separator}]){{{table.width - 2}}}"
+    lines = table.filter(pl.any_horizontal(pl.exclude("line").str.contains(like_a_row)))["line"]
+    if len(lines):
+        warnings.warn(
+            f"A quoted cell in line {lines[0]} of {path} runs on over lines that look like rows. "
+            "If they are, remove the stray double quote.",
+            FitWarning,
+            stacklevel=5,
+        )
 
 
 def _read_text(path: Path) -> str:
@@ -103,7 +149,12 @@ def _malformed(path: Path, text: str, above: int, separator: str, width: int) ->
             line = above + rows.line_num + 1
     except csv.Error:
         return InputError(f"A double quote in line {line} of {path} is not properly closed.")
-    return InputError(f"{path} has a stray double quote. Quote that field, and double the quote.")
+    odd = (number for number, row in enumerate(text.split("\n"), 1) if row.count('"') % 2)
+    line = next((number for number in odd if number > above), 0)
+    return InputError(
+        f"{f'Line {line} of {path}' if line else path} has a stray double quote. "
+        "Put that field in quotes, and write the quote twice."
+    )
 
 
 def as_cell(label: object) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from nearer.answers import DETAIL_COLUMNS, TRIPLET_COLUMNS, Answers, Place, row_number
 from nearer.errors import InputError
-from nearer.labels import Labels, name_some, sort_naturally
+from nearer.labels import Labels, as_text, name_some, sort_naturally
 
 Layout = tuple[str, ...]
 
@@ -71,9 +71,8 @@ def from_columns(
     if any(column.has_nulls() for column in series):
         row = int(np.argmax(np.any([column.is_null() for column in series], axis=0)))
         raise InputError(f"An item is missing (empty or NaN) in {place(row)}.")
-    cells = _whole_where_possible(
-        pl.concat([s.to_frame("cell") for s in series], how="vertical_relaxed")["cell"]
-    )
+    series = [_whole_where_possible(column) for column in series]
+    cells = pl.concat([s.to_frame("cell") for s in series], how="vertical_relaxed")["cell"]
     items: Labels
     if cells.dtype == pl.String:
         typed = cells.unique().to_list()
@@ -97,7 +96,7 @@ def _as_series(column: Any) -> pl.Series:
         if values.dtype.kind not in "iuf":
             cells = column.to_numpy(object, na_value=None) if hasattr(column, "isna") else values
             values = [
-                None if cell is None or cell != cell else str(cell) for cell in cells.tolist()
+                None if cell is None or cell != cell else as_text(cell) for cell in cells.tolist()
             ]
         column = pl.Series(values)
     if column.dtype.is_float():

@@ -29,14 +29,34 @@ def as_meant(cells: list[str]) -> list[str]:
     return [one if spellings[one] > 1 else own for own, one in zip(labels, composed, strict=True)]
 
 
-def refuse_missing_ids(answers: Answers, place: Place) -> None:
+def check_missing_values(answers: Answers, place: Place) -> None:
     """Among names, NA may be one. Among numbered items it is a gap that R or a spreadsheet left."""
     labels = answers.items.tolist()
     is_missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
-    if is_missing.any() and all(map(_ID.fullmatch, answers.items[~is_missing])):
-        row, column = divmod(int(is_missing[answers.rows].argmax()), answers.rows.shape[1])
-        label = labels[answers.rows[row, column]]
+    if not is_missing.any():
+        return
+    row, column = divmod(int(is_missing[answers.rows].argmax()), answers.rows.shape[1])
+    label = labels[answers.rows[row, column]]
+    if all(map(_ID.fullmatch, answers.items[~is_missing])):
         raise InputError(f"An item's number is missing in {place(row)}: {label!r}.")
+    message = f"{label!r} in {place(row)} is read as an item, not as a missing value."
+    warnings.warn(message, FitWarning, stacklevel=4)
+
+
+def refuse_half_float_ids(answers: Answers, place: Place) -> None:
+    """One column saved as floats would split each item in two, and give the answers away."""
+    labels = answers.items.tolist()
+    known = set(labels)
+    has_twin = np.array(
+        [bool(_WHOLE_FLOAT.fullmatch(label)) and label[:-2] in known for label in labels]
+    )
+    if has_twin.sum() > max(len(labels) // 4, 1):
+        row, column = divmod(int(has_twin[answers.rows].argmax()), answers.rows.shape[1])
+        label = labels[answers.rows[row, column]]
+        raise InputError(
+            f"Ids are written in two ways, such as {label!r} in {place(row)} and {label[:-2]!r} "
+            "elsewhere. Save all the item columns as whole numbers."
+        )
 
 
 def warn_of_lookalikes(items: Labels) -> None:

@@ -13,7 +13,12 @@ from nearer.answers import DETAIL_COLUMNS, TRIPLET_COLUMNS, Answers
 from nearer.errors import InputError
 from nearer.io.delimited import Table, as_cell, read_table
 from nearer.io.frames import ANSWER_LAYOUTS, QUESTION_LAYOUTS, from_columns
-from nearer.io.spelling import as_meant, refuse_missing_ids, warn_of_lookalikes
+from nearer.io.spelling import (
+    as_meant,
+    check_missing_values,
+    refuse_half_float_ids,
+    warn_of_lookalikes,
+)
 from nearer.labels import Labels, sort_naturally
 
 Source = str | PathLike[str]
@@ -79,7 +84,8 @@ def _combine(tables: Sequence[Table]) -> Answers:
     present = [name for name in DETAIL_COLUMNS if any(name in table.names for table in tables)]
     columns = [joined(name) for name in tables[0].layout]
     answers = from_columns(columns, {name: joined(name) for name in present}, place, as_meant)
-    refuse_missing_ids(answers, place)
+    check_missing_values(answers, place)
+    refuse_half_float_ids(answers, place)
     warn_of_lookalikes(answers.items)
     return answers
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.model.kernels.pairs import Floats, padded_width
+from nearer.model.kernels.jit import Floats
+from nearer.model.kernels.pairs import padded_width
 from nearer.model.kernels.panels import arrange
 from nearer.model.kernels.sweep import Settings, add_shards, sweep
 from nearer.model.losses import LOGISTIC, Loss
@@ -32,6 +33,7 @@ class Engine:
         rows, candidates, n_items = answers.rows, answers.candidates, len(answers.items)
         self.n_items, self.n_threads = n_items, n_threads
         self.panels, appearances = arrange(answers)
+        self.appearances = appearances  # per item and column of a row
         self.exposure = appearances @ np.ones(rows.shape[1])  # answers that each item is in
         # How often each item is in the pair that was picked, and in one that was passed over.
         in_pair = [appearances[:, head] + appearances[:, partner] for head, partner in candidates]

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.errors import InputError
-from nearer.labels import Labels, name_some, positions
+from nearer.labels import Labels, positions
 from nearer.model.geometry import squared_norms
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
@@ -28,13 +27,7 @@ class Map:
         """The items that the questions ask about and the map has never heard of."""
         unknown = positions(questions.items, self.items) < 0
         if unknown.any():
-            asked = np.bincount(questions.rows.ravel(), minlength=len(unknown)) > 0
-            if unknown[asked].all():
-                raise InputError(
-                    f"None of these items is in the map: {name_some(questions.items[asked])}. "
-                    f"It has {name_some(self.items)}."
-                )
-            unknown &= asked
+            unknown &= np.bincount(questions.rows.ravel(), minlength=len(unknown)) > 0
         return questions.items[unknown]
 
     def margins(self, questions: Answers) -> NDArray[np.float64]:
@@ -59,14 +52,12 @@ class Map:
         sides = np.column_stack([1 - lesser, lesser])
         return np.where(margins[:, None] < 0, sides[:, ::-1], sides)
 
+    def credit(self, answers: Answers) -> NDArray[np.float64]:
+        """1 for an answer that the map predicts, 0 for one that it does not, and half for a tie."""
+        return (np.sign(self.margins(answers)) + 1) / 2
+
     def accuracy(self, answers: Answers) -> float:
-        """The share of answers predicted. A tie counts as half."""
-        return float(np.average(np.sign(self.margins(answers)), weights=answers.counts) + 1) / 2
-
-
-def in_predicted_order(questions: Answers, margins: NDArray[np.float64]) -> NDArray[np.int32]:
-    """The rows as (anchor, near, far). A tie keeps the order given."""
-    return np.where(margins[:, None] < 0, questions.rows[:, [0, 2, 1]], questions.rows)
+        return float(np.average(self.credit(answers), weights=answers.counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,3 +73,8 @@ class Fit:
     gram_factor: NDArray[np.float64] | None = None  # where G has more dimensions than the map
     radius: float | None = None
     duality_gap: float | None = None
+
+    @property
+    def factor(self) -> NDArray[np.float64]:
+        """F with G = FF'."""
+        return self.map.points if self.gram_factor is None else self.gram_factor

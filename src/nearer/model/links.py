@@ -73,6 +73,11 @@ def _likelihood_of(link: Link) -> Loss:
             "A link must be a continuous, monotone function f from margins to probabilities, "
             "with f(z) + f(-z) = 1, such as scipy.stats.norm.cdf."
         )
+    if not usable.all() and unlikely[-1] > 1e-6:
+        raise InputError(
+            "A link must not reach 0 or 1, or one contrary answer has an infinite loss. "
+            "Give it a lapse rate, as in 0.01 + 0.98 * f(z)."
+        )
     # The margin at which it is as sure, for its range, as the logistic link is at 1.
     unit = _MARGINS[np.argmax(0.5 - unlikely >= 0.46 * (0.5 - unlikely[-1]))]
     reach = min(_MARGINS[len(unlikely) - 1], 1e4 * unit)

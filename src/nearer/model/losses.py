@@ -27,6 +27,14 @@ class Loss:
         return self.kind == formulas.HINGE
 
     @property
+    def is_convex(self) -> bool:
+        """Every loss is, but that of a link with heavy tails or a lapse rate."""
+        if self.kind != formulas.TABULATED:
+            return True
+        slopes = self.with_slope(self.unit * np.sinh(np.linspace(-5, 5, 60)))[1]
+        return bool((slopes >= np.maximum.accumulate(slopes) * 1.01 - 1e-4 / self.unit).all())
+
+    @property
     def at_chance(self) -> float:
         """The loss of a map that knows nothing. Tolerances are relative to it."""
         if self.is_likelihood:
@@ -38,13 +46,18 @@ class Loss:
         return replace(self, width=share * self.unit) if self.has_corner else self
 
     def __call__(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.with_slope(margins)[0]
+
+    def with_slope(
+        self, margins: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         if self.kind == formulas.LOGISTIC:
-            return formulas.logistic(margins)[0]
+            return formulas.logistic(margins)
         if self.kind == formulas.HINGE:
-            return formulas.hinge(margins, self.unit, self.width)[0]
+            return formulas.hinge(margins, self.unit, self.width)
         if self.kind == formulas.SQUARED_HINGE:
-            return formulas.squared_hinge(margins, self.unit)[0]
-        return formulas.tabulated(margins, self.unit, self.width, self.cubics)[0]
+            return formulas.squared_hinge(margins, self.unit)
+        return formulas.tabulated(margins, self.unit, self.width, self.cubics)
 
 
 LOGISTIC = Loss(formulas.LOGISTIC)

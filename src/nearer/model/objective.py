@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from nearer.model.engine import Engine
 from nearer.model.geometry import centred, squared_norms
-from nearer.model.kernels.pairs import Floats
+from nearer.model.kernels.jit import Floats
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
 
@@ -53,6 +53,11 @@ class Objective:
     @property
     def mean_ridge(self) -> float:
         return self.ridge / self.engine.n_answers
+
+    @property
+    def may_run_away(self) -> bool:
+        """Whether nothing but contrary answers keeps the map from growing for ever."""
+        return self.loss.is_likelihood and not self.ridge
 
     @property
     def natural_size(self) -> float:

@@ -94,7 +94,7 @@ def descend(
     """
     chance = objective.loss.at_chance
     # A summed loss below that of one coin toss means that the map agrees with every answer.
-    floor = chance / 2 / objective.engine.n_answers if _may_run_away(objective) else 0.0
+    floor = chance / 2 / objective.engine.n_answers if objective.may_run_away else 0.0
     easier = objective.smoothed() if smooth_first else []
     if dimension and start.shape[1] > dimension:
         easiest = easier[0] if easier else objective
@@ -113,17 +113,12 @@ def descend(
     return Solution(points, descent.lowest[-1], spent + descent.n_iterations, ending)
 
 
-def _may_run_away(objective: Objective) -> bool:
-    return objective.loss.is_likelihood and not objective.ridge
-
-
 def _diagnose(objective: Objective, points: NDArray[np.floating], descent: Descent) -> Ending:
     ending = Ending.OUT_OF_ITERATIONS if descent.ran_out else Ending.CONVERGED
-    if not _may_run_away(objective):
+    if not objective.may_run_away:
         return ending
-    engine, transform, value = objective.engine, objective.transform, descent.lowest[-1]
-    # An item that is never in a picked pair gains by moving ever further from all the others.
-    if value <= descent.floor or not engine.times_picked.all():
+    transform, value = objective.transform, descent.lowest[-1]
+    if value <= descent.floor:
         return Ending.NO_MINIMUM
     if not transform.saturates:
         # At a minimum, a map half as large again costs a good part of what the fit has won or lost.

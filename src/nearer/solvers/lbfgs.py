@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearer.model.kernels.quasi_newton import Floats, next_direction, slope_along
+from nearer.model.kernels.jit import Floats
+from nearer.model.kernels.quasi_newton import next_direction, slope_along
 from nearer.solvers.descent import MOST_TRIALS, ROUNDING_NOISE, Descent
 
 Function = Callable[[Floats], tuple[float, Floats]]

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.model.geometry import centred, principal_axes
-from nearer.model.kernels.pairs import Floats
+from nearer.model.kernels.jit import Floats
 from nearer.model.objective import Objective, Operator
 from nearer.solvers.descent import ROUNDING_NOISE, Descent, Ending, Solution
 from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orthonormal

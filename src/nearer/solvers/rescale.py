@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from nearer.model.kernels.pairs import Floats
+from nearer.model.kernels.jit import Floats
 from nearer.model.losses import LOGISTIC
 from nearer.model.objective import Objective
-from nearer.solvers.descent import Descent, Solution, descend
+from nearer.solvers.descent import Descent, Ending, Solution, descend
 from nearer.solvers.lbfgs import Preconditioner, minimize
 from nearer.solvers.subspace import Matrix
 
@@ -21,8 +21,8 @@ def debias(objective: Objective, axes: Matrix, tolerance: float) -> Solution:
     return descend(stage, objective, axes, tolerance, _MOST_ITERATIONS)
 
 
-def logistic_gain(objective: Objective, points: Matrix) -> float:
-    """The factor on margins under which the logistic link explains the answers best."""
+def logistic_gain(objective: Objective, points: Matrix) -> tuple[float, bool]:
+    """The factor on margins that suits the logistic link best, and whether there is a best."""
     gain = 1 / objective.loss.unit
     transform = objective.transform._replace(gain=gain)
     likelihood = replace(objective, transform=transform, loss=LOGISTIC, ridge=0.0)
@@ -30,7 +30,8 @@ def logistic_gain(objective: Objective, points: Matrix) -> float:
     stretched = descend(stage, likelihood, points, 1e-6, _MOST_ITERATIONS)
     # Stretching the map and raising the gain are one and the same for a power of distance.
     before, after = float(np.square(points).sum()), float(np.square(stretched.points).sum())
-    return float(transform(np.array(after / before))) if before else 0.0
+    gain = float(transform(np.array(after / before))) if before else 0.0
+    return gain, stretched.ending is not Ending.NO_MINIMUM
 
 
 def _stretch(objective: Objective, start: Matrix, descent: Descent, n_factors: int) -> Matrix:

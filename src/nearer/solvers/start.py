@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from nearer.model.engine import Engine
-from nearer.model.geometry import resized
+from nearer.model.geometry import principal_axes, resized, squared_norms
 from nearer.model.losses import LOGISTIC
 from nearer.model.objective import Objective
 from nearer.model.transforms import SQUARED_DISTANCE
@@ -45,9 +45,21 @@ def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
     return starts
 
 
-def random_start(random: np.random.Generator, n_items: int, dimension: int) -> Matrix:
-    """Points of mean squared norm 1, with spare dimensions where those help."""
-    return resized(random.standard_normal((n_items, _widened(dimension, n_items))), 1.0)
+def scattered_start(number: int, n_items: int, dimension: int) -> Matrix:
+    """One of a fixed sequence of random maps of mean squared norm 1, with spare dimensions."""
+    shape = n_items, _widened(dimension, n_items)
+    return resized(np.random.default_rng(number).standard_normal(shape), 1.0)
+
+
+def off_the_saddle(start: Matrix, size: float) -> Matrix:
+    """A user's start, enlarged if tiny and thickened if flat: there the gradient vanishes."""
+    axes: Matrix = principal_axes(start)
+    if squared_norms(axes).mean() < 1e-2 * size:
+        axes = resized(axes, 0.1 * size)
+    spreads = axes.std(axis=0)
+    return axes + fixed_probes(*axes.shape) * np.where(
+        spreads < 1e-3 * spreads[0], 0.05 * spreads[0], 0
+    )
 
 
 def _widened(dimension: int, n_items: int) -> int:

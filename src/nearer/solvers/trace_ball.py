@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.model.geometry import centred, principal_axes, squared_norms
-from nearer.model.kernels.pairs import Floats
+from nearer.model.kernels.jit import Floats
 from nearer.model.objective import Objective
 from nearer.solvers.descent import MOST_TRIALS, ROUNDING_NOISE, Descent
 from nearer.solvers.factored import inverse_curvature

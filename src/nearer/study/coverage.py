@@ -9,6 +9,7 @@ from nearer.answers import Answers
 from nearer.errors import InputError
 from nearer.labels import name_some
 from nearer.model.kernels.groups import connected_groups
+from nearer.model.objective import Objective
 
 _MOST_GROUPS_NAMED = 5
 
@@ -24,6 +25,17 @@ def answered_part(answers: Answers, *, must_connect: bool) -> tuple[Answers, NDA
     new_position = (np.cumsum(answered) - 1).astype(np.int32)
     part = replace(answers, items=answers.items[answered], rows=new_position[answers.rows])
     return part, answered
+
+
+def unheld_items(objective: Objective, dimension: int) -> NDArray[np.bool_]:
+    """Items that gain by moving away for ever, which no descent would live to see.
+
+    Only being near holds an item back. As an anchor it can flee along a direction that agrees
+    with all its answers, unless they outnumber the dimensions or only ratios count.
+    """
+    as_anchor, as_near, _ = objective.engine.appearances.T
+    can_flee = as_anchor <= (0 if objective.transform.saturates else dimension)
+    return (as_near == 0) & can_flee & objective.may_run_away
 
 
 def _refuse_separate_groups(answers: Answers, groups: NDArray[np.int32]) -> None:

@@ -1,42 +1,101 @@
 """Setting answers aside, to judge a fit on answers that it has not seen."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.labels import Labels
+
+Mask = NDArray[np.bool_]
 
 _SHARE = 0.2
 _MOST_ANSWERS = 50_000  # enough for a standard error of 0.2 points
 
 
-def choose_held_out(answers: Answers, random: np.random.Generator) -> NDArray[np.bool_]:
+def choose_held_out(answers: Answers, random: np.random.Generator) -> Mask:
     """A mask of about a fifth of the answers, or of none if there are too few.
 
     Rows that share a `question` stay together, or the fit would see the answer to a question
-    that it is tested on. Where `sampler` marks random questions only those are taken, since
-    adaptively chosen ones are harder than the questions that the figure should speak of.
+    that it is tested on. At most half of the `testable` questions are taken.
     """
-    groups = np.arange(len(answers))
-    if answers.question is not None:
-        groups = _group_numbers(answers.question)
-    sizes = np.bincount(groups)
-    eligible = sizes > 0
-    if answers.sampler is not None and (is_random := answers.sampler == "random").any():
-        all_random = np.bincount(groups, is_random) == sizes
-        eligible &= all_random if all_random.any() else True
-    wanted = min(_SHARE * len(answers), _MOST_ANSWERS, sizes[eligible].sum() / 2)
-    candidates = np.flatnonzero(eligible)
-    drawn = random.choice(candidates, min(int(wanted), len(candidates)), replace=False)
+    questions = question_numbers(answers)
+    sizes = np.bincount(questions)
+    candidates = np.flatnonzero(np.bincount(questions, testable(answers)))
+    # A number of questions, so that a large one is as likely to be taken as a small one.
+    wanted = min(_SHARE * len(answers), _MOST_ANSWERS) / sizes[candidates].mean()
     held = np.zeros(len(sizes), bool)
-    held[drawn[np.cumsum(sizes[drawn]) <= wanted]] = True
-    return held[groups]
+    held[random.choice(candidates, min(int(wanted), len(candidates) // 2), replace=False)] = True
+    return held[questions]
 
 
-def _group_numbers(questions: NDArray[np.object_]) -> NDArray[np.intp]:
-    """A number for each question. A row without one is a group of its own."""
-    first_row: dict[object, int] = {}
-    numbers = (
-        row if question is None else first_row.setdefault(question, row)
-        for row, question in enumerate(questions.tolist())
+def why_too_few(answers: Answers) -> str:
+    is_testable = testable(answers)
+    n_questions = len(np.unique(question_numbers(answers)[is_testable]))
+    if n_questions < is_testable.sum():
+        return (
+            f"the `question` column ties the answers into too few groups ({n_questions:,}). "
+            "It should name each question, not the prompt or the block"
+        )
+    if not is_testable.all():
+        return f"the `sampler` column marks too few answers as random ({n_questions:,})"
+    return "too few answers can be set aside"
+
+
+def split_for_selection(
+    answers: Answers, random: np.random.Generator
+) -> tuple[Answers, Answers] | None:
+    """Training and test answers for choosing a setting, where no exact bound is at stake."""
+    if answers.counts is not None:  # the repeats within a row are answers like any other
+        held = random.binomial(answers.counts.astype(np.int64), _SHARE).astype(np.float32)
+        shares = (answers.counts - held, held)
+        if not all(share.any() for share in shares):
+            return None
+        training, testing = (
+            replace(answers[share > 0], counts=share[share > 0]) for share in shares
+        )
+        return training, testing
+    for question in (answers.question, None):
+        is_held = choose_held_out(replace(answers, question=question, sampler=None), random)
+        if is_held.any():
+            return answers[~is_held], answers[is_held]
+    return None
+
+
+def testable(answers: Answers) -> Mask:
+    """The rows that `sampler` marks as random, or else all.
+
+    Adaptively chosen questions are harder than the ones that a figure should speak of.
+    """
+    if answers.sampler is not None and (is_random := answers.sampler == "random").any():
+        return is_random
+    return np.ones(len(answers), bool)
+
+
+def one_row_per_question(
+    answers: Answers, among: Mask, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """Rows that are independent of one another, as an exact bound needs."""
+    rows = random.permutation(np.flatnonzero(among))
+    return (
+        rows[np.unique(question_numbers(answers[rows]), return_index=True)[1]]
+        if len(rows)
+        else rows
     )
-    return np.fromiter(numbers, np.intp, len(questions))
+
+
+def question_numbers(answers: Answers) -> NDArray[np.intp]:
+    """For each row, the first row of its question. A row without one is its own question."""
+    if answers.question is None:
+        return np.arange(len(answers))
+    return first_rows(answers.question)
+
+
+def first_rows(labels: Labels) -> NDArray[np.intp]:
+    first: dict[object, int] = {}
+    numbers = (
+        row if label is None else first.setdefault(label, row)
+        for row, label in enumerate(labels.tolist())
+    )
+    return np.fromiter(numbers, np.intp, len(labels))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from nearer.errors import InputError
 from nearer.model import losses, transforms
 from nearer.model.links import Link, resolve_loss
 from nearer.model.losses import Loss
@@ -22,8 +23,12 @@ class Recipe:
     transform: Transform = transforms.SQUARED_DISTANCE
     loss: Loss = losses.LOGISTIC
     ridge: float = 0.0
-    solver: Literal["factored", "rank"] = "factored"
+    solver: Literal["factored", "rank"] = "factored"  # NuclearPGD has a path of its own
     stress_is_mean: bool = False
+
+    @property
+    def is_papers_likelihood(self) -> bool:
+        return self.transform.is_linear and self.loss.is_likelihood
 
     @property
     def tolerance(self) -> float:
@@ -32,7 +37,7 @@ class Recipe:
         The paper's likelihood is smooth and converges fast. The others have corners or long flat
         valleys, where the last digits cost many iterations and change no prediction.
         """
-        return 1e-7 if self.transform.is_linear and self.loss.is_likelihood else 2e-6
+        return 1e-7 if self.is_papers_likelihood else 2e-6
 
 
 class Method:
@@ -113,14 +118,15 @@ class STE(Method):
 
     def recipe(self) -> Recipe:
         if self.heavy_tailed:
-            return Recipe(transforms.student_t(self.n_components), resolve_loss(self.loss))
+            if self.loss != "logistic":
+                raise InputError("With heavy_tailed=True, the loss must be 'logistic'.")
+            return Recipe(transforms.student_t(self.n_components))
         return Recipe(loss=resolve_loss(self.loss))
 
 
 @dataclass(eq=False, repr=False)
 class TSTE(Method):
     name = "tste"
-    heavy_tailed = True
     n_components: int = 2
     verbose: bool = False
     random_state: Seed = None

@@ -10,7 +10,7 @@ from nearer.model.geometry import resized
 from nearer.model.objective import Objective
 from nearer.solvers.nuclear import solve_nuclear
 from nearer.solvers.subspace import Matrix
-from nearer.study.holdout import choose_held_out
+from nearer.study.holdout import split_for_selection
 
 # Mean squared norms, in units of a margin: from a map that barely prefers any answer to one
 # that is certain of nearly all.
@@ -29,12 +29,11 @@ def choose_radius(
     """Double the radius, warm-started, until the held-out loss rises. Also returns a start."""
     n_items = len(answers.items)
     radii = _SIZES * objective.natural_size * n_items
-    held = choose_held_out(answers, random)
-    if not held.any():
+    parts = split_for_selection(answers, random)
+    if parts is None:  # a handful of answers
         return objective.natural_size * n_items, start
     training, testing = (
-        replace(objective, engine=Engine(part, objective.engine.n_threads))
-        for part in (answers[~held], answers[held])
+        replace(objective, engine=Engine(part, objective.engine.n_threads)) for part in parts
     )
     losses: list[float] = []
     best = points = start

@@ -5,11 +5,12 @@ import numpy as np
 from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
 from nearer.labels import Labels
-from nearer.model.fitted import Map, in_predicted_order
+from nearer.model.fitted import Map
 from nearer.model.losses import LOGISTIC
 from nearer.model.transforms import SQUARED_DISTANCE
 from nearer.solvers.subspace import Matrix
 from nearer.study.settings import check_settings
+from nearer.theory.triplets import random_triplets
 
 _MOST_COORDINATES = 500_000_000
 
@@ -43,15 +44,8 @@ def simulate(
     placed = np.flatnonzero(~np.isnan(truth.points[:, 0])).astype(np.int32)
     if len(placed) < 3:
         raise InputError(f"A question needs three items, and there are {len(placed)}.")
-    # Each later item is drawn from fewer, and steps over those already taken.
-    anchor, left, right = (
-        random.integers(len(placed) - taken, size=n_answers, dtype=np.int32) for taken in range(3)
-    )
-    left += left >= anchor
-    right += right >= np.minimum(anchor, left)
-    right += right >= np.maximum(anchor, left)
-    questions = Answers(truth.items, placed[np.column_stack([anchor, left, right])])
+    questions = Answers(truth.items, placed[random_triplets(len(placed), n_answers, random)])
     verdicts = truth.margins(questions)
     if not noise_free:
         verdicts = truth.probabilities(verdicts)[:, 0] - random.random(n_answers)
-    return Answers(truth.items, in_predicted_order(questions, verdicts))
+    return questions.reordered(verdicts >= 0)

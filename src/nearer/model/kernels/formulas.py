@@ -59,7 +59,7 @@ def squared_hinge(margin: Any, wanted: Any) -> tuple[Any, Any]:
 
 @formula
 def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any]:
-    """A cubic spline on an even grid of asinh(margin / unit), and straight past ±`reach`."""
+    """A cubic spline in asinh(margin / unit). Straight below -`reach`, and level above it."""
     inside = _between(-reach, margin, reach)
     pieces = f32(cubics.shape[1])
     density = f32(0.5) * pieces / _asinh(reach / unit)[0]
@@ -69,7 +69,7 @@ def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any
     t = place - f32(piece)
     a, b, c, d = cubics[0, piece], cubics[1, piece], cubics[2, piece], cubics[3, piece]
     slope = ((f32(3) * a * t + f32(2) * b) * t + c) * density * warp_slope / unit
-    return ((a * t + b) * t + c) * t + d + slope * (margin - inside), slope
+    return ((a * t + b) * t + c) * t + d - slope * at_least(inside - margin, f32(0)), slope
 
 
 @formula

@@ -13,6 +13,7 @@ from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in LLVM's "fast" set except the promise that no value is NaN or infinite:

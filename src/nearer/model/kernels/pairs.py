@@ -7,13 +7,10 @@ through in strips.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearer.model.kernels import lanes
-from nearer.model.kernels.jit import stage
+from nearer.model.kernels.jit import Floats, stage
 from nearer.model.kernels.panels import Panels
-
-Floats = NDArray[np.float32]
 
 
 def padded_width(dimension: int) -> int:

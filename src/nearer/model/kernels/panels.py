@@ -44,7 +44,7 @@ def arrange(answers: Answers) -> tuple[Panels, NDArray[np.float64]]:
     group_starts, order = np.zeros(n_items + 2, np.int64), np.empty(n_rows, np.uint32)
     largest_group = _sort_by_first_item(rows, group_starts, order)
     most_panels = n_rows // _ANSWERS_PER_PANEL + 2
-    most_runs = n_items + n_rows * sum(head != 0 for head, _ in candidates)
+    most_runs = sum(n_rows if head else n_items for head, _ in candidates)
     room = Panels(
         first_answer=np.zeros(most_panels, np.int64),
         first_run=np.zeros(most_panels, np.int64),

@@ -7,9 +7,7 @@ over a small study.
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.model.kernels.jit import kernel, stage
-
-Floats = NDArray[np.float32]
+from nearer.model.kernels.jit import Floats, kernel, stage
 
 
 @stage

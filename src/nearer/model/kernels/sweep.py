@@ -12,8 +12,8 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nearer.model.kernels import formulas
-from nearer.model.kernels.jit import kernel, stage
-from nearer.model.kernels.pairs import Floats, add_laplacian_product, squared_distances
+from nearer.model.kernels.jit import Floats, kernel, stage
+from nearer.model.kernels.pairs import add_laplacian_product, squared_distances
 from nearer.model.kernels.panels import Panels
 
 Integers = NDArray[np.int64]

@@ -1,0 +1,122 @@
+"""How far a method's map of these answers can be trusted."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.answers import Answers
+from nearer.model.fitted import Fit, Map
+from nearer.study.coverage import answered_part
+from nearer.study.fitting import fit
+from nearer.study.holdout import (
+    Mask,
+    choose_held_out,
+    first_rows,
+    one_row_per_question,
+    question_numbers,
+    testable,
+)
+from nearer.study.methods import Method
+from nearer.study.settings import generator
+from nearer.theory.confidence import error_bound, new_people_bound
+from nearer.theory.fisher import FisherPrediction, fisher_prediction
+from nearer.theory.triplets import random_triplets
+
+CONFIDENCE = 0.95
+
+_LEAST_HELD_OUT = 10
+_LEAST_PEOPLE = 10
+_ENOUGH_PEOPLE = 100  # more would not narrow the interval enough to pay for another fit
+_FOLDS = 5
+_FISHER_SAMPLE = 20_000
+
+
+class Accuracy(NamedTuple):
+    estimate: float
+    at_least: float  # with CONFIDENCE
+    sample_size: int
+
+
+class Assessment(NamedTuple):
+    further_answers: Accuracy | None  # exact; its sample is of independent answers
+    new_people: Accuracy | None  # approximate; its sample is of people
+    fisher: FisherPrediction | None  # only for a likelihood under the paper's model
+
+
+def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
+    """Each accuracy comes from fits that never saw the answers behind it. None means too few.
+
+    `whole`, the fit to all answers, enters only the Fisher prediction.
+    """
+    random = generator(method.random_state)
+    held = choose_held_out(answers, random)
+    return Assessment(
+        _on_further_answers(answers, method, held, random),
+        _on_new_people(answers, method, held, random),
+        _expected_errors(whole, method, len(answers), random),
+    )
+
+
+def _expected_errors(
+    whole: Fit, method: Method, n_answers: int, random: np.random.Generator
+) -> FisherPrediction | None:
+    recipe, points = method.recipe(), whole.map.points
+    is_maximum_likelihood = whole.converged and whole.gram_factor is None
+    if not (recipe.is_papers_likelihood and is_maximum_likelihood):
+        return None
+    points = points[~np.isnan(points[:, 0])]
+    sample = random_triplets(len(points), _FISHER_SAMPLE, random)
+    prediction = fisher_prediction(points, n_answers, link=recipe.loss, triplets=sample)
+    return prediction if np.isfinite(prediction.gram_error) else None
+
+
+def _on_further_answers(
+    answers: Answers, method: Method, held: Mask, random: np.random.Generator
+) -> Accuracy | None:
+    tested = one_row_per_question(answers, held & testable(answers), random)
+    if len(tested) < _LEAST_HELD_OUT or not (fitted := _fit_part(answers, ~held, method)):
+        return None
+    credit = fitted.credit(answers[tested])
+    # Where the map has no preference, toss a coin: the count of mistakes is then binomial.
+    mistakes = int((credit <= random.random(len(credit))).sum())
+    at_least = 1 - error_bound(mistakes, len(credit), 1 - CONFIDENCE)
+    return Accuracy(float(credit.mean()), min(at_least, float(credit.mean())), len(credit))
+
+
+def _on_new_people(
+    answers: Answers, method: Method, held: Mask, random: np.random.Generator
+) -> Accuracy | None:
+    if answers.participant is None:
+        return None
+    person = first_rows(answers.participant)
+    tested = testable(answers) & (answers.participant != np.array(None))
+    usable = np.ones(len(answers), bool)
+    if (person != person[question_numbers(answers)]).any():
+        # People share questions, so leaving a person out does not hide theirs from the fit.
+        tested, usable = tested & held, ~held
+    people = random.permutation(np.unique(person[tested]))
+    if len(people) < _LEAST_PEOPLE:
+        return None
+    accuracies: NDArray[np.float64] = np.zeros(0)
+    for fold in np.array_split(people, _FOLDS):
+        left_out = np.isin(person, fold)
+        if not (fitted := _fit_part(answers, usable & ~left_out, method)):
+            return None
+        credit = fitted.credit(answers[tested & left_out])
+        whose = np.unique(person[tested & left_out], return_inverse=True)[1]
+        accuracies = np.append(accuracies, np.bincount(whose, credit) / np.bincount(whose))
+        if len(accuracies) >= _ENOUGH_PEOPLE:
+            break
+    at_least = new_people_bound(accuracies, 1 - CONFIDENCE)
+    return Accuracy(float(accuracies.mean()), at_least, len(accuracies))
+
+
+def _fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:
+    """None if these rows mention too few items for the dimension."""
+    if not rows.any():
+        return None
+    part = answers[rows]
+    if answered_part(part, must_connect=False)[1].sum() <= method.n_components:
+        return None
+    return fit(part, method, must_connect=False).map

@@ -1,0 +1,96 @@
+"""What large-sample theory expects of the maximum-likelihood map. A prediction, not a guarantee.
+
+It takes the given points for the truth, and the questions for uniformly random ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearer.errors import InputError
+from nearer.model.geometry import centred
+from nearer.model.links import Link
+from nearer.model.losses import Loss
+from nearer.theory.checks import Array, as_points, check
+from nearer.theory.risk import as_link, average, margins_of
+from nearer.theory.triplets import triplets_to_average
+
+_MOST_RELIABLE_ERROR = 0.2
+_MOST_COORDINATES = 5000
+
+
+class FisherPrediction(NamedTuple):
+    excess_loss: float  # mean log-loss above that of the true points
+    gram_error: float  # root mean square, relative to the true Gram matrix
+
+    @property
+    def is_reliable(self) -> bool:
+        """Larger predicted errors are optimistic."""
+        return self.gram_error <= _MOST_RELIABLE_ERROR
+
+
+def fisher_prediction(
+    points: ArrayLike,
+    n_answers: int,
+    *,
+    link: str | Link | Loss = "logistic",
+    triplets: ArrayLike | None = None,
+) -> FisherPrediction:
+    """The errors to expect after `n_answers`. `triplets` may stand in for a random sample."""
+    true, observer = _checked(points, n_answers), as_link(link)
+    n_items, dimension = true.shape
+    # Half a nat for each coordinate that is not a shift or a rotation.
+    excess = (true.size - dimension * (dimension + 1) // 2) / (2 * n_answers)
+    weight = average(lambda rows: _information(observer, margins_of(true, rows)), n_items, triplets)
+    scale = 4 * weight * float(np.square(true.T @ true).sum())
+    error = (excess * n_items * (n_items - 2) / scale) ** 0.5 if scale else np.inf
+    return FisherPrediction(excess, error)
+
+
+def fisher_covariance(
+    points: ArrayLike,
+    n_answers: int,
+    *,
+    link: str | Link = "logistic",
+    triplets: ArrayLike | None = None,
+) -> Array:
+    """The covariance of the fitted points once aligned to these, in the order of `ravel`.
+
+    With `triplets`, the questions are drawn from those.
+    """
+    from scipy.sparse import csr_array
+
+    true, observer = _checked(points, n_answers), as_link(link)
+    if true.size > _MOST_COORDINATES:
+        raise InputError(
+            f"The covariance of {true.size:,} coordinates is past the limit of "
+            f"{_MOST_COORDINATES:,}. fisher_prediction has no limit."
+        )
+    (n_items, dimension), information, count = true.shape, np.zeros((true.size, true.size)), 0
+    for rows in triplets_to_average(n_items, triplets):
+        anchor, near, far = (true[column] for column in rows.T)
+        slopes = 2 * np.hstack([far - near, near - anchor, anchor - far])
+        slopes *= np.sqrt(_information(observer, margins_of(true, rows)))[:, None]
+        columns = rows[:, :, None] * dimension + np.arange(dimension)
+        starts = np.arange(len(rows) + 1) * 3 * dimension
+        jacobian = csr_array((slopes.ravel(), columns.ravel(), starts), (len(rows), true.size))
+        information += jacobian.T @ jacobian
+        count += len(rows)
+    return np.linalg.pinv(information / count, rcond=1e-10, hermitian=True) / n_answers
+
+
+def _checked(points: ArrayLike, n_answers: int) -> Array:
+    check(n_answers=n_answers)
+    true = as_points(points, "points")
+    if true.shape[1] >= len(true):
+        raise InputError(
+            f"points must have fewer dimensions than items, not the shape {true.shape}."
+        )
+    return centred(true)
+
+
+def _information(link: Loss, margins: Array) -> Array:
+    """The expected squared slope of the loss. For the logistic link it is p(1 - p)."""
+    (loss, slope), (other_loss, other_slope) = link.with_slope(margins), link.with_slope(-margins)
+    return np.exp(-loss) * slope**2 + np.exp(-other_loss) * other_slope**2

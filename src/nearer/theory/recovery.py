@@ -1,0 +1,78 @@
+"""Theorem 4: triplets cannot see sigma in D = C + sigma J, yet C determines it."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearer.errors import InputError
+from nearer.model.geometry import standard_pose
+from nearer.solvers.subspace import fixed_probes
+from nearer.theory.checks import Array, check, finite, symmetric
+from nearer.theory.distances import distances_to_gram, shifted
+from nearer.theory.operators import DistanceOperator
+from nearer.theory.triplets import count_triplets
+
+_MOST_ITEMS_DECOMPOSED = 1000
+
+
+def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
+    """D from its centred part C, exactly for n > d + 2 points in d dimensions.
+
+    Without `n_components`, sigma is the second largest eigenvalue of C, which noise biases
+    upward. With it, sigma is the mean of the n - 1 - d largest eigenvalues of C on centred
+    vectors, which is the same for exact input and almost unbiased for noisy input.
+    """
+    centred = symmetric(C, "C", hollow=True)
+    n_items = len(centred)
+    if n_components is not None:
+        check(n_components=n_components)
+    if n_items <= (n_components or 1) + 2:
+        raise InputError(
+            f"Recovery needs more than d + 2 items, and C has {n_items} for "
+            f"d = {n_components or '1 or more'}. With so few, several sets of points share one C."
+        )
+    if n_components is None:
+        return shifted(centred, _largest_eigenpairs(centred, 2)[0][1])
+    # -VCV/2 = G - sigma V/2, so its eigenvalues after the first d (and a zero) are -sigma/2.
+    gram = distances_to_gram(centred)
+    trace = np.trace(gram)
+    gram -= 2 * np.linalg.norm(gram) / n_items  # sends the constant vector to the bottom
+    rest = trace - _largest_eigenpairs(gram, n_components)[0].sum()
+    return shifted(centred, -2 * rest / (n_items - 1 - n_components))
+
+
+def recover_points(differences: ArrayLike, n_components: int) -> Array:
+    """Points from Delta(D) alone, in the order of `DistanceOperator`. Noise is averaged out."""
+    values = finite(differences, "differences")
+    n_items = round((2 * values.size) ** (1 / 3)) + 1
+    if n_items < 3 or values.shape != (count_triplets(n_items),):
+        raise InputError(
+            f"Expected a vector of n(n - 1)(n - 2)/2 differences, not the shape {values.shape}."
+        )
+    check(n_components=n_components)
+    # Least squares: adjoint(z) = (n - 1) C - (r 1' + 1 r') / 2 off the diagonal, with r = C 1.
+    summed = DistanceOperator(n_items).adjoint(values)
+    halves = summed.sum(axis=1) / n_items
+    centred = shifted(summed + halves[:, None] + halves, 0) / (n_items - 1)
+    gram = distances_to_gram(recover_distances(centred, n_components))
+    strengths, axes = _largest_eigenpairs(gram, n_components)
+    return standard_pose(axes * np.sqrt(strengths.clip(0)))
+
+
+def _largest_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """The largest first. A block method, since here eigenvalues repeat and Lanczos skips those."""
+    from scipy.sparse.linalg import lobpcg
+
+    if len(matrix) <= max(_MOST_ITEMS_DECOMPOSED, 20 * count):
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        size = np.linalg.norm(matrix) or 1.0
+        with warnings.catch_warnings():
+            # At the edge of a noisy spectrum the vectors converge long after the values have.
+            warnings.simplefilter("ignore", UserWarning)
+            values, vectors = lobpcg(
+                matrix, fixed_probes(len(matrix), count), tol=1e-10 * size, maxiter=120
+            )
+    order = np.argsort(-values)[:count]
+    return values[order], vectors[:, order]

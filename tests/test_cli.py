@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 from reference import ROOT, real_file, shape_agreement
+from scipy.stats import binomtest
 
 import nearer
 from nearer.cli import app, terminal
@@ -113,6 +114,41 @@ def test_few_answers_say_so(run, tmp_path):
     assert "no minimum" in notes
 
 
+def test_the_run_ends_with_the_guarantee(run, tmp_path):
+    header, *rows = COLOURS.read_text().splitlines()
+    for n_people in (9, 10):
+        lines = (f"{row},p{number % n_people}" for number, row in enumerate(rows))
+        (tmp_path / "a.csv").write_text("\n".join([f"{header},participant", *lines]))
+        output = run("fit", "a.csv", "--method", "ste")[1]
+        summary = json.loads((tmp_path / "a-map" / "summary.json").read_text())
+        correct = round(400 * summary["holdout_accuracy"])
+        bound = binomtest(correct, 400, alternative="greater").proportion_ci().low
+        assert summary["holdout_accuracy_lower_bound"] == pytest.approx(bound)
+        assert output.endswith(
+            f"predicts {correct / 400:.1%} of further answers from these participants; "
+            f"at least {int(1000 * bound) / 10}%, with 95% confidence.\n"
+        )
+        assert ("New people (approximate)" in output) == (n_people == 10)
+        assert f"relative error of {summary['fisher_gram_error']:.2g}" in output
+
+
+def test_a_bound_at_chance_says_so(run):
+    run("simulate", "--scale", 1e-6, "--answers", 3000, "--seed", 1, "-o", "noise.csv")
+    assert run("fit", "noise.csv")[1].endswith("That bound is no better than guessing.\n")
+
+
+def test_paper_writes_its_figure_and_table(run, tmp_path):
+    options = ["--items", 12, "--dim", 3, "--scale", 2, "--answers", 2000, "--answers", 500]
+    status, output, _ = run("paper", *options, "--trials", 3, "-o", "out")
+    with (tmp_path / "out" / "table.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert status == 0
+    assert "no better than guessing" in output
+    assert [row["answers"] for row in rows] == ["500"] * 4 + ["2000"] * 4
+    assert float(rows[4]["gram_error"]) < float(rows[0]["gram_error"])
+    assert (tmp_path / "out" / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_column_that_prevents_holding_out_is_named(run, tmp_path):
     header, *rows = COLOURS.read_text().splitlines()
     (tmp_path / "a.csv").write_text(
@@ -167,6 +203,7 @@ def test_inputs_are_never_overwritten(run, tmp_path):
         (["fit", COLOURS, "-o", COLOURS], "not a writable folder"),
         (["predict", COLOURS, COLOURS], "not a nearer model"),
         (["simulate", "--points", COLOURS], "must have the columns item, dim1"),
+        (["paper", "--items", 5], "5 items span at most 4"),
         (["simulate", "--scale", 0], "scale must be above 0"),
         (["simulate", "--answers", 10**12], "number of answers must be"),
     ],

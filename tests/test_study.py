@@ -35,6 +35,23 @@ def test_held_out_accuracy_is_chance_on_coin_tosses():
     assert abs(accuracy - 0.5) < 0.05
 
 
+def test_new_people_are_tested_on_questions_that_the_fit_never_saw():
+    # Twelve people copy the same coin tosses, which a map of this size can partly memorise.
+    _, rows = study(60, 2, 1500, scale=1e-9)
+    copies = np.arange(12 * 1500)
+    answers = replace(
+        as_answers(np.tile(rows, (12, 1))),
+        participant=(copies // 1500).astype(object),
+        question=(copies % 1500).astype(object),
+    )
+    method = STE(4, random_state=0)
+    whole = fit(answers, method)
+    further, new_people, _ = assess(answers, method, whole)
+    assert whole.map.accuracy(answers) > 0.65
+    assert further.sample_size == 300
+    assert max(further.estimate, new_people.estimate) < 0.58
+
+
 def test_simulated_questions_are_uniform_and_answers_follow_the_model():
     random = np.random.default_rng(0)
     truth = paper_observer(*random_points(5, 2, random), scale=3)

@@ -10,6 +10,7 @@ from nearer.model.objective import Operator
 Matrix = NDArray[np.floating]
 
 _PROBE_SEED = np.random.SeedSequence(0)
+_MOST_ITEMS_DECOMPOSED = 1000
 
 
 class Subspace(NamedTuple):
@@ -47,3 +48,23 @@ def extend(subspace: Subspace, operator: Operator, block: Matrix, depth: int) ->
         basis, block = np.hstack([basis, block]), operator(block).astype(np.float64)
         image = np.hstack([image, block])
     return Subspace(basis, image)
+
+
+def largest_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
+    """Of a dense symmetric matrix, the largest first, by block Lanczos if it is large.
+
+    Distance matrices have low rank and repeated eigenvalues. ARPACK can skip a repeat, and
+    SciPy's LOBPCG breaks down on them.
+    """
+    n_items, width = len(matrix), count + 2
+    subspace = Subspace(np.empty((n_items, 0)), np.empty((n_items, 0)))
+    block, previous = fixed_probes(n_items, width), np.full(count, np.inf)
+    while n_items > _MOST_ITEMS_DECOMPOSED and subspace.basis.shape[1] + 10 * width < n_items / 2:
+        subspace = extend(subspace, matrix.__matmul__, block, depth=10)
+        values, vectors = np.linalg.eigh(subspace.compressed())
+        top = values[::-1][:count]
+        if np.allclose(top, previous, rtol=1e-7, atol=1e-12 * np.abs(values).max()):
+            return top, subspace.basis @ vectors[:, ::-1][:, :count]
+        block, previous = subspace.image[:, -width:], top
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]

@@ -12,6 +12,7 @@ from nearer.model.fitted import Map
 from nearer.model.geometry import centred, squared_norms
 from nearer.study.fitting import fit
 from nearer.study.methods import method_named
+from nearer.study.settings import check_dimension
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 METHODS = ("rank-pgd", "nuclear", "nuclear-debiased", "ste")
@@ -40,6 +41,7 @@ def run_trial(
     n_items: int, dimension: int, scale: float, budgets: Sequence[int], trial: int, seed: int
 ) -> Iterator[Trial]:
     """One set of true points. Each budget adds answers to the last, as a growing study would."""
+    check_dimension(dimension, n_items)
     random = np.random.default_rng([seed, dimension, trial])
     items, points = random_points(n_items, dimension, random)
     truth = paper_observer(items, centred(points), scale)

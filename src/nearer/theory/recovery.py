@@ -1,19 +1,15 @@
 """Theorem 4: triplets cannot see sigma in D = C + sigma J, yet C determines it."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nearer.errors import InputError
 from nearer.model.geometry import standard_pose
-from nearer.solvers.subspace import fixed_probes
+from nearer.solvers.subspace import largest_eigenpairs
 from nearer.theory.checks import Array, check, finite, symmetric
 from nearer.theory.distances import distances_to_gram, shifted
 from nearer.theory.operators import DistanceOperator
 from nearer.theory.triplets import count_triplets
-
-_MOST_ITEMS_DECOMPOSED = 1000
 
 
 def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
@@ -33,12 +29,12 @@ def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
             f"d = {n_components or '1 or more'}. With so few, several sets of points share one C."
         )
     if n_components is None:
-        return shifted(centred, _largest_eigenpairs(centred, 2)[0][1])
+        return shifted(centred, largest_eigenpairs(centred, 2)[0][1])
     # -VCV/2 = G - sigma V/2, so its eigenvalues after the first d (and a zero) are -sigma/2.
     gram = distances_to_gram(centred)
     trace = np.trace(gram)
     gram -= 2 * np.linalg.norm(gram) / n_items  # sends the constant vector to the bottom
-    rest = trace - _largest_eigenpairs(gram, n_components)[0].sum()
+    rest = trace - largest_eigenpairs(gram, n_components)[0].sum()
     return shifted(centred, -2 * rest / (n_items - 1 - n_components))
 
 
@@ -56,23 +52,5 @@ def recover_points(differences: ArrayLike, n_components: int) -> Array:
     halves = summed.sum(axis=1) / n_items
     centred = shifted(summed + halves[:, None] + halves, 0) / (n_items - 1)
     gram = distances_to_gram(recover_distances(centred, n_components))
-    strengths, axes = _largest_eigenpairs(gram, n_components)
+    strengths, axes = largest_eigenpairs(gram, n_components)
     return standard_pose(axes * np.sqrt(strengths.clip(0)))
-
-
-def _largest_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
-    """The largest first. A block method, since here eigenvalues repeat and Lanczos skips those."""
-    from scipy.sparse.linalg import lobpcg
-
-    if len(matrix) <= max(_MOST_ITEMS_DECOMPOSED, 20 * count):
-        values, vectors = np.linalg.eigh(matrix)
-    else:
-        size = np.linalg.norm(matrix) or 1.0
-        with warnings.catch_warnings():
-            # At the edge of a noisy spectrum the vectors converge long after the values have.
-            warnings.simplefilter("ignore", UserWarning)
-            values, vectors = lobpcg(
-                matrix, fixed_probes(len(matrix), count), tol=1e-10 * size, maxiter=120
-            )
-    order = np.argsort(-values)[:count]
-    return values[order], vectors[:, order]

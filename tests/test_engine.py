@@ -127,6 +127,11 @@ def test_repeats_merge_and_memory_follows_the_answers():
     assert Engine(as_answers(rows), 1).n_pairs <= 2000
 
 
+def test_counts_past_float32_lose_no_answer():
+    rows, y = np.tile([0, 1, 2], (101, 1)), [2**24, *[1] * 100]
+    assert Engine(as_answers(rows, y), 1).panels.counts.sum(dtype=float) == 2**24 + 100
+
+
 def test_a_question_whose_pairs_share_no_item_fits_the_same_engine():
     random = np.random.default_rng(0)
     rows = np.argsort(random.random((300, 8)), axis=1)[:, :4].astype(np.int32)

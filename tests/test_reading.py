@@ -5,7 +5,7 @@ import pytest
 from reference import real_answers
 
 import nearer
-from nearer.io.delimited import as_cell, from_cell
+from nearer.io.spelling import as_cell, from_cell
 
 ROWS = [["Müller", "007", "NA"], ["1e3", "NA", "item 10"], ["item 2", "Müller", "1e3"]]
 CLEAN = "anchor,near,far\n" + "".join(",".join(row) + "\n" for row in ROWS)

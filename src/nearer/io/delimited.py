@@ -1,4 +1,4 @@
-"""Delimited text, read as people save it and written so that spreadsheets keep it as text."""
+"""Delimited text, read as people save it."""
 
 import csv
 import io
@@ -20,15 +20,12 @@ from nearer.io.frames import (
     plain_name,
     refuse_repeated_columns,
 )
-from nearer.labels import is_number
 
 MAX_FILE_BYTES = 8 << 30
 
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100
-# A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 class Table(NamedTuple):
@@ -65,16 +62,7 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
         pl.all().str.strip_chars().replace("", None),
         line=pl.int_range(pl.len()) + above + 1 + breaks_above,
     )[1:].filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
-    # Files that were joined end to end repeat their header.
-    is_header = [
-        pl.nth(names.index(name))
-        .str.strip_chars_start("\ufeff")
-        .str.to_lowercase()
-        .eq_missing(name)
-        for name in layout
-    ]
-    suspects = numbered.filter(pl.nth(names.index(layout[-1])).str.len_bytes() == len(layout[-1]))
-    numbered = numbered.filter(~pl.col("line").is_in(suspects.filter(*is_header)["line"].implode()))
+    numbered = _without_repeated_header(numbered, {names.index(name): name for name in layout})
     if b'"' in data:
         _warn_of_swallowed_rows(path, numbered, separator)
     return Table(path, layout, names, numbered.drop("line"), numbered["line"])
@@ -86,13 +74,18 @@ def _without_padding(text: str, above: int, separator: str) -> str:
     if f"{separator} " in text and '"' in text:
         text = re.sub(f'{mark} +(?="[^"])', separator, text)
     if f"{separator}\n" in text or text.endswith(separator):
-        *top, rows = text.split("\n", above + 1)
-        text = (
-            "\n".join([*top, re.sub(f"(?m)(?<!{mark}){mark}+$", "", rows)])
-            if len(top) > above
-            else text
-        )
+        *top, rows = f"{text}\n".split("\n", above + 1)
+        text = "\n".join([*top, re.sub(f"(?<!{mark}){mark}+\n", "\n", rows)])
     return text
+
+
+def _without_repeated_header(table: pl.DataFrame, names: dict[int, str]) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header, perhaps with a byte-order mark."""
+    is_header = [
+        pl.nth(column).str.contains(f"(?i)^\ufeff?{name}$").fill_null(False)
+        for column, name in names.items()
+    ]
+    return table.filter(~pl.all_horizontal(is_header))
 
 
 def _warn_of_swallowed_rows(path: Path, table: pl.DataFrame, separator: str) -> None:
@@ -155,14 +148,3 @@ def _malformed(path: Path, text: str, above: int, separator: str, width: int) ->
         f"{f'Line {line} of {path}' if line else path} has a stray double quote. "
         "Put that field in quotes, and write the quote twice."
     )
-
-
-def as_cell(label: object) -> str:
-    """A label as it is written to a table."""
-    text = str(label)
-    return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
-
-
-def from_cell(cell: str) -> str:
-    """The label that `as_cell` wrote."""
-    return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell

@@ -9,12 +9,24 @@ import numpy as np
 
 from nearer.answers import Answers, Place
 from nearer.errors import FitWarning, InputError
-from nearer.io.delimited import from_cell
 from nearer.labels import Labels, is_number, name_some
 
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
+# A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ID = re.compile(r"0|[1-9][0-9]*")
 _MISSING = re.compile(r"na|nan|n/a|<na>|null|none|-?inf|#[a-z/0]+[!?]?", re.IGNORECASE)
+
+
+def as_cell(label: object) -> str:
+    """A label as it is written to a table."""
+    text = str(label)
+    return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
+
+
+def from_cell(cell: str) -> str:
+    """The label that `as_cell` wrote."""
+    return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell
 
 
 def as_meant(cells: list[str]) -> list[str]:

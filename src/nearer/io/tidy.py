@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from nearer.answers import DETAIL_COLUMNS, TRIPLET_COLUMNS, Answers
 from nearer.errors import InputError
-from nearer.io.delimited import Table, as_cell, read_table
+from nearer.io.delimited import Table, read_table
 from nearer.io.frames import ANSWER_LAYOUTS, QUESTION_LAYOUTS, from_columns
 from nearer.io.spelling import (
+    as_cell,
     as_meant,
     check_missing_values,
     refuse_half_float_ids,

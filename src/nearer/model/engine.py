@@ -32,11 +32,10 @@ class Engine:
     def __init__(self, answers: Answers, n_threads: int) -> None:
         rows, candidates, n_items = answers.rows, answers.candidates, len(answers.items)
         self.n_items, self.n_threads = n_items, n_threads
-        self.panels, appearances = arrange(answers)
-        self.appearances = appearances  # per item and column of a row
-        self.exposure = appearances @ np.ones(rows.shape[1])  # answers that each item is in
+        self.panels, self.appearances = arrange(answers)
+        self.exposure = self.appearances @ np.ones(rows.shape[1])  # answers that each item is in
         # How often each item is in the pair that was picked, and in one that was passed over.
-        in_pair = [appearances[:, head] + appearances[:, partner] for head, partner in candidates]
+        in_pair = [self.appearances[:, a] + self.appearances[:, b] for a, b in candidates]
         self.times_picked, self.times_passed = in_pair[0], sum(in_pair[1:])
         self.n_answers = float(self.exposure.sum()) / rows.shape[1]
         self.n_pairs = len(self.panels.partners)

@@ -21,6 +21,7 @@ from nearer.model.kernels.jit import kernel, read_only, stage
 Ids = NDArray[np.uint32]
 
 _ANSWERS_PER_PANEL = 1024
+_FULL_COUNT = 2**23  # float32 cannot count much further
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -153,7 +154,7 @@ def _merge_repeats(
             other, differences = np.uint64(seen[probe] - 1 - n_before), 0
             for column in range(1, group.shape[1]):
                 differences += group[other, column] != group[row, column]
-            if differences == 0:
+            if differences == 0 and counts[other] < _FULL_COUNT:
                 counts[other] += counts[row]
                 break
             probe = (probe + np.uint64(1)) & mask

@@ -14,7 +14,6 @@ import nearer
 from nearer import theory
 from nearer.study.assessment import assess
 from nearer.study.fitting import fit
-from nearer.study.holdout import choose_held_out
 from nearer.study.methods import Auto
 from nearer.theory.triplets import random_triplets
 
@@ -26,6 +25,7 @@ class Design(NamedTuple):
     people_differ: bool = True
     careless: float = 0.0  # the share of people who answer at random
     copies: int = 1  # rows per question, all with the same answer
+    close: float = 1.0  # only questions this near to a toss-up are copied
     hard_share: float = 0.0  # of questions, which a sampler chose for being close calls
 
 
@@ -35,6 +35,7 @@ DESIGNS = {
     "10 who differ, a tenth careless": Design(10, 300, careless=0.1),
     "40 who differ, a fifth careless": Design(40, 100, careless=0.2),
     "Each answer recorded 5 times": Design(answers_each=60, copies=5),
+    "Only close calls recorded 5 times": Design(answers_each=60, copies=5, close=0.25),
     "Two thirds chosen adaptively": Design(hard_share=2 / 3),
     "Sparse: 3 answers per item": Design(answers_each=15, n_items=100),
 }
@@ -60,6 +61,7 @@ def simulate_study(design, points, people, random):
     is_harder = is_chosen & (abs(margins(points, others)) < abs(margins(points, rows)))
     rows[is_harder] = others[is_harder]
     in_order = expit((axis_margins(points, rows) * people[person]).sum(axis=1))
+    is_close = abs(in_order - 0.5) < design.close
     answers = nearer.Answers(
         np.arange(design.n_items),
         rows,
@@ -67,7 +69,7 @@ def simulate_study(design, points, people, random):
         question=np.arange(count).astype(object),
         sampler=np.where(is_chosen, "adaptive", "random").astype(object),
     ).reordered(random.random(count) < in_order)
-    return answers[np.repeat(np.arange(count), design.copies)]
+    return answers[np.repeat(np.arange(count), np.where(is_close, design.copies, 1))]
 
 
 def true_accuracy(estimate, points, people, random):
@@ -85,11 +87,10 @@ def accuracy_statements_hold(design, seed):
     people, strangers = (draw_people(design, count, random) for count in (design.n_people, 20_000))
     answers, method = simulate_study(design, points, people, random), Auto(random_state=seed)
     saved = fit(answers, method, must_connect=False)
-    further, new_people, _ = assess(answers, method, saved)
-    held = choose_held_out(answers, np.random.default_rng(seed))
-    second = fit(answers[~held], method, must_connect=False)
+    assessment = assess(answers, method, saved)
+    further, new_people = assessment.further_answers, assessment.new_people
     return (
-        true_accuracy(second.map.points, points, people, random) >= further.at_least,
+        true_accuracy(assessment.tested_map.points, points, people, random) >= further.at_least,
         true_accuracy(saved.map.points, points, people, random) >= further.at_least,
         true_accuracy(saved.map.points, points, strangers, random) >= new_people.at_least,
     )

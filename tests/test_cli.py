@@ -132,6 +132,16 @@ def test_the_run_ends_with_the_guarantee(run, tmp_path):
         assert f"relative error of {summary['fisher_gram_error']:.2g}" in output
 
 
+def test_repeats_and_adaptive_questions_qualify_the_guarantee(run, tmp_path):
+    header, *rows = COLOURS.read_text().splitlines()
+    lines = (f"{row},{number // 2},greedy" for number, row in enumerate(rows))
+    (tmp_path / "a.csv").write_text("\n".join([f"{header},question,sampler", *lines]))
+    output = run("fit", "a.csv")[1]
+    assert "No question is marked as random" in output
+    assert "scored on 200 held-out answers" in output
+    assert "participants, counting each question once; at least" in output
+
+
 def test_a_bound_at_chance_says_so(run):
     run("simulate", "--scale", 1e-6, "--answers", 3000, "--seed", 1, "-o", "noise.csv")
     assert run("fit", "noise.csv")[1].endswith("That bound is no better than guessing.\n")
@@ -201,9 +211,10 @@ def test_inputs_are_never_overwritten(run, tmp_path):
         (["fit", "absent.csv"], "absent.csv: No such file"),
         (["fit", COLOURS, "--dim", 16], "16 items span at most 15"),
         (["fit", COLOURS, "-o", COLOURS], "not a writable folder"),
+        (["fit", COLOURS, COLOURS], "given twice"),
         (["predict", COLOURS, COLOURS], "not a nearer model"),
         (["simulate", "--points", COLOURS], "must have the columns item, dim1"),
-        (["paper", "--items", 5], "5 items span at most 4"),
+        (["paper", "--items", 5], "more than d + 2 items"),
         (["simulate", "--scale", 0], "scale must be above 0"),
         (["simulate", "--answers", 10**12], "number of answers must be"),
     ],

@@ -109,6 +109,13 @@ def test_several_files_and_folders(tmp_path):
         nearer.read(tmp_path)
 
 
+def test_a_second_download_is_refused(tmp_path):
+    for name in ("a.csv", "a (1).csv"):
+        read(tmp_path, "anchor,near,far\n" + "a,b,c\nb,c,a\n" * 15, name)
+    with pytest.raises(nearer.InputError, match="holds the same rows as"):
+        nearer.read(tmp_path)
+
+
 def test_any_label_is_written_as_text_and_read_back():
     random = np.random.default_rng(0)
     for _ in range(2000):

@@ -46,7 +46,7 @@ def test_new_people_are_tested_on_questions_that_the_fit_never_saw():
     )
     method = STE(4, random_state=0)
     whole = fit(answers, method)
-    further, new_people, _ = assess(answers, method, whole)
+    further, new_people, *_ = assess(answers, method, whole)
     assert whole.map.accuracy(answers) > 0.65
     assert further.sample_size == 300
     assert max(further.estimate, new_people.estimate) < 0.58

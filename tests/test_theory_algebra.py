@@ -154,6 +154,8 @@ def test_errors_match_their_dense_forms(seed):
 def test_the_gram_error_of_many_items_needs_no_square_matrix():
     truth = np.random.default_rng(0).normal(size=(300_000, 2))
     assert theory.gram_error(2 * truth, truth) == pytest.approx(3)
+    with pytest.raises(nearer.InputError, match="looks like a Gram matrix"):
+        theory.gram_error(truth[:9] @ truth[:9].T, truth[:9])
 
 
 SQUARE = distance_matrix(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))

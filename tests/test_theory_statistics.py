@@ -122,6 +122,9 @@ def test_fisher_predictions_match_repeated_studies(link, cdf):
     assert variances.sum() == pytest.approx(spread.sum(), rel=0.1)
     assert np.corrcoef(variances, spread)[0, 1] > 0.6
     assert not theory.fisher_prediction(truth, 500, link=link).is_reliable
+    assert not theory.fisher_prediction(6 * truth, 15_000, link=link).is_reliable
+    with pytest.raises(nearer.InputError, match="leave some coordinates free"):
+        theory.fisher_covariance(truth, 100, triplets=rows[(rows != 0).all(axis=1)][:5000])
 
 
 @pytest.mark.parametrize(("mistakes", "count"), [(0, 10), (3, 10), (220, 1000)])
@@ -135,9 +138,8 @@ def test_the_error_bound_is_where_so_few_mistakes_become_unlikely(mistakes, coun
 )
 def test_stated_confidence_holds_in_simulation(name):
     held = [guarantees.accuracy_statements_hold(guarantees.DESIGNS[name], s) for s in range(120)]
-    exact, saved, approximate = np.mean(held, axis=0)
-    assert min(exact, saved) >= 0.91  # two standard errors below 95%
-    assert approximate >= 0.85
+    for count, promised in zip(np.sum(held, axis=0), (0.95, 0.95, 0.9), strict=True):
+        assert binom.cdf(count, 120, promised) > 0.01  # not too few to be chance
 
 
 def test_the_certificate_holds_and_says_when_it_is_vacuous():
@@ -149,6 +151,12 @@ def test_the_certificate_holds_and_says_when_it_is_vacuous():
         assert verdict in str(
             theory.probability_certificate(model, rows[n_answers:], radius=radius)
         )
+
+
+def test_the_certificate_refuses_a_radius_that_the_answers_refute():
+    _, rows = study(8, 2, 10_000)
+    with pytest.raises(nearer.InputError, match="radius is too small"):
+        theory.probability_certificate(nearer.STE().fit(rows[:5000]), rows[5000:], radius=1)
 
 
 def test_the_experiment_gives_the_reference_medians():

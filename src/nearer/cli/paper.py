@@ -49,7 +49,7 @@ def _print_medians(table: pl.DataFrame, n_items: int) -> None:
     last = table.row(-1, named=True)
     print(
         f"{n_items:,} items, d = {last['dimension']}, Bayes error {last['bayes_error']:.3f}. "
-        f"Median held-out error / relative Frobenius error over {last['trials']} trials:"
+        f"Median held-out error / relative Frobenius error (trials: {last['trials']}):"
     )
     print(f"{'answers':>10}", *(f"{method:>17}" for method in METHODS))
     mostly_failed = pl.col("converged") < pl.col("trials") / 2
@@ -67,4 +67,7 @@ def _print_medians(table: pl.DataFrame, n_items: int) -> None:
             "* Most of these fits did not converge: with so few answers there is often no minimum."
         )
     bound = describe_bound(last["prediction_bound"], last["excess_risk_of_guessing"])
-    print(f"By Theorem 1 the excess log-loss at {last['answers']:,} answers is {bound}.\n")
+    print(
+        f"Theorem 1, for the nuclear-norm fit with its diagonal bounded too: at "
+        f"{last['answers']:,} answers\nthe excess log-loss is {bound}.\n"
+    )

@@ -24,6 +24,8 @@ from nearer.labels import Labels, sort_naturally
 
 Source = str | PathLike[str]
 
+_LEAST_ROWS_OF_A_COPY = 20  # two people may well agree on fewer
+
 
 def read(source: Source | Iterable[Source]) -> Answers:
     """Read answers from a CSV file, a list of files, or all the CSV and TSV files in a folder.
@@ -31,7 +33,25 @@ def read(source: Source | Iterable[Source]) -> Answers:
     A file has the columns `anchor`, `near` and `far`, and may have `participant`, `question`
     and `sampler`. Other columns are ignored.
     """
-    return _combine([read_table(path, ANSWER_LAYOUTS) for path in input_files(source)])
+    tables = [read_table(path, ANSWER_LAYOUTS) for path in input_files(source)]
+    if len(tables) > 1:
+        _refuse_copies(tables)
+    return _combine(tables)
+
+
+def _refuse_copies(tables: Sequence[Table]) -> None:
+    """A second download would be tested on the very answers that the fit saw in the first."""
+    first_with: dict[bytes, Path] = {}
+    for table in tables:
+        if table.cells.height >= _LEAST_ROWS_OF_A_COPY:
+            original = first_with.setdefault(
+                table.cells.hash_rows().to_numpy().tobytes(), table.path
+            )
+            if original != table.path:
+                raise InputError(
+                    f"{table.path} holds the same rows as {original}. Leave one out, or if they "
+                    "are different people's answers, add a `participant` column."
+                )
 
 
 def read_questions(path: Path) -> tuple[Answers, bool]:

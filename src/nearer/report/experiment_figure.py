@@ -1,5 +1,6 @@
 """The figure of the paper's experiment."""
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,7 +13,6 @@ _STYLES = {
     "nuclear-debiased": ("Nuclear norm, debiased", "#009E73", "^", 5),
     "ste": ("Factored", "#E69F00", "x", 5),
 }
-_LARGEST_GRAM_ERROR_SHOWN = 5.0  # fits without a minimum would otherwise flatten the rest
 
 
 def draw_experiment(table: pl.DataFrame, n_items: int) -> Figure:
@@ -25,33 +25,48 @@ def draw_experiment(table: pl.DataFrame, n_items: int) -> Figure:
         _draw_methods(below, part, "gram_error")
         shared = part.unique("answers", maintain_order=True)
         above.axhline(shared["bayes_error"][0], color="black", ls="--", lw=1, label="Bayes error")
-        below.plot(shared["answers"], shared["fisher_gram_error"], "k:", label="Fisher prediction")
+        below.plot(shared["answers"], shared["fisher_gram_error"], "k.:", label="Fisher prediction")
         above.set(title=f"{n_items:,} items, d = {part['dimension'][0]}", xscale="log")
         below.set(xlabel="Simulated answers", yscale="log")
-        lowest = min(
-            part["gram_error_q25"].to_numpy().min(), part["fisher_gram_error"].to_numpy().min()
-        )
-        highest = min(
-            part["gram_error_q75"].to_numpy().max(), max(_LARGEST_GRAM_ERROR_SHOWN, 10 * lowest)
-        )
-        below.set_ylim(lowest / 1.2, highest * 1.2)
-        below.set_xticks(shared["answers"], [f"{count:,}" for count in shared["answers"]])
+        _limit_to_converged(below, part)
+        budgets = shared["answers"].to_numpy()
+        if (budgets[1:] / budgets[:-1] > (budgets[-1] / budgets[0]) ** 0.18).all():  # room for each
+            below.set_xticks(budgets, [f"{count:,}" for count in budgets])
         below.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         below.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         for axis in (below.xaxis, below.yaxis):
             axis.set_minor_formatter(NullFormatter())
     grid[0, 0].set_ylabel("Held-out error")
     grid[1, 0].set_ylabel("Relative Frobenius error of G")
-    legend = {line.get_label(): line for axes in grid[:, 0] for line in axes.get_lines()}
+    legend = {line.get_label(): line for axes in grid.flat for line in axes.get_lines()}
     figure.legend(
         legend.values(),
         list(map(str, legend)),
         loc="outside lower center",
         ncols=3,
         frameon=False,
-        title=f"Medians of {table['trials'][0]} trials; bands span the quartiles",
+        title=f"Medians and quartiles (trials: {table['trials'][0]})",
     )
     return figure
+
+
+def _limit_to_converged(axes: Axes, table: pl.DataFrame) -> None:
+    """Fits without a minimum have arbitrary errors, which would flatten the rest. Mark them."""
+    is_settled = 2 * table["converged"] >= table["trials"]
+    shown = table.filter(is_settled) if is_settled.any() else table
+    errors = shown.select("gram_error_q25", "gram_error_q75", "fisher_gram_error").to_numpy()
+    errors = errors[np.isfinite(errors)]
+    axes.set_ylim(errors.min() / 1.2, errors.max() * 1.4)
+    if not is_settled.all():
+        budgets = table.filter(~is_settled)["answers"]
+        axes.plot(
+            budgets,
+            np.ones(len(budgets)),
+            "k*",
+            transform=axes.get_xaxis_transform(),
+            clip_on=False,
+            label="A method mostly did not converge",
+        )
 
 
 def _draw_methods(axes: Axes, table: pl.DataFrame, error: str) -> None:

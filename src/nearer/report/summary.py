@@ -6,14 +6,13 @@ from typing import Any
 from nearer.answers import Answers
 from nearer.model.fitted import Fit
 from nearer.study.assessment import CONFIDENCE, Assessment
-from nearer.study.holdout import why_too_few
 
 Summary = dict[str, Any]
 
 
 def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -> Summary:
     people = None if answers.participant is None else len(set(answers.participant) - {None})
-    further, new_people, fisher = assessment
+    further, new_people, fisher = assessment[:3]
     accuracy, at_least, n_held_out = further or (None, None, 0)
     return {
         "n_items": len(answers.items),
@@ -24,8 +23,9 @@ def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
         "n_holdout": n_held_out,
-        "holdout_random_only": answers.sampler is not None and "random" in answers.sampler,
-        "why_no_holdout": None if further else why_too_few(answers),
+        "holdout_questions": assessment.questions,
+        "holdout_counts_questions_once": assessment.has_repeats,
+        "why_no_holdout": assessment.why_untested,
         "confidence": CONFIDENCE,
         "new_people_accuracy": new_people and new_people.estimate,
         "new_people_accuracy_lower_bound": new_people and new_people.at_least,
@@ -57,9 +57,9 @@ def how_far_to_trust(summary: Summary) -> list[str]:
     sentences, confidence = [], f"{summary['confidence']:.0%} confidence"
     if summary["fisher_gram_error"] is not None:
         sentences.append(
-            f"If the model is right, large-sample theory expects a relative error of "
-            f"{summary['fisher_gram_error']:.2g} in the Gram matrix"
-            + ("." if summary["fisher_is_reliable"] else ", which at this size is optimistic.")
+            f"For random questions under this model, large-sample theory expects a relative "
+            f"error of {summary['fisher_gram_error']:.2g} in the Gram matrix"
+            + ("." if summary["fisher_is_reliable"] else ", which here is optimistic.")
         )
     if summary["new_people_accuracy"] is not None:
         sentences.append(
@@ -68,13 +68,19 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if summary["holdout_accuracy"] is None:
         return [*sentences, f"Held-out accuracy: not measured, as {summary['why_no_holdout']}."]
-    kind = " to random questions" if summary["holdout_random_only"] else ""
-    count, accuracy = summary["n_holdout"], summary["holdout_accuracy"]
+    if summary["holdout_questions"] == "adaptive":
+        sentences.append(
+            "No question is marked as random, so what follows is approximate, and speaks only of "
+            "questions chosen as these were."
+        )
+    scored = f"{summary['n_holdout']:,} held-out answers"
+    scored += " to random questions" if summary["holdout_questions"] == "random" else ""
+    once = ", counting each question once" if summary["holdout_counts_questions_once"] else ""
     return [
         *sentences,
-        f"Held-out accuracy, of a second fit that never saw {count:,} answers{kind}:",
-        f"It predicts {accuracy:.1%} of further answers from these participants; "
-        + _at_least(summary["holdout_accuracy_lower_bound"], confidence),
+        f"Held-out accuracy: a second fit, scored on {scored},",
+        f"predicts {summary['holdout_accuracy']:.1%} of further answers from these participants"
+        f"{once}; {_at_least(summary['holdout_accuracy_lower_bound'], confidence)}",
     ]
 
 

@@ -1,6 +1,6 @@
 """How far a method's map of these answers can be trusted."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,11 @@ from nearer.study.holdout import (
     Mask,
     choose_held_out,
     first_rows,
+    how_chosen,
     one_row_per_question,
     question_numbers,
     testable,
+    why_too_few,
 )
 from nearer.study.methods import Method
 from nearer.study.settings import generator
@@ -42,6 +44,10 @@ class Assessment(NamedTuple):
     further_answers: Accuracy | None  # exact; its sample is of independent answers
     new_people: Accuracy | None  # approximate; its sample is of people
     fisher: FisherPrediction | None  # only for a likelihood under the paper's model
+    tested_map: Map | None  # the one that `further_answers` speaks of
+    why_untested: str | None
+    questions: Literal["unmarked", "random", "adaptive"]  # how the scored ones were chosen
+    has_repeats: bool  # whether some rows share a question
 
 
 def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
@@ -51,10 +57,22 @@ def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
     """
     random = generator(method.random_state)
     held = choose_held_out(answers, random)
+    scored = one_row_per_question(answers, held & testable(answers), random)
+    tested, why_untested = None, None
+    if len(scored) < _LEAST_HELD_OUT:
+        why_untested = why_too_few(answers)
+    elif not (tested := _fit_part(answers, ~held, method)):
+        why_untested = "the remaining answers mention too few items for this dimension"
+    further = _on_further_answers(tested.credit(answers[scored]), random) if tested else None
+    n_questions = np.count_nonzero(question_numbers(answers) == np.arange(len(answers)))
     return Assessment(
-        _on_further_answers(answers, method, held, random),
-        _on_new_people(answers, method, held, random),
-        _expected_errors(whole, method, len(answers), random),
+        further_answers=further,
+        new_people=_on_new_people(answers, method, held, random),
+        fisher=_expected_errors(whole, method, int(n_questions), random),
+        tested_map=tested,
+        why_untested=why_untested,
+        questions=how_chosen(answers),
+        has_repeats=bool(n_questions < len(answers)),
     )
 
 
@@ -71,13 +89,7 @@ def _expected_errors(
     return prediction if np.isfinite(prediction.gram_error) else None
 
 
-def _on_further_answers(
-    answers: Answers, method: Method, held: Mask, random: np.random.Generator
-) -> Accuracy | None:
-    tested = one_row_per_question(answers, held & testable(answers), random)
-    if len(tested) < _LEAST_HELD_OUT or not (fitted := _fit_part(answers, ~held, method)):
-        return None
-    credit = fitted.credit(answers[tested])
+def _on_further_answers(credit: NDArray[np.float64], random: np.random.Generator) -> Accuracy:
     # Where the map has no preference, toss a coin: the count of mistakes is then binomial.
     mistakes = int((credit <= random.random(len(credit))).sum())
     at_least = 1 - error_bound(mistakes, len(credit), 1 - CONFIDENCE)

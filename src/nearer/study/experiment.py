@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from nearer import theory
+from nearer.errors import InputError
 from nearer.model.fitted import Map
 from nearer.model.geometry import centred, squared_norms
 from nearer.study.fitting import fit
 from nearer.study.methods import method_named
-from nearer.study.settings import check_dimension
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 METHODS = ("rank-pgd", "nuclear", "nuclear-debiased", "ste")
@@ -41,7 +41,11 @@ def run_trial(
     n_items: int, dimension: int, scale: float, budgets: Sequence[int], trial: int, seed: int
 ) -> Iterator[Trial]:
     """One set of true points. Each budget adds answers to the last, as a growing study would."""
-    check_dimension(dimension, n_items)
+    if n_items <= dimension + 2:
+        raise InputError(
+            f"Answers determine the Gram matrix only with more than d + 2 items, and there are "
+            f"{n_items} for d = {dimension}."
+        )
     random = np.random.default_rng([seed, dimension, trial])
     items, points = random_points(n_items, dimension, random)
     truth = paper_observer(items, centred(points), scale)

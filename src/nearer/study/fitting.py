@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearer.answers import Answers
+from nearer.errors import InputError
 from nearer.model.engine import Engine
 from nearer.model.fitted import Fit, Map
 from nearer.model.geometry import resized, standard_pose
@@ -23,7 +24,7 @@ from nearer.study import notes
 from nearer.study.coverage import answered_part, unheld_items
 from nearer.study.methods import Method, NuclearPGD, Recipe
 from nearer.study.radius import choose_radius
-from nearer.study.settings import check_dimension, check_settings, generator, settings_of
+from nearer.study.settings import check_settings, generator, settings_of
 from nearer.study.starts import checked_init, starts_for
 
 _STAGES = {"factored": factored_descent, "rank": rank_descent}
@@ -41,7 +42,11 @@ def fit(
     check_settings(**settings_of(method))
     recipe, dimension = method.recipe(), method.n_components
     part, answered = answered_part(answers, must_connect=must_connect)
-    check_dimension(dimension, len(part.items))
+    if dimension >= len(part.items):
+        raise InputError(
+            f"{len(part.items)} items span at most {len(part.items) - 1} dimensions, so the "
+            f"dimension cannot be {dimension}."
+        )
     given = None if init is None else checked_init(init, answered, dimension)
 
     with serial_blas():

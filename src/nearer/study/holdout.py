@@ -1,6 +1,7 @@
 """Setting answers aside, to judge a fit on answers that it has not seen."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,9 +69,16 @@ def testable(answers: Answers) -> Mask:
 
     Adaptively chosen questions are harder than the ones that a figure should speak of.
     """
-    if answers.sampler is not None and (is_random := answers.sampler == "random").any():
-        return is_random
+    if how_chosen(answers) == "random":
+        return np.asarray(answers.sampler == "random")
     return np.ones(len(answers), bool)
+
+
+def how_chosen(answers: Answers) -> Literal["unmarked", "random", "adaptive"]:
+    """What `sampler` says: that some questions were random, or that none was."""
+    if answers.sampler is None:
+        return "unmarked"
+    return "random" if "random" in answers.sampler else "adaptive"
 
 
 def one_row_per_question(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from nearer.errors import InputError
 from nearer.rules import Rule, enforce, is_whole, number, whole
 
 MAX_DIMENSION = 1024
@@ -45,14 +44,6 @@ def settings_of(method: Any) -> dict[str, Any]:
 
 def check_settings(**settings: Any) -> None:
     enforce(_RULES, settings)
-
-
-def check_dimension(dimension: int, n_items: int) -> None:
-    if dimension >= n_items:
-        raise InputError(
-            f"{n_items} items span at most {n_items - 1} dimensions, so the dimension cannot be "
-            f"{dimension}."
-        )
 
 
 def generator(seed: Any) -> np.random.Generator:

@@ -55,5 +55,10 @@ def probability_certificate(
         loss = np.average(-np.log(probabilities), weights=answers.counts)
     least = best.value - (best.duality_gap or 0)
     bound = loss - least + 2 * math.log(1 / delta) / engine.n_answers
+    if bound < 0:
+        raise InputError(
+            f"The model predicts these answers better than any Gram matrix of radius {radius:g} "
+            "can. The radius is too small, the link is wrong, or the model was fitted on them."
+        )
     guessing = np.average((probabilities - 0.5) ** 2, weights=answers.counts)
-    return Certificate(max(float(bound), 0.0), float(guessing))
+    return Certificate(float(bound), float(guessing))

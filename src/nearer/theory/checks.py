@@ -79,6 +79,8 @@ def as_points(points: ArrayLike, name: str, n_items: int | None = None) -> Array
             f"{name} must have a row of coordinates for each of 3 or more items, "
             f"not the shape {array.shape}."
         )
+    if array.shape[0] == array.shape[1] and array.any() and np.allclose(array, array.T):
+        raise InputError(f"{name} looks like a Gram matrix. Pass points X, for which G = XX'.")
     if n_items not in (None, len(array)):
         raise InputError(f"{name} has {len(array):,} items, and the truth has {n_items:,}.")
     return array

@@ -14,7 +14,7 @@ from nearer.model.links import Link
 from nearer.model.losses import Loss
 from nearer.theory.checks import Array, as_points, check
 from nearer.theory.risk import as_link, average, margins_of
-from nearer.theory.triplets import triplets_to_average
+from nearer.theory.triplets import Triplets, triplets_to_average
 
 _MOST_RELIABLE_ERROR = 0.2
 _MOST_COORDINATES = 5000
@@ -23,11 +23,7 @@ _MOST_COORDINATES = 5000
 class FisherPrediction(NamedTuple):
     excess_loss: float  # mean log-loss above that of the true points
     gram_error: float  # root mean square, relative to the true Gram matrix
-
-    @property
-    def is_reliable(self) -> bool:
-        """Larger predicted errors are optimistic."""
-        return self.gram_error <= _MOST_RELIABLE_ERROR
+    is_reliable: bool  # otherwise the Gram error is optimistic
 
 
 def fisher_prediction(
@@ -39,13 +35,24 @@ def fisher_prediction(
 ) -> FisherPrediction:
     """The errors to expect after `n_answers`. `triplets` may stand in for a random sample."""
     true, observer = _checked(points, n_answers), as_link(link)
-    n_items, dimension = true.shape
-    # Half a nat for each coordinate that is not a shift or a rotation.
-    excess = (true.size - dimension * (dimension + 1) // 2) / (2 * n_answers)
-    weight = average(lambda rows: _information(observer, margins_of(true, rows)), n_items, triplets)
-    scale = 4 * weight * float(np.square(true.T @ true).sum())
-    error = (excess * n_items * (n_items - 2) / scale) ** 0.5 if scale else np.inf
-    return FisherPrediction(excess, error)
+    n_items, excess = len(true), _count_parameters(true) / (2 * n_answers)
+
+    def mean_information(power: int) -> float:
+        def moment(rows: Triplets) -> Array:
+            margins = margins_of(true, rows)
+            return _information(observer, margins) * margins**power
+
+        return average(moment, n_items, triplets)
+
+    scale = 4 * mean_information(0) * float(np.square(true.T @ true).sum())
+    if not scale:
+        return FisherPrediction(excess, np.inf, False)
+    error = (excess * n_items * (n_items - 2) / scale) ** 0.5
+    # The formula leaves out the variance and the bias of the map's overall size. They take over
+    # when answers have little noise, since only close calls say how large the map is.
+    variance = 1 / (n_answers * mean_information(2) or np.nan)
+    size_error = np.hypot(variance**0.5, 2 * excess * n_answers * variance)
+    return FisherPrediction(excess, error, bool(size_error <= error <= _MOST_RELIABLE_ERROR))
 
 
 def fisher_covariance(
@@ -59,6 +66,7 @@ def fisher_covariance(
 
     With `triplets`, the questions are drawn from those.
     """
+    from scipy.linalg import pinvh
     from scipy.sparse import csr_array
 
     true, observer = _checked(points, n_answers), as_link(link)
@@ -77,7 +85,13 @@ def fisher_covariance(
         jacobian = csr_array((slopes.ravel(), columns.ravel(), starts), (len(rows), true.size))
         information += jacobian.T @ jacobian
         count += len(rows)
-    return np.linalg.pinv(information / count, rcond=1e-10, hermitian=True) / n_answers
+    inverse, rank = pinvh(information / count, rtol=1e-10, return_rank=True)
+    if rank < _count_parameters(true):
+        raise InputError(
+            "These questions leave some coordinates free, so their variance is infinite: an item "
+            "is in too few of them, or the points have a flat axis."
+        )
+    return inverse / n_answers
 
 
 def _checked(points: ArrayLike, n_answers: int) -> Array:
@@ -88,6 +102,11 @@ def _checked(points: ArrayLike, n_answers: int) -> Array:
             f"points must have fewer dimensions than items, not the shape {true.shape}."
         )
     return centred(true)
+
+
+def _count_parameters(points: Array) -> int:
+    """The coordinates, less the shifts and rotations."""
+    return points.size - points.shape[1] * (points.shape[1] + 1) // 2
 
 
 def _information(link: Loss, margins: Array) -> Array:

@@ -17,7 +17,8 @@ def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
 
     Without `n_components`, sigma is the second largest eigenvalue of C, which noise biases
     upward. With it, sigma is the mean of the n - 1 - d largest eigenvalues of C on centred
-    vectors, which is the same for exact input and almost unbiased for noisy input.
+    vectors, which is the same for exact input and almost unbiased for noisy input. Too small a
+    d biases it downward, so when in doubt give more.
     """
     centred = symmetric(C, "C", hollow=True)
     n_items = len(centred)

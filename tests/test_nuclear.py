@@ -1,6 +1,5 @@
 """The convex estimator against CVXPY, and its certificate against dense linear algebra."""
 
-import warnings
 
 import cvxpy as cp
 import numpy as np
@@ -50,10 +49,7 @@ def cvxpy_optimum(rows, n_items, radius, max_diagonal, loss):
 )
 def test_matches_cvxpy(n_items, n_answers, radius, max_diagonal, loss):
     _, rows = study(n_items, 2, n_answers, seed=n_answers, scale=2)
-    with warnings.catch_warnings():
-        if radius > 100:  # the gap grows with unused radius, and float32 may not close it
-            warnings.simplefilter("ignore", nearer.FitWarning)
-        model = nearer.NuclearPGD(radius=radius, max_diagonal=max_diagonal, loss=loss).fit(rows)
+    model = nearer.NuclearPGD(radius=radius, max_diagonal=max_diagonal, loss=loss).fit(rows)
     gram = model.gram_
     excess = gram_loss(gram, rows, loss) - cvxpy_optimum(rows, n_items, radius, max_diagonal, loss)
 

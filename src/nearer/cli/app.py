@@ -1,5 +1,7 @@
 """The commands and their options."""
 
+import atexit
+import gc
 import sys
 import warnings
 from enum import StrEnum
@@ -166,6 +168,10 @@ def paper(
 
 
 def main() -> None:
+    # Numba and Polars create very many objects as they load. Scanning those for cycles, then
+    # and again at exit, would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_: f"Note: {message}\n"
     try:
         app(prog_name="nearer")

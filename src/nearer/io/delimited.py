@@ -58,10 +58,11 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
         raise _malformed(path, data.decode(), above, separator, len(names)) from error
     breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
     breaks_above = (breaks.cum_sum() - breaks) if b'"' in data else pl.lit(0)
-    numbered = cells.select(
-        pl.all().str.strip_chars().replace("", None),
-        line=pl.int_range(pl.len()) + above + 1 + breaks_above,
-    )[1:].filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+    lines = pl.int_range(pl.len()) + above + 1 + breaks_above
+    numbered = cells.select(pl.all().str.strip_chars(), line=lines)[1:]
+    if numbered.select(pl.any_horizontal((pl.exclude("line").fill_null("") == "").any())).item():
+        numbered = numbered.with_columns(pl.exclude("line").replace("", None))
+        numbered = numbered.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
     numbered = _without_repeated_header(numbered, {names.index(name): name for name in layout})
     if b'"' in data:
         _warn_of_swallowed_rows(path, numbered, separator)
@@ -85,6 +86,8 @@ def _without_repeated_header(table: pl.DataFrame, names: dict[int, str]) -> pl.D
         pl.nth(column).str.contains(f"(?i)^\ufeff?{name}$").fill_null(False)
         for column, name in names.items()
     ]
+    if not table.select(is_header[0].any()).item():
+        return table
     return table.filter(~pl.all_horizontal(is_header))
 
 

@@ -103,7 +103,8 @@ def _as_series(column: Any) -> pl.Series:
         return column.cast(pl.Float64).fill_nan(None)
     if column.dtype.is_integer():
         return column.cast(pl.Int64)
-    return column.cast(pl.String).replace("", None)
+    text = column.cast(pl.String)
+    return text.replace("", None) if (text == "").any() else text
 
 
 def _whole_where_possible(cells: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ from nearer import progress
 from nearer.model.geometry import principal_axes
 from nearer.model.objective import Objective
 
-ROUNDING_NOISE = 2e-8  # of a float32 mean loss, relative to it
+ROUNDING_NOISE = 2e-7  # of a float32 mean loss, relative to it
 MOST_TRIALS = 20  # of one line search
 
 _ROUGH_TOLERANCE = 1e-4  # for smoothed objectives, which only lead up to the real one

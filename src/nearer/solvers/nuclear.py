@@ -63,7 +63,7 @@ def solve_nuclear(
         if max_diagonal or objective.loss.has_corner:
             exact = objective(feasible)[0]
         idle = 0 if exact < upper - tolerance / 100 else idle + 1
-        if exact < upper + ROUNDING_NOISE:
+        if exact < upper * (1 + ROUNDING_NOISE):
             best, upper = feasible, exact
 
         intercept, following = value - along, objective
@@ -88,9 +88,14 @@ def solve_nuclear(
             return Solution(best, upper, spent, Ending.CONVERGED, gap)
         if gap < 0.9 * least_gap:
             least_gap, idle = gap, 0
-        if spent >= max_iterations or idle > _MOST_IDLE_ROUNDS:
-            ending = Ending.GAP_OPEN if idle > _MOST_IDLE_ROUNDS else Ending.OUT_OF_ITERATIONS
-            return Solution(best, upper, spent, ending, gap)
+        if idle > _MOST_IDLE_ROUNDS:
+            # Radius that the solution has no use for only magnifies the gradient's rounding.
+            is_closed = gap * float(np.vdot(best, best)) <= tolerance * radius
+            return Solution(
+                best, upper, spent, Ending.CONVERGED if is_closed else Ending.GAP_OPEN, gap
+            )
+        if spent >= max_iterations:
+            return Solution(best, upper, spent, Ending.OUT_OF_ITERATIONS, gap)
 
         price = max(-along, 0) / (float(np.vdot(points, points)) or 1)
         points, step = ball.projected_step(points, value, survey.basis, survey.slope, 2 * step)

@@ -1,6 +1,5 @@
 """The convex estimator against CVXPY, and its certificate against dense linear algebra."""
 
-
 import cvxpy as cp
 import numpy as np
 import pytest

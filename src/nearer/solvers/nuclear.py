@@ -26,7 +26,7 @@ from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orth
 from nearer.solvers.trace_ball import TraceBall
 
 _KRYLOV_DEPTH = 6
-_STEPS_PER_ROUND = 60
+_LEAST_STEPS_PER_ROUND, _MOST_STEPS_PER_ROUND = 12, 60
 _MOST_IDLE_ROUNDS = 25
 _HINGE_ROUNDING = 0.3
 
@@ -101,8 +101,10 @@ def solve_nuclear(
         points, step = ball.projected_step(points, value, survey.basis, survey.slope, 2 * step)
         ball = replace(ball, objective=following, multipliers=pulls)
         # The gap is of first order in the distance from the optimum, and the loss of second.
-        care = min(care / 2, 0.05 * gap**2)
-        descent = Descent(care, min(_STEPS_PER_ROUND, max_iterations - spent - 1))
+        care = min(care / 2, 0.003 * gap**2)
+        # Projected steps settle the weakest axes best, so rounds stay short while they pay.
+        steps = min(_LEAST_STEPS_PER_ROUND * (1 + idle), _MOST_STEPS_PER_ROUND)
+        descent = Descent(care, min(steps, max_iterations - spent - 1))
         points = ball.refine_factor(points, price, descent)
         spent += 1 + descent.n_iterations
 

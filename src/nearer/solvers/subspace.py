@@ -39,10 +39,11 @@ def extend(subspace: Subspace, operator: Operator, block: Matrix, depth: int) ->
     """Add the block Krylov space of `block`: what is new in it, in its image, and so on."""
     basis, image = subspace
     for _ in range(depth):
-        # Twice, since a block that lies almost within the basis keeps its rounding errors.
         block = orthonormal(block - basis @ (basis.T @ block))
-        block = block - basis @ (basis.T @ block)
-        block = orthonormal(block[:, np.einsum("ij,ij->j", block, block) > 0.5])
+        # A block that lay almost within the basis is mostly rounding error, and needs it again.
+        if np.abs(overlap := basis.T @ block).max(initial=0) > 1e-13:
+            block = block - basis @ overlap
+            block = orthonormal(block[:, np.einsum("ij,ij->j", block, block) > 0.5])
         if not block.shape[1]:
             break
         basis, block = np.hstack([basis, block]), operator(block).astype(np.float64)

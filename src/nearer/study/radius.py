@@ -29,6 +29,8 @@ def choose_radius(
     """Double the radius, warm-started, until the held-out loss rises. Also returns a start."""
     n_items = len(answers.items)
     radii = _SIZES * objective.natural_size * n_items
+    largest = n_items * (max_diagonal or np.inf)  # no trace within that bound is larger
+    radii = radii[: np.searchsorted(radii, largest) + 1]
     parts = split_for_selection(answers, random)
     if parts is None:  # a handful of answers
         return objective.natural_size * n_items, start
@@ -51,4 +53,5 @@ def choose_radius(
     if 0 < lowest < len(losses) - 1:  # the lowest point of a parabola in log(radius)
         before, at, after = losses[lowest - 1 : lowest + 2]
         radius *= 2 ** (0.5 * (before - after) / (before - 2 * at + after))
+    radius = min(radius, largest)
     return float(radius), resized(best, radius / n_items)

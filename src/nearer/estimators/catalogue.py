@@ -59,7 +59,8 @@ class NuclearPGD(methods.NuclearPGD, _GramEstimator):
         debias: Keep the top `n_components` eigenvectors and refit their eigenvalues, which
             neither bound then limits.
         loss: As for `RankPGD`.
-        tol: The duality gap at which to stop, in mean loss.
+        tol: The duality gap at which to stop, in mean loss. By default 5e-6, and past 2,000
+            items more in proportion.
     """
 
     @property

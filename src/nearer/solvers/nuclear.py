@@ -40,6 +40,11 @@ class _Survey(NamedTuple):
     frontier: Matrix  # those directions, where the next search starts
 
 
+def default_tolerance(n_items: int) -> float:
+    """The least gap that float32 reaches promptly grows with the number of items."""
+    return 5e-6 * max(n_items / 2000, 1)
+
+
 def solve_nuclear(
     objective: Objective,
     start: Matrix,
@@ -103,7 +108,8 @@ def solve_nuclear(
         # The gap is of first order in the distance from the optimum, and the loss of second.
         care = min(care / 2, 0.003 * gap**2)
         # Projected steps settle the weakest axes best, so rounds stay short while they pay.
-        steps = min(_LEAST_STEPS_PER_ROUND * (1 + idle), _MOST_STEPS_PER_ROUND)
+        # More items are worse conditioned, and L-BFGS needs longer to learn their curvature.
+        steps = min(max(_LEAST_STEPS_PER_ROUND * (1 + idle), n_items // 150), _MOST_STEPS_PER_ROUND)
         descent = Descent(care, min(steps, max_iterations - spent - 1))
         points = ball.refine_factor(points, price, descent)
         spent += 1 + descent.n_iterations

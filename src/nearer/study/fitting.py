@@ -16,7 +16,7 @@ from nearer.model.objective import Objective
 from nearer.model.threads import serial_blas, thread_count
 from nearer.solvers.descent import Ending, Solution, descend
 from nearer.solvers.factored import factored_descent
-from nearer.solvers.nuclear import solve_nuclear
+from nearer.solvers.nuclear import default_tolerance, solve_nuclear
 from nearer.solvers.rank_pgd import rank_descent
 from nearer.solvers.rescale import debias, logistic_gain
 from nearer.solvers.subspace import Matrix
@@ -122,8 +122,9 @@ def _solve_convex(
         radius, start = choose_radius(objective, answers, start, method.max_diagonal, random)
     else:
         radius = float(method.radius)
+    tolerance = method.tol or default_tolerance(len(answers.items))
     solution = solve_nuclear(
-        objective, start, radius, method.max_diagonal, method.tol, method.max_iter
+        objective, start, radius, method.max_diagonal, tolerance, method.max_iter
     )
     remarks = []
     if not recipe.loss.is_convex:

@@ -93,7 +93,7 @@ class NuclearPGD(Method):
     max_diagonal: float | None = None
     debias: bool = False
     loss: str | Link | Loss = "logistic"
-    tol: float = 5e-6
+    tol: float | None = None
     verbose: bool = False
     random_state: Seed = None
     max_iter: int = 10_000

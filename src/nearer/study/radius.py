@@ -14,7 +14,8 @@ from nearer.study.holdout import split_for_selection
 
 # Mean squared norms, in units of a margin: from a map that barely prefers any answer to one
 # that is certain of nearly all.
-_SIZES = 2.0 ** np.arange(-5, 8)
+_GROWTH = 2**0.5
+_SIZES = _GROWTH ** np.arange(-8, 15)
 _PATH_TOLERANCE = 5e-3  # of the duality gap; the loss itself is far closer than that
 _PATH_ITERATIONS = 300
 
@@ -26,7 +27,7 @@ def choose_radius(
     max_diagonal: float | None,
     random: np.random.Generator,
 ) -> tuple[float, Matrix]:
-    """Double the radius, warm-started, until the held-out loss rises. Also returns a start."""
+    """Raise the radius, warm-started, until the held-out loss rises. Also returns a start."""
     n_items = len(answers.items)
     radii = _SIZES * objective.natural_size * n_items
     largest = n_items * (max_diagonal or np.inf)  # no trace within that bound is larger
@@ -52,6 +53,6 @@ def choose_radius(
     radius = radii[lowest]
     if 0 < lowest < len(losses) - 1:  # the lowest point of a parabola in log(radius)
         before, at, after = losses[lowest - 1 : lowest + 2]
-        radius *= 2 ** (0.5 * (before - after) / (before - 2 * at + after))
+        radius *= _GROWTH ** (0.5 * (before - after) / (before - 2 * at + after))
     radius = min(radius, largest)
     return float(radius), resized(best, radius / n_items)

@@ -13,10 +13,10 @@ import nearer
 answers = nearer.read(Path(__file__).with_name("colours.csv"))
 model = nearer.OrdinalEmbedding().fit(answers)
 
-figure, axes = plt.subplots(figsize=(6.4, 5.2))
-axes.scatter(*model.embedding_.T, c=model.items_.tolist(), s=260)
+figure, axes = plt.subplots(figsize=(8, 6.6))
+axes.scatter(*model.embedding_.T, c=model.items_.tolist(), s=320)
 for name, point in zip(model.items_, model.embedding_, strict=True):
-    axes.annotate(name, point, xytext=(0, -17), textcoords="offset points", ha="center", size=8)
+    axes.annotate(name, point, xytext=(0, -19), textcoords="offset points", ha="center", size=8)
 axes.set_aspect("equal")
 axes.set_axis_off()
 figure.savefig(sys.argv[1], dpi=100, bbox_inches="tight")

@@ -16,7 +16,7 @@ ROUNDING_NOISE = 2e-7  # of a float32 mean loss, relative to it
 MOST_TRIALS = 20  # of one line search
 
 _ROUGH_TOLERANCE = 1e-4  # for smoothed objectives, which only lead up to the real one
-_RUNAWAY_GROWTH = 1.5
+_GROWTH_IN_LAST_HALF, _GROWTH_IN_LAST_QUARTER = 1.5, 1.05
 _LEAST_STEPS_TO_JUDGE_GROWTH = 24
 
 
@@ -67,10 +67,12 @@ class Descent:
 
     @property
     def kept_growing(self) -> bool:
-        """Whether the point still grew much in the second half, when a minimum would hold it."""
+        """Whether the point grew much in the second half, and had not stopped by the end."""
+        sizes, count = self.sizes, len(self.sizes)
         return (
             self.n_iterations >= _LEAST_STEPS_TO_JUDGE_GROWTH
-            and self.sizes[-1] > _RUNAWAY_GROWTH * self.sizes[len(self.sizes) // 2]
+            and sizes[-1] > _GROWTH_IN_LAST_HALF * sizes[count // 2]
+            and sizes[-1] > _GROWTH_IN_LAST_QUARTER * sizes[3 * count // 4]
         )
 
 

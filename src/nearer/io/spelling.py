@@ -6,6 +6,7 @@ import warnings
 from collections import Counter, defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearer.answers import Answers, Place
 from nearer.errors import FitWarning, InputError
@@ -47,8 +48,7 @@ def check_missing_values(answers: Answers, place: Place) -> None:
     is_missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
     if not is_missing.any():
         return
-    row, column = divmod(int(is_missing[answers.rows].argmax()), answers.rows.shape[1])
-    label = labels[answers.rows[row, column]]
+    row, label = _first_use(answers, is_missing)
     if all(map(_ID.fullmatch, answers.items[~is_missing])):
         raise InputError(f"An item's number is missing in {place(row)}: {label!r}.")
     message = f"{label!r} in {place(row)} is read as an item, not as a missing value."
@@ -63,12 +63,17 @@ def refuse_half_float_ids(answers: Answers, place: Place) -> None:
         [bool(_WHOLE_FLOAT.fullmatch(label)) and label[:-2] in known for label in labels]
     )
     if has_twin.sum() > max(len(labels) // 4, 1):
-        row, column = divmod(int(has_twin[answers.rows].argmax()), answers.rows.shape[1])
-        label = labels[answers.rows[row, column]]
+        row, label = _first_use(answers, has_twin)
         raise InputError(
             f"Ids are written in two ways, such as {label!r} in {place(row)} and {label[:-2]!r} "
             "elsewhere. Save all the item columns as whole numbers."
         )
+
+
+def _first_use(answers: Answers, is_marked: NDArray[np.bool_]) -> tuple[int, str]:
+    """The first row that holds one of the marked items, and that item."""
+    row, column = divmod(int(is_marked[answers.rows].argmax()), answers.rows.shape[1])
+    return row, answers.items[answers.rows[row, column]]
 
 
 def warn_of_lookalikes(items: Labels) -> None:

@@ -12,8 +12,8 @@ Summary = dict[str, Any]
 
 def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -> Summary:
     people = None if answers.participant is None else len(set(answers.participant) - {None})
-    further, new_people, fisher = assessment[:3]
-    accuracy, at_least, n_held_out = further or (None, None, 0)
+    new_people, fisher = assessment.new_people, assessment.fisher
+    accuracy, at_least, n_held_out = assessment.further_answers or (None, None, 0)
     return {
         "n_items": len(answers.items),
         "n_answers": len(answers),

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from nearer.answers import Answers
 from nearer.model.fitted import Fit, Map
-from nearer.study.coverage import answered_part
 from nearer.study.fitting import fit
 from nearer.study.holdout import (
     Mask,
@@ -129,6 +128,6 @@ def _fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:
     if not rows.any():
         return None
     part = answers[rows]
-    if answered_part(part, must_connect=False)[1].sum() <= method.n_components:
+    if np.count_nonzero(np.bincount(part.rows.ravel())) <= method.n_components:
         return None
     return fit(part, method, must_connect=False).map

@@ -10,13 +10,20 @@ from scipy.special import expit
 import nearer
 
 ROOT = Path(__file__).resolve().parents[1]
-TIDY = ROOT.parent / "shared" / "data" / "tidy"
+DATA = ROOT.parent / "shared" / "data"
 
 
 def real_file(name):
-    path = TIDY / f"{name}.csv"
+    return _public(DATA / "tidy" / f"{name}.csv")
+
+
+def real_export(name):
+    return _public(DATA / "exports" / name)
+
+
+def _public(path):
     if not path.exists():
-        pytest.skip(f"the public study {name} is not in ../shared/data")
+        pytest.skip(f"the public study {path.name} is not in ../shared/data")
     return path
 
 

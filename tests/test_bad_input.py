@@ -40,9 +40,12 @@ def with_cell(value):
         (ROWS[:, :2], r"shape \(200, 2\)"),
         (ROWS > 3, "not bool"),
         ("answers.csv", "nearer.read"),
-        (pd.DataFrame(with_cell(np.nan)), "missing .* row 7"),
-        (pd.DataFrame({"anchor": ["a", "b"], "near": ["b", None], "far": "c"}), "missing .* row 1"),
-        (pd.DataFrame(ROWS, columns=["left", "right", "centre"]), "Found: 'left', 'right'"),
+        (pd.DataFrame(with_cell(np.nan)), "row 7 .* is missing"),
+        (
+            pd.DataFrame({"anchor": ["a", "b"], "near": ["b", None], "far": "c"}),
+            "row 1 .* is missing",
+        ),
+        (pd.DataFrame(ROWS, columns=["left", "right", "centre"]), "columns are 'left', 'right'"),
     ],
 )
 def test_bad_answers(answers, message):

@@ -18,20 +18,6 @@ from nearer.cli import fit as fit_command
 COLOURS = ROOT / "examples" / "colours.csv"
 
 
-@pytest.fixture
-def run(monkeypatch, capfd, tmp_path):
-    """Runs a command in an empty folder. Returns its exit status or message, and its output."""
-    monkeypatch.chdir(tmp_path)
-
-    def run_command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["nearer", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            app.main()
-        return ending.value.code, *capfd.readouterr()
-
-    return run_command
-
-
 def coordinates(path):
     with path.open(encoding="utf-8") as file:
         return {item: list(map(float, rest)) for item, *rest in list(csv.reader(file))[1:]}
@@ -142,9 +128,11 @@ def test_repeats_and_adaptive_questions_qualify_the_guarantee(run, tmp_path):
     assert "participants, counting each question once; at least" in output
 
 
-def test_a_bound_at_chance_says_so(run):
+def test_a_bound_at_chance_says_so_first(run):
     run("simulate", "--scale", 1e-6, "--answers", 3000, "--seed", 1, "-o", "noise.csv")
-    assert run("fit", "noise.csv")[1].endswith("That bound is no better than guessing.\n")
+    output = run("fit", "noise.csv")[1]
+    assert output.startswith("This map predicts no better than chance")
+    assert output.endswith("That bound is no better than guessing.\n")
 
 
 def test_paper_writes_its_figure_and_table(run, tmp_path):

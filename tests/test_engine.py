@@ -1,7 +1,6 @@
 """The kernels against float64 formulas, and their gradients against finite differences."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -118,7 +117,7 @@ def test_any_size_and_width_gives_the_laplacian_of_the_formula(seed):
 
 def test_repeats_merge_and_memory_follows_the_answers():
     _, rows = case(0, 6, 1, 5000)
-    panels = Engine(as_answers(rows), 1).panels
+    panels = Engine(as_answers(rows), 1).blocks[0].panels
     _, counts = np.unique(rows, axis=0, return_counts=True)
     assert sorted(panels.counts) == sorted(counts)
     assert len(panels.partners) == 6 * 5
@@ -129,35 +128,7 @@ def test_repeats_merge_and_memory_follows_the_answers():
 
 def test_counts_past_float32_lose_no_answer():
     rows, y = np.tile([0, 1, 2], (101, 1)), [2**24, *[1] * 100]
-    assert Engine(as_answers(rows, y), 1).panels.counts.sum(dtype=float) == 2**24 + 100
-
-
-def test_a_question_whose_pairs_share_no_item_fits_the_same_engine():
-    random = np.random.default_rng(0)
-    rows = np.argsort(random.random((300, 8)), axis=1)[:, :4].astype(np.int32)
-    quadruplets = SimpleNamespace(
-        rows=rows, counts=None, items=np.arange(8), candidates=((0, 1), (2, 3))
-    )
-    recipe = methods.STE().recipe()
-
-    def formula(x):
-        a, b, c, d = (x[column] for column in rows.T)
-        return np.logaddexp(0, np.square(a - b).sum(1) - np.square(c - d).sum(1)).mean()
-
-    objective = Objective(Engine(quadruplets, 1), recipe.transform, recipe.loss)
-    assert_matches(objective, formula, case(0, 8, 2, 100)[0])
-
-
-def test_panels_have_room_for_pairs_in_any_order():
-    rows = np.array([[item, (item + 1) % 40, (item + 2) % 40] for item in range(40)], np.int32)
-    candidates = ((0, 1), (1, 2), (0, 2))
-    odd_one_out = SimpleNamespace(
-        rows=rows, counts=None, items=np.arange(40), candidates=candidates
-    )
-    panels = Engine(odd_one_out, 1).panels
-    heads = np.repeat(panels.heads, np.diff(panels.first_pair))
-    for slots, columns in zip(panels.slots, candidates, strict=True):
-        np.testing.assert_array_equal(np.c_[heads, panels.partners][slots], rows[:, columns])
+    assert Engine(as_answers(rows, y), 1).blocks[0].panels.counts.sum(dtype=float) == 2**24 + 100
 
 
 def test_polynomials_match_numpy():

@@ -1,8 +1,11 @@
 """Files as people save them."""
 
+import csv
+import io
+
 import numpy as np
 import pytest
-from reference import real_answers
+from reference import random_questions
 
 import nearer
 from nearer.io.spelling import as_cell, from_cell
@@ -28,6 +31,11 @@ def spelled(answers):
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
+        CLEAN.partition("\n")[2],
+        "A title\n\n" + CLEAN.partition("\n")[2].replace(",", ";"),
+        "anchor near far\n" + "".join(f' "{a}"   "{b}" "{c}" \n' for a, b, c in ROWS),
+        '"anchor" "near" "far"\n'
+        + "".join(f'"{n}" "{a}" "{b}" "{c}"\n' for n, (a, b, c) in enumerate(ROWS)),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",\n"),
@@ -76,18 +84,25 @@ def test_one_letter_encoded_two_ways_is_one_item(tmp_path):
     ("content", "message"),
     [
         ("", "is empty"),
-        ("anchor,near,far\n\n", "no answers under the header"),
+        ("anchor,near,far\n\n", "no answers in"),
         (bytes(range(256)), "not a text file"),
-        ("first,second,odd\na,b,c\n", "Found: 'first', 'second', 'odd'"),
+        (
+            "target,chosen,other\na,b,c\nb,c,a\n",
+            "(?s)columns are 'target', 'chosen', 'other'.*--kind",
+        ),
+        ("A,B,C\n1,2,3\n", "columns are 'A', 'B', 'C'"),
+        ("1,2,3,4\n", "no header, and 4 columns"),
         ("anchor,near,far,near\na,b,c,d\n", "more than one column named 'near'"),
-        ("title\nanchor,near,far\n\na,b,c\na,b\n", "missing .* line 5 of"),
-        ("anchor,near,far\n1,2.0,3\n2,3.0,1\n3,1.0,2\n", "two ways, such as '2.0' in line 2"),
-        ('anchor,near,far\na,b,c\n5" disk,b,c\nb,c,a\n', "Line 3 of .* stray double quote"),
-        ("anchor,near,far\n1,2,3\n2,NA,3\n", "missing in line 3 of .*: 'NA'"),
-        ("anchor,near,far\na,b,c\na, ,c\n", "missing .* line 3 of"),
-        ('anchor,near,far\n"a\nb",b,c\nb,b,c\n', "line 4 of .* repeats an item: 'b', 'b', 'c'"),
+        ("title\nanchor,near,far\n\na,b,c\na,b\n", "Line 5 of .* has 2 fields"),
+        ("anchor,near,far,remark\na,b,c,\nb,c,a\nc,a,b,\n", "Line 3 of .* has 3 fields"),
+        ("1,2\n1,2,3\n2,3,1\n", "Line 1 of .* has 2 fields"),
+        ("anchor,near,far\n1,2.0,3\n2,3.0,1\n3,1.0,2\n", "two ways, such as '1.0' in line 4"),
         ("anchor,near,far\na,b,c\na,b,c,d\n", "Line 3 of .* has 4 fields"),
         ('anchor,near,far\na,b,c\n"a,b,c\nb,c,a\n', "quote in line 3"),
+        ("anchor,near,far\n" + "ant,bee,cow\n" * 30 + "ant,bee,co", "cut short: .*'co' in line 32"),
+        ("anchor,near,far\n" + "ant,bee,cow\n" * 30 + "ant,bee,", "cut short"),
+        ("anchor,near,far\na,b,c\nanchor,far,near\na,c,b\n", "line 3 of .* another order"),
+        ("anchor,near,far\na,b,c\n" + "a,a,c\n" * 3, "(?s)3 of 4 rows.*line 3 of.*line 5 of"),
     ],
 )
 def test_errors_name_the_cause_and_the_place(tmp_path, content, message):
@@ -98,14 +113,16 @@ def test_errors_name_the_cause_and_the_place(tmp_path, content, message):
 def test_several_files_and_folders(tmp_path):
     read(tmp_path, "anchor,near,far,participant\nc,b,a,p1\n", "day10.csv")
     read(tmp_path, "near\tfar\tanchor\nb\td\ta\n", "day2.tsv")
-    (tmp_path / "notes.txt").write_text("not answers")
-    answers = nearer.read(tmp_path)
+    (tmp_path / "notes.txt").write_text("these are notes")
+    with pytest.warns(nearer.FitWarning, match="notes.txt was left out"):
+        answers = nearer.read(tmp_path)
     assert spelled(answers) == [["a", "b", "d"], ["c", "b", "a"]]
     assert answers.participant.tolist() == [None, "p1"]
     with pytest.raises(nearer.InputError, match="given twice"):
         nearer.read([tmp_path, tmp_path / "day2.tsv"])
-    (tmp_path / "day11.csv").write_text("anchor,near,far\na,b,c\na,a,c\n")
-    with pytest.raises(nearer.InputError, match=r"line 3 of .*day11"):
+    (tmp_path / "day11.csv").write_text("anchor,near,far\na,b,c\na,c\n")
+    (tmp_path / "notes.txt").unlink()
+    with pytest.raises(nearer.InputError, match=r"Line 3 of .*day11"):
         nearer.read(tmp_path)
 
 
@@ -127,10 +144,23 @@ def test_any_label_is_written_as_text_and_read_back():
     assert [as_cell(label) for label in ("=1+1", "-3", "o'clock")] == ["'=1+1", "-3", "o'clock"]
 
 
-@pytest.mark.parametrize(
-    ("name", "n_items", "n_answers"),
-    [("faces36", 36, 37_234), ("materials100", 100, 104_692), ("music400", 400, 9090)],
-)
-def test_real_studies(name, n_items, n_answers):
-    answers = real_answers(name)
-    assert (len(answers.items), len(answers)) == (n_items, n_answers)
+def test_a_quote_within_a_label_is_part_of_it(tmp_path):
+    answers = read(tmp_path, 'anchor,near,far\na,b,c\n5" disk,b,c\nb,c,a\n')
+    assert spelled(answers) == [["a", "b", "c"], ['5" disk', "b", "c"], ["b", "c", "a"]]
+
+
+@pytest.mark.parametrize("oddity", ["", "é", '"x,y"', '"x\ny"'])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_large_file_matches_the_csv_module(tmp_path, oddity, encoding):
+    """Large enough for the cache of hashes, with something odd far below the head."""
+    ids = random_questions(np.random.default_rng(0), 30_000, 40_000)
+    text = "".join(f"item {a},item {b},item {c},p{a % 7}\n" for a, b, c in ids)
+    text += f"{oddity}z,item 1,item 2,p0\nitem 1,,,p0\n"
+    expected = list(csv.reader(io.StringIO(text)))[:-1]
+    answers = read(
+        tmp_path, f"anchor,near,far,participant\n{text}".replace('"z', 'z"').encode(encoding)
+    )
+    expected[-1][0] = oddity.strip('"') + "z"
+    assert np.column_stack([answers, answers.participant]).tolist() == expected
+    (aside,) = answers.account.set_aside.values()
+    assert aside.first_place.startswith(f"line {40_003 + oddity.count(chr(10))} of")

@@ -30,7 +30,7 @@ def test_held_out_accuracy_is_chance_on_coin_tosses():
     # A map with this many parameters fits the noise, so any leak would show.
     _, rows = study(200, 2, 5000, scale=1e-9)
     answers, method = as_answers(rows), STE(6, random_state=0)
-    accuracy, _, n_held_out = assess(answers, method, fit(answers, method)).further_answers
+    accuracy, _, n_held_out, _ = assess(answers, method, fit(answers, method)).further_answers
     assert n_held_out == 1000
     assert abs(accuracy - 0.5) < 0.05
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         RankPGD,
         load,
     )
-    from nearer.io.tidy import read
+    from nearer.io.reading import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,7 +41,12 @@ __all__ = [
     "theory",
 ]
 
-_HOMES = {"Answers": "answers", "FitWarning": "errors", "InputError": "errors", "read": "io.tidy"}
+_HOMES = {
+    "Answers": "answers",
+    "FitWarning": "errors",
+    "InputError": "errors",
+    "read": "io.reading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,23 +1,27 @@
 """Validated answers: the one form that everything else works on."""
 
-from collections.abc import Callable
-from dataclasses import InitVar, dataclass, replace
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, InitVar, dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearer.account import Account
 from nearer.errors import InputError
+from nearer.kinds import TRIPLET, Kind
 from nearer.labels import Labels, are_distinct, name_some
+from nearer.tags import Tags
 
 MAX_ITEMS = 10_000_000
 MAX_ANSWERS = 1_000_000_000
 
-CandidatePairs = tuple[tuple[int, int], ...]
 Place = Callable[[int], str]  # names a row the way its source would: "line 7 of a.csv"
+Rows = NDArray[np.int32]
+Selection = slice | NDArray[np.intp]
 
-TRIPLET_COLUMNS = ("anchor", "near", "far")
-DETAIL_COLUMNS = ("participant", "question", "sampler")
+TAGS = ("participant", "question", "sampler", "side")
+MEASURES = ("response_time", "attention_checks", "failed_checks")
 
 
 def row_number(row: int) -> str:
@@ -26,70 +30,131 @@ def row_number(row: int) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers:
-    """Answers to "is the anchor more like this item or that one?".
+    """Answers to questions about which items are alike.
 
     Attributes:
         items: The labels, sorted naturally.
-        rows: (anchor, near, far) for each answer, as positions in `items`.
+        rows: The items of each answer, as positions in `items`, in the order of its kind's
+            `columns`: (anchor, near, far) for a triplet. A short row is filled with its first.
         counts: How often each row was given, if not once.
         participant, question, sampler: A label for each row, where the source has them.
+        side: Where the chosen option stood: "left" or "right", or its place among more, from "1".
+        response_time: In seconds.
+        attention_checks, failed_checks: How many the row's participant met, and failed.
+        kinds: The kinds of question. With several, `kind_of` has a position in it for each row.
+        account: How `nearer.read` understood the source, and what it set aside.
 
     Indexing with a slice, a mask or positions selects answers and keeps all the items.
     """
 
     items: Labels
-    rows: NDArray[np.int32]
+    rows: Rows
     counts: NDArray[np.float32] | None = None
-    participant: Labels | None = None
-    question: Labels | None = None
-    sampler: Labels | None = None
-    place: InitVar[Place] = row_number
+    participant: Tags | None = None
+    question: Tags | None = None
+    sampler: Tags | None = None
+    _: KW_ONLY
+    side: Tags | None = None
+    response_time: NDArray[np.float64] | None = None
+    attention_checks: NDArray[np.float64] | None = None
+    failed_checks: NDArray[np.float64] | None = None
+    kinds: tuple[Kind, ...] = (TRIPLET,)
+    kind_of: NDArray[np.uint16] | None = None
+    account: Account | None = None
+    is_checked: InitVar[bool] = False  # only for rows that are known to be valid
 
-    # The pairs that an answer chooses among, as columns of a row. The one picked comes first.
-    candidates: ClassVar[CandidatePairs] = ((0, 1), (0, 2))
-
-    def __post_init__(self, place: Place) -> None:
+    def __post_init__(self, is_checked: bool) -> None:
         # The kernels check no index, so nothing invalid may get past this point.
-        rows = self.rows
-        if not isinstance(rows, np.ndarray) or rows.dtype != np.int32 or rows.shape[1:] != (3,):
-            raise InputError("Answers.rows must be an int32 array with three columns.")
+        rows, width = self.rows, max(kind.width for kind in self.kinds)
+        if not isinstance(rows, np.ndarray) or rows.dtype != np.int32 or rows.shape[1:] != (width,):
+            raise InputError(f"Answers.rows must be an int32 array with {width} columns.")
         if not len(rows):
             raise InputError("There are no answers.")
-        if len(rows) > MAX_ANSWERS or len(self.items) > MAX_ITEMS:
-            raise InputError(
-                f"{len(rows):,} answers about {len(self.items):,} items are too many. "
-                f"The limits are {MAX_ANSWERS:,} answers and {MAX_ITEMS:,} items."
-            )
-        if rows.view(np.uint32).max() >= len(self.items):
-            raise InputError(f"Answers.rows must be positions among the {len(self.items)} items.")
-        for name, column in self._columns().items():
+        refuse_too_many(len(rows), len(self.items))
+        for name in TAGS:
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, Tags.of(getattr(self, name)))
+        for name, column in self.details().items():
             if column.shape != (len(rows),):
                 raise InputError(f"Answers.{name} must have one entry for each row.")
         if self.counts is not None and not ((self.counts > 0) & (self.counts < np.inf)).all():
             raise InputError("Answers.counts must be positive and finite.")
-        if not are_distinct(self.items):
-            raise InputError("Answers.items must not name an item twice.")
-        self._refuse_repeated_items(place)
+        if len(self.kinds) > 1 and (
+            np.shape(self.kind_of) != (len(rows),)  # type: ignore[arg-type]
+            or not np.isin(self.kind_of, range(len(self.kinds))).all()  # type: ignore[arg-type]
+        ):
+            raise InputError("Answers.kind_of must have a position in `kinds` for each row.")
+        if not is_checked:
+            self._check_rows()
         object.__setattr__(self, "rows", rows.view())
         self.rows.flags.writeable = False
 
+    def _check_rows(self) -> None:
+        if not are_distinct(self.items):
+            raise InputError("Answers.items must not name an item twice.")
+        if self.rows.view(np.uint32).max() >= len(self.items):
+            raise InputError(f"Answers.rows must be positions among the {len(self.items)} items.")
+        for kind, where, rows in self.by_kind():
+            if (repeats := kind.repeats_an_item(rows)).any():
+                first, *others = np.arange(len(self))[where][repeats]
+                raise InputError(
+                    f"The answer in row {first} repeats an item: "
+                    f"{name_some(self.items[self.rows[first, : kind.width]])}."
+                    + (f" So do {len(others):,} after it." if others else "")
+                )
+
+    def by_kind(self) -> Iterator[tuple[Kind, Selection, Rows]]:
+        """Each kind that occurs, where its answers stand, and their rows at its own width."""
+        if len(self.kinds) == 1:
+            yield self.kinds[0], slice(None), self.rows
+            return
+        for number, kind in enumerate(self.kinds):
+            if len(where := np.flatnonzero(self.kind_of == number)):
+                yield kind, where, self.rows[where, : kind.width]
+
+    def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> "Answers":
+        """These questions, with the options that `choose` names for each row, in turn."""
+        arranged = np.empty_like(self.rows)
+        for kind, where, rows in self.by_kind():
+            picks = list(choose(kind, rows).T[: kind.n_picks])
+            write_rows(arranged, where, kind.answered(list(rows.T), picks))
+        return replace(self, rows=arranged, is_checked=True)
+
     def reordered(self, keep: NDArray[np.bool_]) -> "Answers":
-        """With near and far swapped in the rows that are not to be kept as they are."""
-        return replace(self, rows=np.where(keep[:, None], self.rows, self.rows[:, [0, 2, 1]]))
+        """For one kind with two options: swapped in the rows that are not to be kept."""
+        if [kind.n_options for kind in self.kinds] != [2]:
+            raise InputError("y can only tell between the two options of triplets or quadruplets.")
+        return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
 
-    def _refuse_repeated_items(self, place: Place) -> None:
-        anchor, near, far = self.rows.T
-        repeats = (anchor == near) | (anchor == far) | (near == far)
-        if repeats.any():
-            first, others = int(repeats.argmax()), int(repeats.sum()) - 1
+    def swapped(self) -> "Answers":
+        """What the answers say if near and far were mistaken for one another."""
+        opposites = [kind.opposite for kind in self.kinds]
+        if None in opposites:
             raise InputError(
-                f"The answer in {place(first)} repeats an item: "
-                f"{name_some(self.items[self.rows[first]])}. A question needs three items."
-                + (f" Rows after it with the same fault: {others:,}." if others else "")
+                f"Answers of the kind {self.kinds[opposites.index(None)]} cannot be swapped."
             )
+        reading = dict(zip(self.kinds, filter(None, opposites), strict=True))
+        arranged = np.empty_like(self.rows)
+        for kind, where, rows in self.by_kind():
+            write_rows(arranged, where, [rows[:, column] for column in reading[kind][1]])
+        return replace(self, rows=arranged, kinds=tuple(kind for kind, _ in reading.values()))
 
-    def _columns(self) -> dict[str, NDArray[Any]]:
-        columns = {name: getattr(self, name) for name in ("counts", *DETAIL_COLUMNS)}
+    def in_words(self, row: int) -> str:
+        kind = self.kinds[0 if self.kind_of is None else self.kind_of[row]]
+        labels = self.items[self.rows[row, : kind.width]].tolist()
+        return kind.in_words([repr(label)[:80] for label in labels])
+
+    @property
+    def chance(self) -> NDArray[np.float64]:
+        """For each row, the accuracy of guessing."""
+        chances = np.empty(len(self))
+        for kind, where, _ in self.by_kind():
+            chances[where] = kind.chance
+        return chances
+
+    def details(self) -> dict[str, Any]:
+        """The columns beside `rows` that these answers have."""
+        columns = {name: getattr(self, name) for name in ("counts", *TAGS, *MEASURES)}
         return {name: column for name, column in columns.items() if column is not None}
 
     @property
@@ -98,16 +163,39 @@ class Answers:
         return self.rows.shape
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Labels:
-        """The rows, as labels."""
-        return np.asarray(self.items[self.rows], dtype)
+        """The rows, as labels. Short ones end in None."""
+        if len(self.kinds) == 1:
+            return np.asarray(self.items[self.rows], dtype)
+        labels = np.full(self.shape, None, object)
+        for kind, where, rows in self.by_kind():
+            labels[where, : kind.width] = self.items[rows]
+        return np.asarray(labels, dtype)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, selection: Any) -> "Answers":
         chosen = np.atleast_1d(np.arange(len(self))[selection])
-        columns: dict[str, Any] = {name: column[chosen] for name, column in self._columns().items()}
-        return replace(self, rows=self.rows.take(chosen, axis=0), **columns)
+        columns = {name: column[chosen] for name, column in self.details().items()}
+        if self.kind_of is not None:
+            columns["kind_of"] = self.kind_of[chosen]
+        return replace(
+            self, rows=self.rows.take(chosen, axis=0), account=None, is_checked=True, **columns
+        )
 
     def __repr__(self) -> str:
-        return f"<Answers: {len(self):,} triplets about {len(self.items):,} items>"
+        kinds = ", ".join(str(kind) for kind, *_ in self.by_kind())
+        return f"<Answers: {len(self):,} about {len(self.items):,} items ({kinds})>"
+
+
+def refuse_too_many(n_answers: int, n_items: int = 0) -> None:
+    if n_answers > MAX_ANSWERS:
+        raise InputError(f"{n_answers:,} answers are too many. The limit is {MAX_ANSWERS:,}.")
+    if n_items > MAX_ITEMS:
+        raise InputError(f"{n_items:,} items are too many. The limit is {MAX_ITEMS:,}.")
+
+
+def write_rows(rows: Rows, where: Selection, columns: list[Rows]) -> None:
+    """Put these columns in the selected rows, and fill what is left with the first."""
+    for place in range(rows.shape[1]):
+        rows[where, place] = columns[place if place < len(columns) else 0]

@@ -12,7 +12,9 @@ import typer
 from typer import Argument, Option
 
 from nearer import __version__
+from nearer.cli.read_options import with_read_options
 from nearer.errors import InputError
+from nearer.io.options import ReadOptions
 
 app = typer.Typer(
     add_completion=False,
@@ -39,6 +41,13 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of what is drawn at 
 Scale = Annotated[
     float, Option(metavar="X", help="Multiplies squared distances. Higher means less noise.")
 ]
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...",
+        help="CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them.",
+    ),
+]
 OutputFile = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
@@ -61,13 +70,10 @@ def nearer(
 
 
 @app.command()
+@with_read_options
 def fit(
-    files: Annotated[
-        list[Path],
-        Argument(
-            metavar="FILE...", help="CSV files with the columns anchor, near and far, or a folder."
-        ),
-    ],
+    reading: ReadOptions,
+    files: Files,
     output: Annotated[
         Path | None,
         Option(
@@ -86,11 +92,22 @@ def fit(
     """Fit a map to answers. Writes embedding.csv, summary.json and model.npz."""
     from nearer.cli.fit import run
 
-    run(files, output, method.value, dim, seed)
+    run(files, reading, output, method.value, dim, seed)
 
 
 @app.command()
+@with_read_options
+def convert(reading: ReadOptions, files: Files, output: OutputFile = None) -> None:
+    """Write answers as CSV in nearer's own layout, with an account of every row."""
+    from nearer.cli.convert import run
+
+    run(files, reading, output)
+
+
+@app.command()
+@with_read_options
 def predict(
+    reading: ReadOptions,
     model: Annotated[
         Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")
     ],
@@ -98,15 +115,15 @@ def predict(
         Path,
         Argument(
             metavar="QUESTIONS",
-            help="A CSV file with the columns anchor and a, b (or left, right, or near, far).",
+            help="A table with the columns anchor,a,b (or a,b,c for odd one out), or of answers.",
         ),
     ],
     output: OutputFile = None,
 ) -> None:
-    """Answer questions from a map, as CSV: anchor, near, far, probability."""
+    """Answer questions from a map, as CSV, with the probability of each answer."""
     from nearer.cli.predict import run
 
-    run(model, questions, output)
+    run(model, questions, reading, output)
 
 
 @app.command()
@@ -122,6 +139,15 @@ def simulate(
         Option(metavar="FILE", help="Use these points instead: a table like embedding.csv."),
     ] = None,
     answers: Annotated[int, Option(min=1, metavar="N", help="Number of answers.")] = 10_000,
+    kind: Annotated[
+        list[str] | None,
+        Option(
+            "--kind",
+            metavar="KIND",
+            help="triplet, quadruplet, odd-one-out, most-central, or as in rank-2-of-8 and "
+            "pick-1-of-4; may be repeated. [default: triplet]",
+        ),
+    ] = None,
     scale: Scale = 1.0,
     noise_free: Annotated[
         bool, Option("--noise-free", help="Always pick the nearer item.")
@@ -137,7 +163,18 @@ def simulate(
         raise InputError("--points sets the items and the dimension. Leave out --items and --dim.")
     from nearer.cli.simulate import run
 
-    run(points, items or 64, dim or 2, answers, scale, noise_free, seed, output, truth)
+    run(
+        points,
+        items or 64,
+        dim or 2,
+        answers,
+        kind or ["triplet"],
+        scale,
+        noise_free,
+        seed,
+        output,
+        truth,
+    )
 
 
 @app.command()

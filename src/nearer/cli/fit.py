@@ -1,34 +1,44 @@
 """nearer fit"""
 
 import json
-import warnings
+import re
 from functools import partial
 from pathlib import Path
 
 from nearer import __version__
+from nearer.answers import Answers
+from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, showing_progress
-from nearer.errors import FitWarning
+from nearer.errors import InputError
 from nearer.io.atomic import Writer, check_outputs, write_atomically
 from nearer.io.model_file import MODEL_NAME, SavedModel, write_model
-from nearer.io.tidy import input_files, points_table, read
-from nearer.report.summary import how_far_to_trust, summarize, what_was_fitted
+from nearer.io.options import ReadOptions
+from nearer.io.tidy import points_table
+from nearer.report.summary import how_far_to_trust, summarize, warning_of_chance, what_was_fitted
+from nearer.report.swaps import describe_rival
 from nearer.study import fitting
 from nearer.study.assessment import assess
 from nearer.study.methods import method_named
+from nearer.study.orientation import better_reading
 from nearer.study.settings import settings_of
 
 
-def run(sources: list[Path], folder: Path | None, name: str, dimension: int, seed: int) -> None:
-    files = input_files(sources)
-    folder = folder or Path(f"{sources[0].absolute().stem}-map")
+def run(
+    sources: list[Path],
+    options: ReadOptions,
+    folder: Path | None,
+    name: str,
+    dimension: int,
+    seed: int,
+) -> None:
+    files = files_read(sources, options)
+    stem = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", sources[0].resolve().name, flags=re.IGNORECASE)
+    folder = folder or Path(f"{stem}-map")
     outputs = [folder / file for file in ("embedding.csv", "summary.json", MODEL_NAME)]
     check_outputs(outputs, files)
-    with warnings.catch_warnings(record=True) as about_the_files:
-        warnings.simplefilter("always", FitWarning)
-        answers = read(files)
-    reading_notes = [str(warning.message) for warning in about_the_files]
-    for text in reading_notes:
-        note(f"Note: {text}")
+    answers, reading_notes = read_aloud(sources, options)
+    if options.swap is None:
+        _stop_if_swapped(answers, options)
     method = method_named(name, n_components=dimension, random_state=seed)
 
     with showing_progress("Fitting all answers"):
@@ -48,7 +58,17 @@ def run(sources: list[Path], folder: Path | None, name: str, dimension: int, see
         partial(write_model, SavedModel(method.name, settings_of(method), fit)),
     ]
     write_atomically(dict(zip(outputs, writers, strict=True)))
+    for text in warning_of_chance(summary):
+        print(text, flush=True)
     for text in fit.notes:
         note(f"Note: {text}")
     wrote = f"Wrote {', '.join(map(str, outputs))}"
     print(what_was_fitted(summary), wrote, *how_far_to_trust(summary), sep="\n")
+
+
+def _stop_if_swapped(answers: Answers, options: ReadOptions) -> None:
+    """Even a known tool's export says nothing of an instruction to pick the least alike."""
+    with showing_progress("Checking the order of the columns"):
+        rival = better_reading(answers, may_rotate=options.choice is None)
+    if rival:
+        raise InputError(describe_rival(answers, rival))

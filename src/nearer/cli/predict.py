@@ -1,21 +1,26 @@
 """nearer predict"""
 
+from dataclasses import replace
 from pathlib import Path
 
+from nearer.answers import Answers
+from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, write_tables
 from nearer.errors import InputError
 from nearer.io.atomic import check_outputs
 from nearer.io.model_file import MODEL_NAME, read_model
-from nearer.io.tidy import answers_table, read_questions
+from nearer.io.options import ReadOptions
+from nearer.io.tidy import answers_table
 from nearer.labels import name_some
 from nearer.study.notes import note_on_unknown
 
 
-def run(model: Path, source: Path, output: Path | None) -> None:
+def run(model: Path, source: Path, options: ReadOptions, output: Path | None) -> None:
     model = model / MODEL_NAME if model.is_dir() else model
-    check_outputs([output] if output else [], [model, source])
-    fitted = read_model(model).fit.map
-    questions, is_answered = read_questions(source)
+    check_outputs([output] if output else [], [model, *files_read([source], options)])
+    fit = read_model(model).fit
+    options = replace(options, may_be_unanswered=True, usual_kinds=fit.kinds)
+    fitted, questions = fit.map, read_aloud([source], options)[0]
     unknown = fitted.unknown_items(questions)
     if len(unknown) == len(questions.items):
         raise InputError(
@@ -24,8 +29,11 @@ def run(model: Path, source: Path, output: Path | None) -> None:
         )
     if len(unknown):
         note(f"Note: {note_on_unknown(unknown)}")
-    margins = fitted.margins(questions)
-    table = answers_table(questions.items, questions.reordered(margins >= 0).rows)
-    write_tables({output: table.with_columns(probability=fitted.probabilities(abs(margins))[:, 0])})
-    if is_answered:
+    bare = Answers(
+        questions.items, questions.rows, kinds=questions.kinds, kind_of=questions.kind_of
+    )
+    predicted = fitted.answer(bare)
+    probability = fitted.probabilities(predicted).max(axis=1)
+    write_tables({output: answers_table(predicted).with_columns(probability=probability)})
+    if questions.account and "questions" not in questions.account.origins:
         note(f"The map agrees with {fitted.accuracy(questions):.1%} of the answers in {source}.")

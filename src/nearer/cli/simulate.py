@@ -7,6 +7,7 @@ import numpy as np
 from nearer.cli.terminal import note, write_tables
 from nearer.io.atomic import check_outputs
 from nearer.io.tidy import answers_table, points_table, read_points
+from nearer.kinds import kind_named
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 
@@ -15,6 +16,7 @@ def run(
     n_items: int,
     dimension: int,
     n_answers: int,
+    kind_names: list[str],
     scale: float,
     noise_free: bool,
     seed: int,
@@ -22,11 +24,12 @@ def run(
     truth_output: Path | None,
 ) -> None:
     check_outputs(filter(None, [output, truth_output]), filter(None, [source]))
+    kinds = list(dict.fromkeys(map(kind_named, kind_names)))
     random = np.random.default_rng(seed)
     items, points = read_points(source) if source else random_points(n_items, dimension, random)
     truth = paper_observer(items, points, scale)
-    answers = simulate(truth, n_answers, random, noise_free=noise_free)
-    tables = {output: answers_table(answers.items, answers.rows)}
+    answers = simulate(truth, n_answers, random, noise_free=noise_free, kinds=kinds)
+    tables = {output: answers_table(answers)}
     if truth_output:
         tables[truth_output] = points_table(truth.items, truth.points)
     write_tables(tables)

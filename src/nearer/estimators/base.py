@@ -47,6 +47,7 @@ class Estimator(Method, BaseEstimator):
         y: ArrayLike | None = None,
         init: ArrayLike | None = None,
         n_objects: int | None = None,
+        kind: str | None = None,
     ) -> Self:
         """Fit the map.
 
@@ -57,9 +58,11 @@ class Estimator(Method, BaseEstimator):
                 magnitude counts repeats.
             init: Coordinates to start from, or a stack of them of which the best result is kept.
             n_objects: The number of items, if an integer array does not reach the last one.
+            kind: What the rows of an array are, if not triplets: "quadruplet", "odd-one-out",
+                "most-central", "rank" or "pick". Later calls take arrays to be of the same kind.
         """
         with progress.listening(partial(_print_step, count()) if self.verbose else None):
-            result = fitting.fit(as_answers(X, y, n_objects), self, init)
+            result = fitting.fit(as_answers(X, y, n_objects, kind), self, init)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self._adopt(result)
@@ -69,7 +72,7 @@ class Estimator(Method, BaseEstimator):
         self.embedding_, self.items_ = result.map.points, result.map.items
         self.loss_, self.stress_ = result.loss, result.stress
         self.converged_, self.n_iter_ = result.converged, result.n_iterations
-        self.n_features_in_ = 3
+        self.n_features_in_ = max(kind.width for kind in result.kinds)
         return self
 
     def _fitted(self) -> Fit:
@@ -77,9 +80,13 @@ class Estimator(Method, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fit
 
-    def _ask(self, source: Any, y: Any = None, *, is_answered: bool = False) -> tuple[Map, Answers]:
+    def _ask(
+        self, source: Any, kind: str | None, y: Any = None, *, is_answered: bool = False
+    ) -> tuple[Map, Answers]:
         fitted = self._fitted().map
-        questions = as_questions(source, fitted.items, y, is_answered=is_answered)
+        questions = as_questions(
+            source, fitted.items, y, is_answered=is_answered, kind=kind, usual=self._fitted().kinds
+        )
         if len(unknown := fitted.unknown_items(questions)):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
         return fitted, questions
@@ -94,13 +101,16 @@ class Estimator(Method, BaseEstimator):
         """`fit`, and return the embedding."""
         return self.fit(X, y, **options).embedding_
 
-    def choice_probabilities(self, questions: Any) -> NDArray[np.float64]:
-        """For rows (anchor, a, b), the probabilities that a and that b is picked, (m, 2)."""
-        fitted, asked = self._ask(questions)
-        return fitted.probabilities(fitted.margins(asked))
+    def choice_probabilities(self, questions: Any, kind: str | None = None) -> NDArray[np.float64]:
+        """A column for each option, in the order given: the probability that it is picked first.
 
-    def predict(self, X: Any, result_format: str | None = None) -> Labels:
-        """Rows (anchor, a, b) reordered to (anchor, near, far).
+        For rows (anchor, a, b), the options are a and b.
+        """
+        fitted, asked = self._ask(questions, kind)
+        return fitted.probabilities(asked)
+
+    def predict(self, X: Any, result_format: str | None = None, kind: str | None = None) -> Labels:
+        """Rows (anchor, a, b) reordered to (anchor, near, far), and other kinds likewise.
 
         With cblearn's `result_format` "list-boolean" or "list-count", a `y` for the rows instead.
         """
@@ -109,17 +119,16 @@ class Estimator(Method, BaseEstimator):
                 "result_format must be 'list-order', 'list-boolean' or 'list-count', "
                 f"not {result_format!r}."
             )
-        fitted, asked = self._ask(X)
-        margins = fitted.margins(asked)
-        if result_format == "list-boolean":
-            return margins >= 0
-        if result_format == "list-count":
-            return np.where(margins >= 0, 1, -1)
-        return np.asarray(asked.reordered(margins >= 0))
+        fitted, asked = self._ask(X, kind)
+        answers = fitted.answer(asked)
+        if result_format in (None, "list-order"):
+            return np.asarray(answers)
+        is_in_order = (answers.rows == asked.rows).all(axis=1)
+        return is_in_order if result_format == "list-boolean" else np.where(is_in_order, 1, -1)
 
-    def score(self, X: Any, y: ArrayLike | None = None) -> float:
-        """The share of answers predicted. One about an item without a position counts half."""
-        fitted, answers = self._ask(X, y, is_answered=y is None)
+    def score(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> float:
+        """The share of first picks predicted. An item without a position scores chance."""
+        fitted, answers = self._ask(X, kind, y, is_answered=y is None)
         return fitted.accuracy(answers)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """Answers from what a Python caller holds: an array, a list, a data frame or `Answers`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal
@@ -9,15 +10,18 @@ from numpy.typing import NDArray
 
 from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
+from nearer.kinds import Kind, kind_for, kind_named
 from nearer.labels import Labels
 
 # What the numbers in an array are: row numbers, whole numbers from 0 up, or any labels.
 Numbers = Literal["rows", "ids", "labels"]
 
 
-def as_answers(source: Any, y: Any = None, n_objects: int | None = None) -> Answers:
+def as_answers(
+    source: Any, y: Any = None, n_objects: int | None = None, kind: str | None = None
+) -> Answers:
     """Answers to fit. Integer ids are row numbers: the items are 0 to the largest id."""
-    answers = _convert(source, y, is_answered=y is None, numbers="rows")
+    answers = _convert(source, y, is_answered=y is None, numbers="rows", kind=kind)
     if n_objects is None or n_objects == len(answers.items):
         return answers
     if isinstance(source, Answers) or _is_frame(source) or answers.items.dtype.kind != "i":
@@ -37,28 +41,55 @@ def as_answers(source: Any, y: Any = None, n_objects: int | None = None) -> Answ
 
 
 def as_questions(
-    source: Any, known: Labels, y: Any = None, *, is_answered: bool = False
+    source: Any,
+    known: Labels,
+    y: Any = None,
+    *,
+    is_answered: bool = False,
+    kind: str | None = None,
+    usual: Sequence[Kind] = (),
 ) -> Answers:
-    """Rows to put to a map of the `known` items. Ids are labels like any other here."""
+    """Rows to put to a map of the `known` items. Ids are labels like any other here.
+
+    Rows that do not say what kind they are have the `usual` kind of their width, or are triplets.
+    """
     has_ids = known.dtype.kind == "i" and known.min() >= 0
-    return _convert(source, y, is_answered=is_answered, numbers="ids" if has_ids else "labels")
+    return _convert(
+        source,
+        y,
+        is_answered=is_answered,
+        numbers="ids" if has_ids else "labels",
+        kind=kind,
+        usual=usual,
+    )
 
 
 def _is_frame(source: Any) -> bool:
     return hasattr(source, "shape") and hasattr(source, "columns")
 
 
-def _convert(source: Any, y: Any, *, is_answered: bool, numbers: Numbers) -> Answers:
+def _convert(
+    source: Any,
+    y: Any,
+    *,
+    is_answered: bool,
+    numbers: Numbers,
+    kind: str | None,
+    usual: Sequence[Kind] = (),
+) -> Answers:
     if isinstance(source, Answers):
+        if kind is not None and source.kinds != (kind_named(kind, source.shape[1]),):
+            raise InputError(f"kind={kind!r} contradicts {source!r}.")
         answers = source
     elif isinstance(source, str | PathLike):
         raise InputError(f"Expected answers, not a path. Pass nearer.read({str(source)!r}).")
     elif _is_frame(source):
-        from nearer.io.frames import from_frame  # Polars loads only where labels need it
+        from nearer.io.in_memory import from_labels  # Polars loads only where labels need it
 
-        answers = from_frame(source, is_answered=is_answered)
+        answers = from_labels(source, kind, is_answered=is_answered, usual=usual)
     else:
-        answers = _from_array(_as_table(source), numbers)
+        table = _as_table(source)
+        answers = _from_array(table, numbers, kind_for(table.shape[1], kind, usual))
     return answers if y is None else _with_responses(answers, y)
 
 
@@ -66,14 +97,16 @@ def _as_table(source: Any) -> NDArray[Any]:
     try:
         table = np.asarray(source)
     except ValueError as error:
-        raise InputError("Every row must hold three items: (anchor, near, far).") from error
+        raise InputError(
+            "Every row must hold as many items as the others: three items for a triplet."
+        ) from error
     if table.ndim == 0:
         raise InputError(
             f"Expected an array, a data frame or Answers, not {type(source).__name__}."
         )
     if table.size == 0:
         raise InputError("There are no answers.")
-    if table.ndim != 2 or table.shape[1] != 3:
+    if table.ndim != 2 or table.shape[1] < 3:
         raise InputError(
             f"Expected a row (anchor, near, far) for each answer, not the shape {table.shape}."
         )
@@ -85,11 +118,11 @@ def _as_table(source: Any) -> NDArray[Any]:
     return table
 
 
-def _from_array(table: NDArray[Any], numbers: Numbers) -> Answers:
+def _from_array(table: NDArray[Any], numbers: Numbers, kind: Kind) -> Answers:
     if table.dtype.kind in "UOT" or (numbers == "labels" and table.dtype.kind in "iuf"):
-        from nearer.io.frames import from_columns
+        from nearer.io.in_memory import from_labels
 
-        return from_columns(list(table.T))
+        return from_labels(table, str(kind), is_answered=True)
     if table.dtype.kind not in "iuf":
         raise InputError(f"Items must be ids or text labels, not {table.dtype}.")
     if table.dtype.kind == "f":
@@ -106,10 +139,10 @@ def _from_array(table: NDArray[Any], numbers: Numbers) -> Answers:
                 f"is too large to be a row number (the limit is {MAX_ITEMS - 1:,}). "
                 "Pass a data frame to treat ids as labels",
             )
-        return Answers(np.arange(largest + 1), table.astype(np.int32, order="C"))
+        return Answers(np.arange(largest + 1), table.astype(np.int32, order="C"), kinds=(kind,))
     _refuse(table, table >= 2**63, "is too large to be an id")
     items, rows = np.unique(table.astype(np.int64), return_inverse=True)
-    return Answers(items, rows.reshape(table.shape).astype(np.int32))
+    return Answers(items, rows.reshape(table.shape).astype(np.int32), kinds=(kind,))
 
 
 def _refuse(table: NDArray[Any], is_wrong: NDArray[np.bool_], fault: str) -> None:

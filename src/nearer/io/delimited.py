@@ -1,153 +1,199 @@
-"""Delimited text, read as people save it."""
+"""Delimited text, read as people save it.
 
+Polars reads a regular file. It cannot tell a short row from empty cells, or say where a file goes
+wrong, so any other goes through the `csv` module.
+"""
+
+import codecs
 import csv
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
+import numpy as np
 import polars as pl
-from bs4.dammit import UnicodeDammit
 
 from nearer.errors import FitWarning, InputError
-from nearer.io.frames import (
-    Layout,
-    find_layout,
-    missing_columns,
-    plain_name,
-    refuse_repeated_columns,
-)
+from nearer.io.files import File, decoded
+from nearer.io.table import Grid, Loaded, Sheet, Table, View, Wanted, is_empty, load_batches
 
-MAX_FILE_BYTES = 8 << 30
+_SEPARATORS = "\t;|, "  # those that are rare within cells come first
+_HEAD_BYTES = 1 << 18
+_ROWS_PER_BATCH = 50_000
+_BYTES_PER_BLOCK = 1 << 18
 
-_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
-_SEPARATORS = ",;\t|"
-_MOST_TITLE_LINES = 100
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 28))  # jsPsych stores whole images in cells
 
 
-class Table(NamedTuple):
-    path: Path
-    layout: Layout
-    names: list[str]  # in lower case; they may repeat
-    cells: pl.DataFrame  # text, null where empty, without the empty rows
-    lines: pl.Series  # the line on which each row starts
-
-    def column(self, name: str) -> pl.Series:
-        refuse_repeated_columns(str(self.path), self.names, [name])
-        return self.cells.to_series(self.names.index(name))
+class _IrregularError(Exception):
+    pass
 
 
-def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
-    """The table under the first line that names the columns of one of the layouts."""
-    text = _read_text(path)
-    above, separator, names, layout = _find_header(path, text, layouts)
-    data = _without_padding(text, above, separator).encode()
-    del text
-    try:
-        cells = pl.read_csv(
-            data,
-            has_header=False,
-            skip_lines=above,
-            separator=separator,
-            schema={str(column): pl.String for column in range(len(names))},
-        )
-    except pl.exceptions.PolarsError as error:
-        raise _malformed(path, data.decode(), above, separator, len(names)) from error
-    breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-    breaks_above = (breaks.cum_sum() - breaks) if b'"' in data else pl.lit(0)
-    lines = pl.int_range(pl.len()) + above + 1 + breaks_above
-    numbered = cells.select(pl.all().str.strip_chars(), line=lines)[1:]
-    if numbered.select(pl.any_horizontal((pl.exclude("line").fill_null("") == "").any())).item():
-        numbered = numbered.with_columns(pl.exclude("line").replace("", None))
-        numbered = numbered.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
-    numbered = _without_repeated_header(numbered, {names.index(name): name for name in layout})
-    if b'"' in data:
-        _warn_of_swallowed_rows(path, numbered, separator)
-    return Table(path, layout, names, numbered.drop("line"), numbered["line"])
-
-
-def _without_padding(text: str, above: int, separator: str) -> str:
-    """Drop spaces before an opening quote, and separators that trail a row under the header."""
-    mark = re.escape(separator)
-    if f"{separator} " in text and '"' in text:
-        text = re.sub(f'{mark} +(?="[^"])', separator, text)
-    if f"{separator}\n" in text or text.endswith(separator):
-        *top, rows = f"{text}\n".split("\n", above + 1)
-        text = "\n".join([*top, re.sub(f"(?<!{mark}){mark}+\n", "\n", rows)])
-    return text
-
-
-def _without_repeated_header(table: pl.DataFrame, names: dict[int, str]) -> pl.DataFrame:
-    """Files that were joined end to end repeat their header, perhaps with a byte-order mark."""
-    is_header = [
-        pl.nth(column).str.contains(f"(?i)^\ufeff?{name}$").fill_null(False)
-        for column, name in names.items()
-    ]
-    if not table.select(is_header[0].any()).item():
-        return table
-    return table.filter(~pl.all_horizontal(is_header))
-
-
-def _warn_of_swallowed_rows(path: Path, table: pl.DataFrame, separator: str) -> None:
-    """A stray quote in a free-text column can take the rows up to the next one into its cell."""
-    like_a_row = f"\n([^\n{separator}]*[{separator}]){{{table.width - 2}}}"
-    lines = table.filter(pl.any_horizontal(pl.exclude("line").str.contains(like_a_row)))["line"]
-    if len(lines):
-        warnings.warn(
-            f"A quoted cell in line {lines[0]} of {path} runs on over lines that look like rows. "
-            "If they are, remove the stray double quote.",
-            FitWarning,
-            stacklevel=5,
-        )
-
-
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB a file.")
-    data = path.read_bytes()
-    # A byte-order mark decides. Without one, the first of the encodings that fits.
-    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup if data else ""
-    if text is None or "\0" in text:
-        raise InputError(f"{path} is not a text file. Save it as CSV.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _find_header(
-    path: Path, text: str, layouts: Sequence[Layout]
-) -> tuple[int, str, list[str], Layout]:
-    widest: list[str] = []
-    for above, line in enumerate(text[: 1 << 16].split("\n")[:_MOST_TITLE_LINES]):
-        for separator in _SEPARATORS:
-            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [plain_name(field) for field in fields]
-            if layout := find_layout(names, layouts):
-                return above, separator, names, layout
-            widest = max(widest, fields, key=len)
+def sheets(file: File) -> list[Sheet]:
+    head = _whole_lines(file)
+    text = decoded(file.source, head)
+    if not head.endswith(text.encode()):  # in another encoding than UTF-8
+        file = file._replace(content=file.text().encode())
+        text = _whole_lines(file).decode()
     if not text.strip():
-        raise InputError(f"{path} is empty.")
-    raise missing_columns(str(path), widest, layouts)
+        raise InputError(f"{file.source} is empty.")
+    lines = re.split(r"\r\n|\r|\n", text)
+    views = [
+        View(partial(_head, lines, separator), partial(_table, file, lines, separator))
+        for separator in _SEPARATORS
+        if separator in text or separator == ","
+    ]
+    return [Sheet(file.source, views)]
 
 
-def _malformed(path: Path, text: str, above: int, separator: str, width: int) -> InputError:
-    """Polars does not say where a file goes wrong, so look again."""
-    rows = csv.reader(islice(io.StringIO(text), above, None), delimiter=separator, strict=True)
-    line = above + 1
-    try:
-        for row in rows:
-            if len(row) > width:
-                return InputError(
-                    f"Line {line} of {path} has {len(row)} fields, and the header has {width}. "
-                    f"Put a label that contains {separator!r} in double quotes."
-                )
-            line = above + rows.line_num + 1
-    except csv.Error:
-        return InputError(f"A double quote in line {line} of {path} is not properly closed.")
-    odd = (number for number, row in enumerate(text.split("\n"), 1) if row.count('"') % 2)
-    line = next((number for number in odd if number > above), 0)
-    return InputError(
-        f"{f'Line {line} of {path}' if line else path} has a stray double quote. "
-        "Put that field in quotes, and write the quote twice."
+def _whole_lines(file: File) -> bytes:
+    """The head of the file, cut where no character is split."""
+    data = file.view()
+    if len(data) <= _HEAD_BYTES or data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return data[:]
+    head = data[:_HEAD_BYTES]
+    return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
+
+
+def _head(lines: list[str], separator: str, count: int) -> Grid:
+    """Line by line, so that a stray quote in a title stays there."""
+    return [next(_cells([line], separator, strict=False), []) for line in lines[:count]]
+
+
+def _cells(lines: Iterable[str], separator: str, *, strict: bool) -> Any:
+    if separator == " ":
+        lines = (line.expandtabs(1).strip().removeprefix("# ") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _table(file: File, lines: list[str], separator: str, start: int, names: list[str]) -> Table:
+    sample = lines[start : start + 200]
+    rows = [row for row in _head(sample, separator, len(sample)) if row]
+    if (
+        rows
+        and all(len(row) == len(names) + 1 and row[-1] for row in rows)
+        and _are_row_names(rows)
+    ):
+        names = ["", *names]  # R's write.table gives the row names no header
+    is_regular = all(
+        "\r" not in line
+        and f'{separator} "' not in line
+        and not (separator == " " and re.search(r"^[ #]|  |\t| $", line))
+        for line in sample
+    ) and (b"\n" in file.view()[:_HEAD_BYTES])
+    return _TextTable(file, separator, start, names, is_regular=is_regular)
+
+
+def _are_row_names(rows: Grid) -> bool:
+    firsts = [row[0] for row in rows]
+    return len(set(firsts)) == len(firsts) > 1 and all(map(str.isdecimal, firsts))
+
+
+@dataclass(init=False)
+class _TextTable(Table):
+    def __init__(
+        self, file: File, separator: str, start: int, names: list[str], *, is_regular: bool
+    ) -> None:
+        ends_abruptly = file.view()[-1:] not in (b"\n", b"\r")
+        super().__init__(file.source, names, self._place, self._scan, ends_abruptly=ends_abruptly)
+        self._file, self._separator, self._start = file, separator, start
+        self._is_regular = is_regular
+        self._schema = {str(column): pl.String for column in range(len(names))}
+        self._lines = array("q")  # on which each row starts, unless each takes one
+
+    def _place(self, row: int) -> str:
+        return f"line {self._lines[row] if self._lines else self._start + 1 + row} of {self.source}"
+
+    def load(self, wanted: Wanted) -> Loaded:
+        if self._is_regular:
+            with suppress(pl.exceptions.PolarsError, _IrregularError):
+                return load_batches(wanted, self._quickly)
+        return load_batches(wanted, self._carefully)
+
+    def _scan(self, columns: list[int]) -> pl.LazyFrame:
+        return pl.scan_csv(
+            self._file.for_polars(),
+            glob=False,
+            has_header=False,
+            skip_lines=self._start,
+            separator=self._separator,
+            schema=self._schema,
+        )
+
+    def _quickly(self, extras: list[pl.Expr]) -> Iterator[pl.DataFrame]:
+        n_rows, n_empty, may_be_short = 0, 0, False
+        # Every column is read, since Polars overlooks extra fields after one that it skips.
+        for batch in self._scan([]).with_columns(extras).collect_batches():
+            if n_blank_ends := batch[str(len(self.names) - 1)].null_count():
+                n_empty += (empties := int(is_empty(batch.select(*self._schema)).sum()))
+                may_be_short |= n_blank_ends > empties
+            n_rows += batch.height
+            yield batch
+        data = self._file.view()
+        if may_be_short:
+            above = b"".join(data[:_HEAD_BYTES].splitlines()[: self._start])
+            n_separators = _count(data, self._separator) - above.count(self._separator.encode())
+            if n_empty or n_separators != n_rows * (len(self.names) - 1):
+                raise _IrregularError
+        if data.find(b'"') >= 0 and _count(data, "\n") + self.ends_abruptly != self._start + n_rows:
+            raise _IrregularError  # a cell runs over several lines, perhaps by mistake
+
+    def _carefully(self, extras: list[pl.Expr]) -> Iterator[pl.DataFrame]:
+        rows = self._rows()
+        while batch := list(islice(rows, _ROWS_PER_BATCH)):
+            frame = pl.DataFrame(batch, self._schema, orient="row")
+            yield frame.select(pl.all().replace("", None)).with_columns(extras)
+
+    def _rows(self) -> Iterator[list[str]]:
+        text = io.TextIOWrapper(io.BytesIO(self._file.text().encode()), "utf-8")
+        rows = _cells(islice(text, self._start, None), self._separator, strict=True)
+        width, line = len(self.names), self._start + 1
+        try:
+            for row in rows:
+                if len(row) != width:
+                    if any(map(str.strip, row[width:] if len(row) > width else row)):
+                        raise self._ragged(line, len(row))
+                    row = (row + [""] * width)[:width]
+                self._lines.append(line)
+                if self._start + rows.line_num > line:
+                    self._warn_if_swallowed(row, line)
+                line = self._start + rows.line_num + 1
+                yield row
+        except csv.Error as error:
+            raise InputError(
+                f"A double quote in line {line} of {self.source} is not properly closed. "
+                "Write a quote within a quoted cell twice."
+            ) from error
+
+    def _ragged(self, line: int, n_fields: int) -> InputError:
+        hint = f"Put a label that contains {self._separator!r} in double quotes."
+        return InputError(
+            f"Line {line} of {self.source} has {n_fields} fields, and the table has "
+            f"{len(self.names)}. {hint if n_fields > len(self.names) else 'Was it cut short?'}"
+        )
+
+    def _warn_if_swallowed(self, row: list[str], line: int) -> None:
+        """A stray quote in a free-text column takes the rows up to the next one into its cell."""
+        inner_lines = (inner for cell in row for inner in cell.split("\n")[1:])
+        if any(inner.count(self._separator) == len(self.names) - 1 for inner in inner_lines):
+            warnings.warn(
+                f"A quoted cell in line {line} of {self.source} runs on over lines that look like "
+                "rows. If they are, remove the stray double quote.",
+                FitWarning,
+                stacklevel=2,
+            )
+
+
+def _count(data: bytes, character: str) -> int:
+    values = np.frombuffer(data, np.uint8)
+    return sum(
+        int(np.count_nonzero(values[begin : begin + _BYTES_PER_BLOCK] == ord(character)))
+        for begin in range(0, len(values), _BYTES_PER_BLOCK)
     )

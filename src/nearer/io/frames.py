@@ -1,123 +1,93 @@
-"""Answers from columns of labels, whether they come from a data frame or a file."""
+"""Data frames, arrays and Parquet: tables whose columns have types."""
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from nearer.answers import DETAIL_COLUMNS, TRIPLET_COLUMNS, Answers, Place, row_number
-from nearer.errors import InputError
-from nearer.labels import Labels, as_text, name_some, sort_naturally
+from nearer.answers import row_number
+from nearer.io.files import File, opening
+from nearer.io.table import Loaded, Sheet, Table, Wanted, numbered, sheet_of
+from nearer.labels import as_text
 
-Layout = tuple[str, ...]
-
-ANSWER_LAYOUTS: list[Layout] = [TRIPLET_COLUMNS]
-QUESTION_LAYOUTS: list[Layout] = [
-    TRIPLET_COLUMNS,
-    ("anchor", "a", "b"),
-    ("anchor", "left", "right"),
-]
+_DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 
 
-def plain_name(column: object) -> str:
-    return str(column).strip().casefold()
+def is_frame(source: Any) -> bool:
+    return hasattr(source, "shape") and hasattr(source, "columns")
 
 
-def find_layout(names: Sequence[str], layouts: Sequence[Layout]) -> Layout | None:
-    return next((layout for layout in layouts if set(layout) <= set(names)), None)
-
-
-def missing_columns(source: str, found: Sequence[object], layouts: Sequence[Layout]) -> InputError:
-    wanted = " or ".join(", ".join(layout) for layout in layouts)
-    return InputError(
-        f"{source} must have the columns {wanted}. "
-        f"Found: {name_some(np.array(list(map(str, found)), object), most=20)}."
+def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
+    """From pandas or Polars."""
+    names = [str(column) for column in frame.columns]
+    by_position = (
+        frame.to_series if isinstance(frame, pl.DataFrame) else lambda at: frame.iloc[:, at]
     )
+    table = Table(source, names, row_number, selecting(by_position), is_from_memory=True)
+    return sheet_of(table, has_header=_are_given(names))
 
 
-def refuse_repeated_columns(source: str, names: Sequence[str], used: Sequence[str]) -> None:
-    for name in used:
-        if names.count(name) > 1:
-            raise InputError(f"{source} has more than one column named {name!r}.")
+def array_sheet(array: NDArray[Any], file: str | None = None, name: str = "") -> Sheet:
+    """From a matrix or a record array, in a file or else in memory."""
+    source = f"{name!r} in {file}" if name else file or "the array"
+    fields = list(array.dtype.names or ())
+    table = Table(
+        source,
+        fields or numbered(array.shape[1]),
+        (lambda row: f"row {row + 1} of {source}") if file else row_number,
+        selecting(lambda at: array[fields[at]] if fields else array[:, at]),
+        is_from_memory=file is None,
+    )
+    return sheet_of(table, has_header=bool(fields), name=name)
 
 
-def from_frame(frame: Any, *, is_answered: bool) -> Answers:
-    """From pandas or Polars. Columns are found by name, or by position if they have none."""
-    columns = list(frame.columns)
-    names = [plain_name(column) for column in columns]
-    if names in (["0", "1", "2"], ["column_0", "column_1", "column_2"]):
-        names = list(TRIPLET_COLUMNS)
-    layouts = ANSWER_LAYOUTS if is_answered else QUESTION_LAYOUTS
-    layout = find_layout(names, layouts)
-    if layout is None:
-        raise missing_columns("The data frame", columns, layouts)
-    refuse_repeated_columns("The data frame", names, layout + DETAIL_COLUMNS)
-    by_name = {name: frame[column] for name, column in zip(names, columns, strict=True)}
-    details = {name: by_name[name] for name in DETAIL_COLUMNS if name in by_name}
-    return from_columns([by_name[name] for name in layout], details)
+def parquet_sheets(file: File) -> list[Sheet]:
+    class ParquetTable(Table):
+        def load(self, wanted: Wanted) -> Loaded:
+            with opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError):
+                return super().load(wanted)
+
+    with opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError):
+        frame = pl.scan_parquet(file.for_polars(), glob=False, hive_partitioning=False)
+        names = frame.collect_schema().names()
+    table = ParquetTable(
+        file.source,
+        names,
+        lambda row: f"row {row + 1} of {file.source}",
+        lambda columns: frame.select(pl.nth(at).alias(str(at)) for at in columns),
+    )
+    return [sheet_of(table, has_header=_are_given(names))]
 
 
-def from_columns(
-    columns: Sequence[Any],
-    details: Mapping[str, Any] = {},
-    place: Place = row_number,
-    tidy_labels: Callable[[list[str]], list[str]] = list,
-) -> Answers:
-    """`tidy_labels` may respell the distinct labels. Those that it makes equal are one item."""
-    series = [_as_series(column) for column in columns]
-    if not len(series[0]):
-        raise InputError("There are no answers.")
-    if any(column.has_nulls() for column in series):
-        row = int(np.argmax(np.any([column.is_null() for column in series], axis=0)))
-        raise InputError(f"An item is missing (empty or NaN) in {place(row)}.")
-    series = [_whole_where_possible(column) for column in series]
-    cells = pl.concat([s.to_frame("cell") for s in series], how="vertical_relaxed")["cell"]
-    items: Labels
-    if cells.dtype == pl.String:
-        typed = cells.unique().to_list()
-        labels = tidy_labels(typed)
-        items = np.array(sort_naturally(list(set(labels))), object)
-        position = {label: number for number, label in enumerate(items.tolist())}
-        numbers = np.array([position[label] for label in labels], np.int32)
-        ids = numbers[cells.cast(pl.Enum(typed)).to_physical().to_numpy()]
-    else:
-        items = cells.unique().sort().to_numpy()
-        ids = np.searchsorted(items, cells.to_numpy()).astype(np.int32)
-    rows = np.ascontiguousarray(ids.reshape(len(series), -1).T)
-    described = {name: _detail(name, _as_series(column)) for name, column in details.items()}
-    return Answers(items, rows, place=place, **described)
+def _are_given(names: Sequence[str]) -> bool:
+    """Whether someone named the columns, and not the library."""
+    return not _DEFAULT_NAMES.fullmatch(",".join(names))
+
+
+def selecting(column_at: Callable[[int], Any]) -> Callable[[list[int]], pl.LazyFrame]:
+    return lambda columns: pl.LazyFrame({str(at): _as_series(column_at(at)) for at in columns})
 
 
 def _as_series(column: Any) -> pl.Series:
-    """Integers, floats or text, with null for whatever is missing."""
-    if not isinstance(column, pl.Series):
-        values: Any = np.asarray(column)
-        if values.dtype.kind not in "iuf":
-            cells = column.to_numpy(object, na_value=None) if hasattr(column, "isna") else values
-            values = [
-                None if cell is None or cell != cell else as_text(cell) for cell in cells.tolist()
-            ]
-        column = pl.Series(values)
-    if column.dtype.is_float():
-        return column.cast(pl.Float64).fill_nan(None)
-    if column.dtype.is_integer():
-        return column.cast(pl.Int64)
-    text = column.cast(pl.String)
-    return text.replace("", None) if (text == "").any() else text
+    if isinstance(column, pl.Series) and column.dtype != pl.Object:
+        return column
+    if hasattr(column, "dtype") and (values := np.asarray(column)).dtype.kind in "iufU":
+        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+    if hasattr(column, "isna"):
+        column = column.to_numpy(object, na_value=None)
+    cells = column.tolist() if isinstance(column, np.ndarray) else column
+    return pl.Series(
+        [cell if type(cell) is str else _as_cell(cell) for cell in cells], dtype=pl.String
+    )
 
 
-def _whole_where_possible(cells: pl.Series) -> pl.Series:
-    """Ids that a table library turned into floats are still the same ids."""
-    if cells.dtype.is_float() and ((cells == cells.floor()) & (cells.abs() < 2**53)).all():
-        return cells.cast(pl.Int64)
-    return cells
-
-
-def _detail(name: str, column: pl.Series) -> Labels:
-    """An object array whose equal labels share one string."""
-    text = column.cast(pl.String)
-    typed = text.drop_nulls().unique().to_list()
-    labels = [plain_name(label) if name == "sampler" else label.strip() for label in typed]
-    codes = text.cast(pl.Enum(typed)).to_physical().cast(pl.UInt32).fill_null(len(typed))
-    return np.array([*labels, None], object)[codes.to_numpy()]
+def _as_cell(value: Any) -> str | None:
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if value is None or value != value else as_text(value)

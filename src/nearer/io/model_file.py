@@ -11,6 +11,7 @@ import numpy as np
 
 from nearer import __version__
 from nearer.errors import InputError
+from nearer.kinds import kind_named
 from nearer.model.fitted import Fit, Map
 from nearer.model.kernels import formulas
 from nearer.model.losses import Loss
@@ -42,6 +43,7 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
         "transform": [_name_of(transform.kind, _TRANSFORMS), transform.gain, transform.offset],
         "link": [_name_of(link.kind, _LINKS), link.unit, link.width],
         "notes": fit.notes,
+        "kinds": list(map(str, fit.kinds)),
         **{name: getattr(fit, name) for name in _RECORD},
     }
     arrays: dict[str, Any] = {"embedding": fit.map.points, "link_table": link.cubics}
@@ -78,6 +80,7 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
     fit = Fit(
         Map(items, points, Transform(_TRANSFORMS[transform_name], gain, offset), link),
         notes=tuple(header["notes"]),
+        kinds=tuple(map(kind_named, header["kinds"])),
         gram_factor=arrays.get("gram_factor"),
         **{name: header[name] for name in _RECORD},
     )

@@ -1,22 +1,25 @@
 """Labels in a file are kept as typed. This is what tools do to them on the way, and the slips."""
 
+import ast
+import json
 import re
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearer.answers import Answers, Place
-from nearer.errors import FitWarning, InputError
-from nearer.labels import Labels, is_number, name_some
+from nearer.errors import FitWarning
+from nearer.labels import Labels, as_text, is_number, name_some
 
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 # A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_ID = re.compile(r"0|[1-9][0-9]*")
-_MISSING = re.compile(r"na|nan|n/a|<na>|null|none|-?inf|#[a-z/0]+[!?]?", re.IGNORECASE)
+_ID = re.compile(r"(0|[1-9][0-9]*)(\.0)?")
+_MISSING = re.compile(
+    r"na|nan|n/a|<na>|null|none|undefined|-?inf|#[a-z/0]+[!?]|#n/a", re.IGNORECASE
+)
 
 
 def as_cell(label: object) -> str:
@@ -30,50 +33,52 @@ def from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell
 
 
+def is_missing_word(cell: str) -> bool:
+    """What R, pandas and spreadsheets write for a gap. It may also be someone's label."""
+    return _MISSING.fullmatch(cell) is not None
+
+
+def is_id(label: str) -> bool:
+    return _ID.fullmatch(label) is not None
+
+
 def as_meant(cells: list[str]) -> list[str]:
-    """The labels for a file's distinct cells."""
-    present = [cell for cell in cells if not _MISSING.fullmatch(cell)]
-    if all(map(_WHOLE_FLOAT.fullmatch, present)):  # ids that a table library saved as floats
-        return [cell.removesuffix(".0") for cell in cells]
-    # An accented letter has two encodings that look the same, and macOS prefers the rarer one.
-    labels = [from_cell(cell) for cell in cells]
-    composed = [unicodedata.normalize("NFC", label) for label in labels]
-    spellings = Counter(composed)
+    """The labels for a table's distinct cells."""
+    cells = [cell.strip() for cell in cells]
+    if all(_WHOLE_FLOAT.fullmatch(cell) or not cell or is_missing_word(cell) for cell in cells):
+        return [cell.removesuffix(".0") for cell in cells]  # ids that were saved as floats
+    return unified([from_cell(cell) for cell in cells])
+
+
+def unified(labels: list[str]) -> list[str]:
+    """An accented letter has two encodings that look the same, and macOS prefers the rarer one."""
+    if all(map(str.isascii, labels)):
+        return labels
+    spellings = Counter(unicodedata.normalize("NFC", label) for label in set(labels))
+    composed = (unicodedata.normalize("NFC", label) for label in labels)
     return [one if spellings[one] > 1 else own for own, one in zip(labels, composed, strict=True)]
 
 
-def check_missing_values(answers: Answers, place: Place) -> None:
-    """Among names, NA may be one. Among numbered items it is a gap that R or a spreadsheet left."""
-    labels = answers.items.tolist()
-    is_missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
-    if not is_missing.any():
-        return
-    row, label = _first_use(answers, is_missing)
-    if all(map(_ID.fullmatch, answers.items[~is_missing])):
-        raise InputError(f"An item's number is missing in {place(row)}: {label!r}.")
-    message = f"{label!r} in {place(row)} is read as an item, not as a missing value."
-    warnings.warn(message, FitWarning, stacklevel=4)
+def as_list(cell: str) -> list[str] | None:
+    """The entries of a cell that holds a list, in JSON's or Python's notation."""
+    cell, entries = cell.strip(), None
+    if cell.startswith("[") and cell.endswith("]"):
+        try:
+            entries = json.loads(cell, parse_int=str, parse_float=str)
+        except (ValueError, RecursionError):
+            with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+                entries = ast.literal_eval(cell)
+    if not isinstance(entries, list):
+        return None
+    return ["" if entry is None else as_text(entry) for entry in entries]
 
 
-def refuse_half_float_ids(answers: Answers, place: Place) -> None:
+def half_float_ids(labels: list[str]) -> list[str]:
     """One column saved as floats would split each item in two, and give the answers away."""
-    labels = answers.items.tolist()
     known = set(labels)
-    has_twin = np.array(
-        [bool(_WHOLE_FLOAT.fullmatch(label)) and label[:-2] in known for label in labels]
-    )
-    if has_twin.sum() > max(len(labels) // 4, 1):
-        row, label = _first_use(answers, has_twin)
-        raise InputError(
-            f"Ids are written in two ways, such as {label!r} in {place(row)} and {label[:-2]!r} "
-            "elsewhere. Save all the item columns as whole numbers."
-        )
-
-
-def _first_use(answers: Answers, is_marked: NDArray[np.bool_]) -> tuple[int, str]:
-    """The first row that holds one of the marked items, and that item."""
-    row, column = divmod(int(is_marked[answers.rows].argmax()), answers.rows.shape[1])
-    return row, answers.items[answers.rows[row, column]]
+    twins = [label for label in labels if label[-2:] == ".0" and label[:-2] in known]
+    twins = list(filter(_WHOLE_FLOAT.fullmatch, twins))
+    return twins if len(twins) > max(len(labels) // 4, 1) else []
 
 
 def warn_of_lookalikes(items: Labels) -> None:
@@ -87,5 +92,5 @@ def warn_of_lookalikes(items: Labels) -> None:
             f"These labels differ only in how they are written, and are read as different items: "
             f"{name_some(np.array(suspects, object))}.",
             FitWarning,
-            stacklevel=4,
+            stacklevel=2,
         )

@@ -1,22 +1,27 @@
 """A study's answers, laid out once and ready to be swept many times."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.kinds import Kind
+from nearer.model.kernels.choices import Settings
 from nearer.model.kernels.jit import Floats
 from nearer.model.kernels.pairs import padded_width
-from nearer.model.kernels.panels import arrange
-from nearer.model.kernels.sweep import Settings, add_shards, sweep
+from nearer.model.kernels.panels import Panels, arrange
+from nearer.model.kernels.shared_pairs import with_shared_pairs
+from nearer.model.kernels.sweep import ANSWERS_PER_RUN, add_shards, sweep
 from nearer.model.losses import LOGISTIC, Loss
+from nearer.model.roles import column_roles
 from nearer.model.threads import run_together
 from nearer.model.transforms import Transform
 
 _CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
-_NO_SHIFTS = np.zeros((2, 0), np.float32)
+_NO_SHIFTS = np.zeros((0, 2), np.float32)
 _WEIGHTS_GIVEN: Settings = (-1, np.float32(0), np.float32(0))
 
 # A shard must outweigh waking a thread, and clearing and adding up its own gradient.
@@ -26,28 +31,68 @@ _MOST_SHARDS = 64
 _LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
 
+class Block(NamedTuple):
+    """The answers of one kind, and where they stand among the engine's."""
+
+    kind: Kind
+    panels: Panels
+    shard_starts: NDArray[np.int64]
+    pair_scratch: Floats
+    answer_scratch: Floats
+    shards: slice
+    pairs: slice
+    answers: slice
+
+
 class Engine:
     """Computes losses and Laplacian products. It owns buffers, so it serves one fit at a time."""
 
     def __init__(self, answers: Answers, n_threads: int) -> None:
-        rows, candidates, n_items = answers.rows, answers.candidates, len(answers.items)
-        self.n_items, self.n_threads = n_items, n_threads
-        self.panels, self.appearances = arrange(answers)
-        self.exposure = self.appearances @ np.ones(rows.shape[1])  # answers that each item is in
-        # How often each item is in the pair that was picked, and in one that was passed over.
-        in_pair = [self.appearances[:, a] + self.appearances[:, b] for a, b in candidates]
-        self.times_picked, self.times_passed = in_pair[0], sum(in_pair[1:])
-        self.n_answers = float(self.exposure.sum()) / rows.shape[1]
-        self.n_pairs = len(self.panels.partners)
-
-        answer_starts = self.panels.first_answer
-        pair_starts = self.panels.first_pair[self.panels.first_run]
-        self._shard_starts = _split_evenly(answer_starts + pair_starts, n_items)
-        self._losses = np.zeros(len(self._shard_starts) - 1)
-        starts = np.array([answer_starts, pair_starts])
-        longest = padded_width(16 + int((starts[:, 1:] - starts[:, :-1]).max()))
-        self._scratch = _aligned_zeros(min(n_threads, len(self._losses)), 5, longest)
+        self.n_items, self.n_threads = len(answers.items), n_threads
+        self.blocks: list[Block] = []
+        self.n_pairs = self.n_distinct_answers = self._n_shards = 0
+        self.n_answers = log_outcomes = 0.0
+        roles = np.zeros((4, self.n_items))
+        for kind, where, rows in answers.by_kind():
+            counts = None if answers.counts is None else answers.counts[where]
+            panels, appearances = arrange(rows, counts, kind.candidates, self.n_items)
+            if not kind.has_anchor:
+                panels = with_shared_pairs(panels, self.n_items)
+            self._add_block(kind, panels)
+            roles += column_roles(kind) @ appearances.T
+            n_answers = float(appearances[:, 0].sum())
+            self.n_answers += n_answers
+            log_outcomes += n_answers * math.log(kind.n_outcomes)
+        self.exposure, self.net_votes, self.times_near, self.times_anchor = roles
+        self.has_anchors = all(block.kind.has_anchor for block in self.blocks)
+        self.log_loss_at_chance = log_outcomes / self.n_answers
+        self._losses = np.zeros(self._n_shards)
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
+
+    def _add_block(self, kind: Kind, panels: Panels) -> None:
+        pair_starts = panels.first_pair[panels.first_run]
+        shard_starts = _split_evenly(panels.first_answer + pair_starts, self.n_items)
+        n_threads = min(self.n_threads, len(shard_starts) - 1)
+        most_pairs = padded_width(16 + int((pair_starts[1:] - pair_starts[:-1]).max()))
+        begins = self._n_shards, self.n_pairs, self.n_distinct_answers
+        self._n_shards += len(shard_starts) - 1
+        self.n_pairs += len(panels.partners)
+        self.n_distinct_answers += len(panels.counts)
+        self.blocks.append(
+            Block(
+                kind,
+                panels,
+                shard_starts,
+                _aligned_zeros(n_threads, 3, most_pairs),
+                _aligned_zeros(n_threads, 2 + kind.n_options, 16 + ANSWERS_PER_RUN),
+                *map(slice, begins, (self._n_shards, self.n_pairs, self.n_distinct_answers)),
+            )
+        )
+
+    @property
+    def counts(self) -> Floats:
+        """How often each distinct answer was given, in the order of `per_answer`."""
+        return np.concatenate([block.panels.counts for block in self.blocks])
 
     def evaluate(
         self,
@@ -60,7 +105,7 @@ class Engine:
         """The mean loss and its gradient in the points.
 
         `weights`, if given, receives the derivative of the summed loss in each pair's D.
-        `per_answer`, if given, has a row of shifts to the margins and a row for the losses' slopes.
+        `per_answer`, if given, has columns for shifts to the margins and for the losses' slopes.
         """
         return self._sweep(
             points,
@@ -93,22 +138,28 @@ class Engine:
         padded, products = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
-        run_together(
-            len(self._scratch) if self.n_pairs * dimension > least_pair_work else 1,
-            sweep,
-            np.zeros(2, np.int64),
-            self._shard_starts,
-            self.panels,
-            self._scratch,
-            padded,
-            weights,
-            products,
-            self._losses,
-            transform,
-            loss,
-            cubics,
-            per_answer,
-        )
+        for block in self.blocks:
+            kind = block.kind
+            run_together(
+                len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
+                sweep,
+                np.zeros(2, np.int64),
+                block.shard_starts,
+                block.panels,
+                kind.n_picks,
+                kind.is_unordered or None,
+                block.pair_scratch,
+                block.answer_scratch,
+                padded,
+                weights[block.pairs],
+                products[block.shards],
+                self._losses[block.shards],
+                # To pick the least alike pair is to pick the lowest of -h.
+                transform if kind.sign > 0 else (transform[0], -transform[1], transform[2]),
+                loss,
+                cubics,
+                per_answer[block.answers],
+            )
         product = np.empty(points.shape, np.float32)
         return add_shards(products, self._losses, factor, product) / self.n_answers, product
 
@@ -126,6 +177,8 @@ def _split_evenly(work_before: NDArray[np.int64], n_items: int) -> NDArray[np.in
     total = int(work_before[-1])
     least = max(_LEAST_WORK_PER_SHARD, _LEAST_WORK_PER_SHARD_AND_ITEM * n_items)
     n_shards = min(max(total // least // 2 * 2, 1), _MOST_SHARDS)
+    if n_shards >= len(work_before) - 1:
+        return np.arange(len(work_before))
     return np.searchsorted(work_before, np.arange(n_shards + 1) * total // n_shards)
 
 

@@ -1,17 +1,18 @@
 """A fitted map, and what it predicts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.answers import Answers
+from nearer.answers import Answers, Rows
+from nearer.kinds import Kind
 from nearer.labels import Labels, positions
-from nearer.model.geometry import squared_norms
+from nearer.model.comparisons import refuse_other_links
+from nearer.model.geometry import pair_distances
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
-
-_VALUES_PER_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,31 +31,66 @@ class Map:
             unknown &= np.bincount(questions.rows.ravel(), minlength=len(unknown)) > 0
         return questions.items[unknown]
 
-    def margins(self, questions: Answers) -> NDArray[np.float64]:
-        """How much the map favours each row's order. Zero where it lacks one of the items."""
-        found = positions(questions.items, self.items)
-        points = np.where(found[:, None] < 0, np.nan, self.points[found])
-        margins = np.empty(len(questions))
-        block = max(_VALUES_PER_BLOCK // points.shape[1], 1)
-        for begin in range(0, len(questions), block):
-            columns = [points.take(ids, axis=0) for ids in questions.rows[begin : begin + block].T]
-            picked, passed = (
-                self.transform(squared_norms(columns[head] - columns[partner]))
-                for head, partner in questions.candidates
-            )
-            margins[begin : begin + block] = passed - picked
-        return np.nan_to_num(margins, copy=False)
+    def _judge(self, items: Labels) -> Callable[[Kind, Rows], NDArray[np.float64]]:
+        """For rows of `items`, h(D) of each option, signed so that the lowest is the likeliest.
 
-    def probabilities(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
-        """A column for the row's order and one for its reverse."""
+        They are all zero where the map lacks one of the row's items.
+        """
+        found = positions(items, self.items)
+        points = np.where(found[:, None] < 0, np.nan, self.points[found])
+
+        def costs(kind: Kind, rows: Rows) -> NDArray[np.float64]:
+            values = self.transform(pair_distances(points, rows, kind.option_pairs)) * kind.sign
+            values[:, np.isnan(values).any(axis=0)] = 0
+            return values
+
+        return costs
+
+    def probabilities(self, questions: Answers) -> NDArray[np.float64]:
+        """For each option, as the row has them, the probability that it is picked first."""
+        costs = self._judge(questions.items)
+        table = np.zeros((len(questions), max(kind.n_options for kind in questions.kinds)))
+        for kind, where, rows in questions.by_kind():
+            table[where, : kind.n_options] = self._first_pick(kind, costs(kind, rows)).T
+        return table
+
+    def _first_pick(self, kind: Kind, costs: NDArray[np.float64]) -> NDArray[np.float64]:
+        if kind.n_options > 2:
+            refuse_other_links(self.link, kind)
+            odds = np.exp(costs.min(axis=0) - costs)
+            return odds / odds.sum(axis=0)
+        margins = costs[1] - costs[0]
         # From the less likely side, where small probabilities keep their digits.
         lesser = np.where(margins == 0, 0.5, np.exp(-self.link(-np.abs(margins))))
-        sides = np.column_stack([1 - lesser, lesser])
-        return np.where(margins[:, None] < 0, sides[:, ::-1], sides)
+        return np.where(margins < 0, [lesser, 1 - lesser], [1 - lesser, lesser])
+
+    def answer(self, questions: Answers, random: np.random.Generator | None = None) -> Answers:
+        """The likeliest answers, or with `random`, answers drawn as the observer gives them."""
+        costs = self._judge(questions.items)
+
+        def choose(kind: Kind, rows: Rows) -> NDArray[np.integer]:
+            values = costs(kind, rows)
+            if random is not None and kind.n_options == 2:
+                is_second = self._first_pick(kind, values)[0] < random.random(len(rows))
+                return is_second.view(np.int8)[:, None]
+            if random is not None:  # sorting with Gumbel noise picks by a softmax, in turn
+                refuse_other_links(self.link, kind)
+                values -= random.gumbel(size=values.shape)
+            if kind.family == "odd-one-out":  # a tie keeps the row as it is
+                return 2 - values[::-1].argmin(axis=0)[:, None]
+            picks = np.argsort(values.T, kind="stable")[:, : kind.n_picks]
+            return np.sort(picks) if kind.is_unordered else picks
+
+        return questions.answered(choose)
 
     def credit(self, answers: Answers) -> NDArray[np.float64]:
-        """1 for an answer that the map predicts, 0 for one that it does not, and half for a tie."""
-        return (np.sign(self.margins(answers)) + 1) / 2
+        """1 where the map's first pick is the answer's, else 0. Options that tie share it."""
+        costs, credit = self._judge(answers.items), np.empty(len(answers))
+        for kind, where, rows in answers.by_kind():
+            values = costs(kind, rows)
+            is_best = values == values.min(axis=0)
+            credit[where] = is_best[kind.winners].sum(axis=0) / is_best.sum(axis=0)
+        return credit
 
     def accuracy(self, answers: Answers) -> float:
         return float(np.average(self.credit(answers), weights=answers.counts))
@@ -70,6 +106,7 @@ class Fit:
     n_iterations: int
     converged: bool
     notes: tuple[str, ...]
+    kinds: tuple[Kind, ...]  # of the answers
     gram_factor: NDArray[np.float64] | None = None  # where G has more dimensions than the map
     radius: float | None = None
     duality_gap: float | None = None

@@ -1,11 +1,27 @@
-"""Moves that leave a map's distances as they are."""
+"""A map's distances, and moves that leave them as they are."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Precision = TypeVar("Precision", bound=np.floating)
+
+_VALUES_PER_BLOCK = 1 << 16
+
+
+def pair_distances(
+    points: NDArray[np.float64], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
+) -> NDArray[np.float64]:
+    """Squared distances, with a row for each pair of columns."""
+    distances = np.empty((len(pairs), len(rows)))
+    block = max(_VALUES_PER_BLOCK // points.shape[1], 1)
+    for begin in range(0, len(rows), block):
+        columns = [points.take(ids, axis=0) for ids in rows[begin : begin + block].T]
+        for distance, (head, partner) in zip(distances, pairs, strict=True):
+            distance[begin : begin + block] = squared_norms(columns[head] - columns[partner])
+    return distances
 
 
 def centred(points: NDArray[Precision]) -> NDArray[Precision]:

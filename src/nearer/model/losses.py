@@ -1,6 +1,5 @@
 """Losses of an answer's margin. Their formulas are in `kernels.formulas`."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -33,13 +32,6 @@ class Loss:
             return True
         slopes = self.with_slope(self.unit * np.sinh(np.linspace(-5, 5, 60)))[1]
         return bool((slopes >= np.maximum.accumulate(slopes) * 1.01 - 1e-4 / self.unit).all())
-
-    @property
-    def at_chance(self) -> float:
-        """The loss of a map that knows nothing. Tolerances are relative to it."""
-        if self.is_likelihood:
-            return math.log(2)
-        return self.unit if self.has_corner else self.unit**2
 
     def rounded(self, share: float) -> "Loss":
         """The same loss with its corner, if it has one, rounded over this share of the margin."""

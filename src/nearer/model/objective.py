@@ -1,5 +1,7 @@
 """The one objective: the mean of loss(h(D passed over) - h(D picked)), plus a ridge.
 
+With more than two pairs to pick from, the logistic loss becomes a softmax.
+
 Its derivative in each pair's squared distance is a weight. Those weights form a graph Laplacian
 L, which is the gradient in the Gram matrix G = XX'; the gradient in the points X is 2LX.
 """
@@ -49,6 +51,13 @@ class Objective:
             return product + self.mean_ridge * centred(vectors) if self.ridge else product
 
         return *self(points, weights), gradient_times
+
+    @property
+    def at_chance(self) -> float:
+        """The loss of a map that knows nothing. Tolerances are relative to it."""
+        if self.loss.is_likelihood:
+            return self.engine.log_loss_at_chance
+        return self.loss.unit if self.loss.has_corner else self.loss.unit**2
 
     @property
     def mean_ridge(self) -> float:

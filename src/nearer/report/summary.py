@@ -11,17 +11,20 @@ Summary = dict[str, Any]
 
 
 def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -> Summary:
-    people = None if answers.participant is None else len(set(answers.participant) - {None})
+    people = None if answers.participant is None else len(answers.participant.in_use())
     new_people, fisher = assessment.new_people, assessment.fisher
-    accuracy, at_least, n_held_out = assessment.further_answers or (None, None, 0)
+    accuracy, at_least, n_held_out, chance = assessment.further_answers or (None, None, 0, None)
     return {
         "n_items": len(answers.items),
         "n_answers": len(answers),
         "n_participants": people,
+        "kinds": {str(kind): len(rows) for kind, _, rows in answers.by_kind()},
+        "reading": answers.account and answers.account.as_data(),
         "method": method,
         "dimension": fit.map.points.shape[1],
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
+        "chance_accuracy": chance or float(answers.chance.mean()),
         "n_holdout": n_held_out,
         "holdout_questions": assessment.questions,
         "holdout_counts_questions_once": assessment.has_repeats,
@@ -42,6 +45,18 @@ def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -
     }
 
 
+def warning_of_chance(summary: Summary) -> list[str]:
+    """A sentence, if the held-out answers cannot tell the map from guessing."""
+    bound, chance = summary["holdout_accuracy_lower_bound"], summary["chance_accuracy"]
+    if bound is None or bound > chance:
+        return []
+    return [
+        f"This map predicts no better than chance, as far as {summary['n_holdout']:,} held-out "
+        f"answers can tell: {summary['holdout_accuracy']:.1%}, where guessing scores {chance:.1%}. "
+        "Do not interpret it. Check how the file was read, or collect more answers."
+    ]
+
+
 def what_was_fitted(summary: Summary) -> str:
     people = summary["n_participants"]
     return (
@@ -55,6 +70,7 @@ def what_was_fitted(summary: Summary) -> str:
 def how_far_to_trust(summary: Summary) -> list[str]:
     """Sentences, from the roughest to the exact one."""
     sentences, confidence = [], f"{summary['confidence']:.0%} confidence"
+    chance = summary["chance_accuracy"]
     if summary["fisher_gram_error"] is not None:
         sentences.append(
             f"For random questions under this model, large-sample theory expects a relative "
@@ -64,7 +80,7 @@ def how_far_to_trust(summary: Summary) -> list[str]:
     if summary["new_people_accuracy"] is not None:
         sentences.append(
             f"New people (approximate): {summary['new_people_accuracy']:.1%} on average; "
-            + _at_least(summary["new_people_accuracy_lower_bound"], f"about {confidence}")
+            + _at_least(summary["new_people_accuracy_lower_bound"], f"about {confidence}", chance)
         )
     if summary["holdout_accuracy"] is None:
         return [*sentences, f"Held-out accuracy: not measured, as {summary['why_no_holdout']}."]
@@ -80,13 +96,14 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         *sentences,
         f"Held-out accuracy: a second fit, scored on {scored},",
         f"predicts {summary['holdout_accuracy']:.1%} of further answers from these participants"
-        f"{once}; {_at_least(summary['holdout_accuracy_lower_bound'], confidence)}",
+        f"{once}; {_at_least(summary['holdout_accuracy_lower_bound'], confidence, chance)}",
     ]
 
 
-def _at_least(bound: float, confidence: str) -> str:
+def _at_least(bound: float, confidence: str, chance: float) -> str:
     rounded_down = math.floor(1000 * bound) / 1000
-    verdict = " That bound is no better than guessing." if rounded_down <= 0.5 else ""
+    verdict = "" if chance == 0.5 else f" Guessing scores {chance:.1%}."
+    verdict += " That bound is no better than guessing." if bound <= chance else ""
     return f"at least {rounded_down:.1%}, with {confidence}.{verdict}"
 
 

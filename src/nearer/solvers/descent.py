@@ -94,7 +94,7 @@ def descend(
     A start with more columns than `dimension` settles in them first, where items can pass around
     one another, and is then flattened. A light ridge meanwhile keeps outliers from flying off.
     """
-    chance = objective.loss.at_chance
+    chance = objective.at_chance
     # A summed loss below that of one coin toss means that the map agrees with every answer.
     floor = chance / 2 / objective.engine.n_answers if objective.may_run_away else 0.0
     easier = objective.smoothed() if smooth_first else []
@@ -124,7 +124,7 @@ def _diagnose(objective: Objective, points: NDArray[np.floating], descent: Desce
         return Ending.NO_MINIMUM
     if not transform.saturates:
         # At a minimum, a map half as large again costs a good part of what the fit has won or lost.
-        at_stake = min(value, objective.loss.at_chance - value)
+        at_stake = min(value, objective.at_chance - value)
         is_loose = at_stake > 1e-4 and objective(1.5 * points)[0] - value < 0.05 * at_stake
         return Ending.NO_MINIMUM if is_loose or descent.kept_growing else ending
     if ending is Ending.CONVERGED and not transform.is_scale_free:

@@ -33,7 +33,7 @@ def inverse_curvature(
     engine, transform, squares = objective.engine, objective.transform, points * points
     variances = np.full(len(points), 1 / len(points)) @ squares
     size = max(float(variances.sum()), 1e-6 * objective.natural_size)  # the map may have collapsed
-    steepness = (transform.slope(size) / objective.loss.unit) ** 2 * objective.loss.at_chance
+    steepness = (transform.slope(size) / objective.loss.unit) ** 2 * objective.at_chance
     # An item may have no answers in a training split.
     weights = engine.exposure.clip(1) * (1.5 * steepness / engine.n_answers)
     diagonal = 1 / (weights[:, None] * (variances + misfit * size / len(variances)) + uniform)

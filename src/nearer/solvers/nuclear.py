@@ -74,10 +74,8 @@ def solve_nuclear(
         intercept, following = value - along, objective
         if ball.objective.per_answer is not None:
             # A hinge lies above pull * (1 - margin) for any pull from 0 to 1.
-            hinge_pulls = -ball.objective.per_answer[1]
-            intercept = np.average(
-                hinge_pulls.astype(float), weights=objective.engine.panels.counts
-            )
+            hinge_pulls = -ball.objective.per_answer[:, 1]
+            intercept = np.average(hinge_pulls.astype(float), weights=objective.engine.counts)
             following = _rounded(objective, hinge_pulls)
         intercept -= (max_diagonal or 0) * pulls.sum()
         # The lowest eigenvalue is approached from above, so a closed gap must survive searches
@@ -124,9 +122,9 @@ def _rounded(objective: Objective, pulls: Floats | None = None) -> Objective:
     if not objective.loss.has_corner:
         return objective
     loss = objective.loss.rounded(_HINGE_ROUNDING)
-    per_answer = np.zeros((2, len(objective.engine.panels.counts)), np.float32)
+    per_answer = np.zeros((objective.engine.n_distinct_answers, 2), np.float32)
     if pulls is not None:
-        per_answer[0] = loss.width * (0.5 - pulls)
+        per_answer[:, 0] = loss.width * (0.5 - pulls)
     return replace(objective, loss=loss, per_answer=per_answer)
 
 

@@ -20,6 +20,8 @@ _SPARE_DIMENSIONS = 2
 _LEAST_PROBES = 8
 _MOST_CRAMPED_DIMENSION = 6  # above it, local minima are rare
 _CLEAR_GAP = 0.5  # the first axis left out, as a share of the last one kept
+_CLEAR_GAP_WITHOUT_ANCHORS = 0.75  # such votes have a false axis: the distance from the centre
+_FEW_ITEMS = 50  # so few can get stuck in one another's way
 _WEAK_AXIS = 0.35  # of the first; a weaker one may be only a bend of it
 _AMPLE_ANSWERS_PER_COORDINATE = 30
 
@@ -31,10 +33,15 @@ def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
     """
     probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, _LEAST_PROBES))
     votes, axes = _leading_axes(engine, probes)
+    gap = (
+        _CLEAR_GAP
+        if engine.has_anchors or engine.n_items <= _FEW_ITEMS
+        else _CLEAR_GAP_WITHOUT_ANCHORS
+    )
     is_clear = (
         engine.n_answers > _AMPLE_ANSWERS_PER_COORDINATE * engine.n_items * dimension
         and len(votes) > dimension
-        and votes[dimension - 1] > max(votes[dimension] / _CLEAR_GAP, _WEAK_AXIS * votes[0])
+        and votes[dimension - 1] > max(votes[dimension] / gap, _WEAK_AXIS * votes[0])
     )
     starts = []
     for width in sorted({dimension, dimension if is_clear else _widened(dimension, len(axes))}):
@@ -43,6 +50,21 @@ def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
         start[:, : axes.shape[1]] += resized(axes[:, :width], 1.0)
         starts.append(start)
     return starts
+
+
+def spare_starts(engine: Engine, dimension: int) -> list[Matrix]:
+    """More, where votes are known to mislead and another start costs little.
+
+    Difference scaling shows stimuli in their physical order, which folds the map of its votes. So
+    one start puts the items on a line, in the order of their labels.
+    """
+    n_items = engine.n_items
+    if n_items > _FEW_ITEMS or (engine.has_anchors and dimension > 1):
+        return []
+    line = 0.1 / math.sqrt(dimension) * fixed_probes(n_items, dimension)
+    line[:, 0] = np.linspace(-1.7, 1.7, n_items)
+    numbers = () if engine.has_anchors else range(3)
+    return [line, *(scattered_start(2**32 + number, n_items, dimension) for number in numbers)]
 
 
 def scattered_start(number: int, n_items: int, dimension: int) -> Matrix:
@@ -71,9 +93,9 @@ def _widened(dimension: int, n_items: int) -> int:
 def _leading_axes(engine: Engine, probes: Matrix) -> tuple[Matrix, Matrix]:
     """Eigenvalues of the centred votes, the highest first, and coordinates along each."""
     n_items = engine.n_items
-    # With all points at the origin, the logistic loss weighs each pair by half its net votes.
+    # With all points at the origin, the logistic loss weighs each pair by its net votes.
     laplacian = Objective(engine, SQUARED_DISTANCE, LOGISTIC).linearize(np.zeros((n_items, 1)))[2]
-    degrees = ((engine.times_picked - engine.times_passed) / (2 * engine.n_answers))[:, None]
+    degrees = (engine.net_votes / engine.n_answers)[:, None]
     # Evening out exposure keeps the eigenvectors from settling on the most asked-about items.
     shares = engine.exposure / engine.exposure.sum()
     stretch = shares[:, None] ** -0.5

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.kinds import TRIPLET
 from nearer.model.fitted import Fit, Map
 from nearer.study.fitting import fit
 from nearer.study.holdout import (
     Mask,
     choose_held_out,
-    first_rows,
     how_chosen,
     one_row_per_question,
     question_numbers,
@@ -37,12 +37,13 @@ class Accuracy(NamedTuple):
     estimate: float
     at_least: float  # with CONFIDENCE
     sample_size: int
+    chance: float  # what guessing scores
 
 
 class Assessment(NamedTuple):
     further_answers: Accuracy | None  # exact; its sample is of independent answers
     new_people: Accuracy | None  # approximate; its sample is of people
-    fisher: FisherPrediction | None  # only for a likelihood under the paper's model
+    fisher: FisherPrediction | None  # only for triplets, and a likelihood under the paper's model
     tested_map: Map | None  # the one that `further_answers` speaks of
     why_untested: str | None
     questions: Literal["unmarked", "random", "adaptive"]  # how the scored ones were chosen
@@ -62,8 +63,8 @@ def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
         why_untested = why_too_few(answers)
     elif not (tested := _fit_part(answers, ~held, method)):
         why_untested = "the remaining answers mention too few items for this dimension"
-    further = _on_further_answers(tested.credit(answers[scored]), random) if tested else None
-    n_questions = np.count_nonzero(question_numbers(answers) == np.arange(len(answers)))
+    further = _on_further_answers(tested, answers[scored], random) if tested else None
+    n_questions = np.count_nonzero(np.bincount(question_numbers(answers)))
     return Assessment(
         further_answers=further,
         new_people=_on_new_people(answers, method, held, random),
@@ -80,7 +81,7 @@ def _expected_errors(
 ) -> FisherPrediction | None:
     recipe, points = method.recipe(), whole.map.points
     is_maximum_likelihood = whole.converged and whole.gram_factor is None
-    if not (recipe.is_papers_likelihood and is_maximum_likelihood):
+    if not (recipe.is_papers_likelihood and is_maximum_likelihood and whole.kinds == (TRIPLET,)):
         return None
     points = points[~np.isnan(points[:, 0])]
     sample = random_triplets(len(points), _FISHER_SAMPLE, random)
@@ -88,11 +89,13 @@ def _expected_errors(
     return prediction if np.isfinite(prediction.gram_error) else None
 
 
-def _on_further_answers(credit: NDArray[np.float64], random: np.random.Generator) -> Accuracy:
+def _on_further_answers(tested: Map, answers: Answers, random: np.random.Generator) -> Accuracy:
+    credit = tested.credit(answers)
     # Where the map has no preference, toss a coin: the count of mistakes is then binomial.
     mistakes = int((credit <= random.random(len(credit))).sum())
     at_least = 1 - error_bound(mistakes, len(credit), 1 - CONFIDENCE)
-    return Accuracy(float(credit.mean()), min(at_least, float(credit.mean())), len(credit))
+    estimate = float(credit.mean())
+    return Accuracy(estimate, min(at_least, estimate), len(credit), float(answers.chance.mean()))
 
 
 def _on_new_people(
@@ -100,10 +103,11 @@ def _on_new_people(
 ) -> Accuracy | None:
     if answers.participant is None:
         return None
-    person = first_rows(answers.participant)
-    tested = testable(answers) & (answers.participant != np.array(None))
-    usable = np.ones(len(answers), bool)
-    if (person != person[question_numbers(answers)]).any():
+    person, question = answers.participant.groups(), question_numbers(answers)
+    tested = testable(answers) & (answers.participant.codes >= 0)
+    usable, asked_of = np.ones(len(answers), bool), np.empty(question.max() + 1, np.intp)
+    asked_of[question] = person
+    if (person != asked_of[question]).any():
         # People share questions, so leaving a person out does not hide theirs from the fit.
         tested, usable = tested & held, ~held
     people = random.permutation(np.unique(person[tested]))
@@ -119,8 +123,9 @@ def _on_new_people(
         accuracies = np.append(accuracies, np.bincount(whose, credit) / np.bincount(whose))
         if len(accuracies) >= _ENOUGH_PEOPLE:
             break
-    at_least = new_people_bound(accuracies, 1 - CONFIDENCE)
-    return Accuracy(float(accuracies.mean()), at_least, len(accuracies))
+    chance = float(answers.chance[tested].mean())
+    at_least = new_people_bound(accuracies, 1 - CONFIDENCE, chance)
+    return Accuracy(float(accuracies.mean()), at_least, len(accuracies), chance)
 
 
 def _fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:

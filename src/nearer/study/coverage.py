@@ -33,9 +33,9 @@ def unheld_items(objective: Objective, dimension: int) -> NDArray[np.bool_]:
     Only being near holds an item back. As an anchor it can flee along a direction that agrees
     with all its answers, unless they outnumber the dimensions or only ratios count.
     """
-    as_anchor, as_near, _ = objective.engine.appearances.T
-    can_flee = as_anchor <= (0 if objective.transform.saturates else dimension)
-    return (as_near == 0) & can_flee & objective.may_run_away
+    engine = objective.engine
+    can_flee = engine.times_anchor <= (0 if objective.transform.saturates else dimension)
+    return (engine.times_near == 0) & can_flee & objective.may_run_away
 
 
 def _refuse_separate_groups(answers: Answers, groups: NDArray[np.int32]) -> None:

@@ -1,6 +1,7 @@
 """From answers and a method to a fitted map: the one path that every method takes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nearer.answers import Answers
 from nearer.errors import InputError
+from nearer.model.comparisons import suited_to
 from nearer.model.engine import Engine
 from nearer.model.fitted import Fit, Map
 from nearer.model.geometry import resized, standard_pose
@@ -50,7 +52,8 @@ def fit(
     given = None if init is None else checked_init(init, answered, dimension)
 
     with serial_blas():
-        engine = Engine(part, thread_count(method.n_jobs))
+        suited = suited_to(recipe.loss, part)
+        engine = Engine(suited, thread_count(method.n_jobs))
         objective = Objective(engine, recipe.transform, recipe.loss, recipe.ridge)
         starts = starts_for(objective, method, given)
         if isinstance(method, NuclearPGD):
@@ -65,12 +68,13 @@ def fit(
         points = factor[:, :dimension]
         transform, link = recipe.transform, recipe.loss
         if not link.is_likelihood:
-            gain, is_finite = logistic_gain(objective, points)
+            whole = engine if suited is part else Engine(part, engine.n_threads)
+            gain, is_finite = logistic_gain(replace(objective, engine=whole), points)
             transform, link = transform._replace(gain=gain), LOGISTIC
             remarks += [] if is_finite else [notes.SURE_OF_EVERY_ANSWER]
 
     penalty = objective.mean_ridge * float(np.square(factor).sum()) if recipe.ridge else 0.0
-    if recipe.ridge and solution.value > 0.999 * recipe.loss.at_chance:
+    if recipe.ridge and solution.value > 0.999 * objective.at_chance:
         remarks.append(notes.COLLAPSED)
     return Fit(
         Map(answers.items, _with_gaps(points, answered, dimension), transform, link),
@@ -79,6 +83,7 @@ def fit(
         n_iterations=solution.n_iterations,
         converged=solution.ending in (Ending.CONVERGED, Ending.SCALE_UNBOUNDED),
         notes=tuple(remarks),
+        kinds=tuple(kind for kind, *_ in answers.by_kind()),
         gram_factor=_with_gaps(factor, answered) if factor.shape[1] > dimension else None,
         radius=radius,
         duality_gap=solution.duality_gap,

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.labels import Labels
 
 Mask = NDArray[np.bool_]
 
@@ -78,7 +77,7 @@ def how_chosen(answers: Answers) -> Literal["unmarked", "random", "adaptive"]:
     """What `sampler` says: that some questions were random, or that none was."""
     if answers.sampler is None:
         return "unmarked"
-    return "random" if "random" in answers.sampler else "adaptive"
+    return "random" if (answers.sampler == "random").any() else "adaptive"
 
 
 def one_row_per_question(
@@ -94,16 +93,5 @@ def one_row_per_question(
 
 
 def question_numbers(answers: Answers) -> NDArray[np.intp]:
-    """For each row, the first row of its question. A row without one is its own question."""
-    if answers.question is None:
-        return np.arange(len(answers))
-    return first_rows(answers.question)
-
-
-def first_rows(labels: Labels) -> NDArray[np.intp]:
-    first: dict[object, int] = {}
-    numbers = (
-        row if label is None else first.setdefault(label, row)
-        for row, label in enumerate(labels.tolist())
-    )
-    return np.fromiter(numbers, np.intp, len(labels))
+    """A number for each question. A row without one is its own question."""
+    return np.arange(len(answers)) if answers.question is None else answers.question.groups()

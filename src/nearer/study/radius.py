@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearer.answers import Answers
+from nearer.model.comparisons import suited_to
 from nearer.model.engine import Engine
 from nearer.model.geometry import resized
 from nearer.model.objective import Objective
@@ -36,7 +37,10 @@ def choose_radius(
     if parts is None:  # a handful of answers
         return objective.natural_size * n_items, start
     training, testing = (
-        replace(objective, engine=Engine(part, objective.engine.n_threads)) for part in parts
+        replace(
+            objective, engine=Engine(suited_to(objective.loss, part), objective.engine.n_threads)
+        )
+        for part in parts
     )
     losses: list[float] = []
     best = points = start

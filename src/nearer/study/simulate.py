@@ -1,9 +1,12 @@
 """Simulated studies: random questions, answered from known points."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
+from nearer.kinds import TRIPLET, Kind
 from nearer.labels import Labels
 from nearer.model.fitted import Map
 from nearer.model.losses import LOGISTIC
@@ -34,18 +37,26 @@ def paper_observer(items: Labels, points: Matrix, scale: float = 1.0) -> Map:
 
 
 def simulate(
-    truth: Map, n_answers: int, random: np.random.Generator, *, noise_free: bool = False
+    truth: Map,
+    n_answers: int,
+    random: np.random.Generator,
+    *,
+    noise_free: bool = False,
+    kinds: Sequence[Kind] = (TRIPLET,),
 ) -> Answers:
-    """Answers to uniformly random questions about the items that have a position."""
+    """Answers to uniformly random questions about the items that have a position.
+
+    Several `kinds` take turns.
+    """
     if not 1 <= n_answers <= MAX_ANSWERS:
         raise InputError(
             f"The number of answers must be from 1 to {MAX_ANSWERS:,}, not {n_answers:,}."
         )
     placed = np.flatnonzero(~np.isnan(truth.points[:, 0])).astype(np.int32)
-    if len(placed) < 3:
-        raise InputError(f"A question needs three items, and there are {len(placed)}.")
-    questions = Answers(truth.items, placed[random_triplets(len(placed), n_answers, random)])
-    verdicts = truth.margins(questions)
-    if not noise_free:
-        verdicts = truth.probabilities(verdicts)[:, 0] - random.random(n_answers)
-    return questions.reordered(verdicts >= 0)
+    width = max(kind.width for kind in kinds)
+    if len(placed) < width:
+        raise InputError(f"A question needs {width} items, and there are {len(placed)}.")
+    rows = placed[random_triplets(len(placed), n_answers, random, width)]
+    kind_of = (np.arange(n_answers) % len(kinds)).astype(np.uint16) if len(kinds) > 1 else None
+    questions = Answers(truth.items, rows, kinds=tuple(kinds), kind_of=kind_of)
+    return truth.answer(questions, None if noise_free else random)

@@ -7,18 +7,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from nearer.errors import InputError
 from nearer.model.objective import Objective
-from nearer.solvers.start import off_the_saddle, scattered_start, spectral_starts
+from nearer.solvers.start import off_the_saddle, scattered_start, spare_starts, spectral_starts
 from nearer.solvers.subspace import Matrix
 from nearer.study.methods import Method
 
 
 def starts_for(objective: Objective, method: Method, given: Matrix | None) -> Iterator[Matrix]:
-    """The given ones; or the spectral start, and a scattered one for each further `n_init`."""
+    """The given ones; or those from the answers, and a scattered one for each further `n_init`."""
     engine, size = objective.engine, objective.natural_size
     if given is not None:
         yield from (off_the_saddle(start, size) for start in given)
         return
-    yield from (size**0.5 * start for start in spectral_starts(engine, method.n_components))
+    for starts in (spectral_starts, spare_starts):
+        yield from (size**0.5 * start for start in starts(engine, method.n_components))
     for number in range(1, getattr(method, "n_init", 1)):
         yield size**0.5 * scattered_start(number, engine.n_items, method.n_components)
 

@@ -44,6 +44,8 @@ def probability_certificate(
     """
     check(radius=radius, delta=delta)
     answers = as_questions(held_out, model.items_, is_answered=True)
+    if any(kind.n_options > 2 for kind in answers.kinds):
+        raise InputError("The certificate is for questions with two options.")
     probabilities = model.choice_probabilities(answers)[:, 0]
     if not (likelihood := as_link(link)).is_convex:
         raise InputError("The certificate needs a log-concave link, whose likelihood is convex.")

@@ -22,11 +22,11 @@ def error_bound(n_mistakes: int, n_held_out: int, delta: float = 0.05) -> float:
     return float(betaincinv(n_mistakes + 1, n_held_out - n_mistakes, 1 - delta))
 
 
-def new_people_bound(accuracies: ArrayLike, delta: float = 0.05) -> float:
+def new_people_bound(accuracies: ArrayLike, delta: float = 0.05, chance: float = 0.5) -> float:
     """An approximate lower bound on the mean accuracy for new people: a t interval.
 
     Each accuracy is one person's, from a map fitted without them. One more person is added who
-    answers at chance, because a small sample often misses the careless few.
+    answers at `chance`, because a small sample often misses the careless few.
     """
     from scipy.special import stdtrit
 
@@ -34,6 +34,6 @@ def new_people_bound(accuracies: ArrayLike, delta: float = 0.05) -> float:
     people = finite(accuracies, "accuracies")
     if people.ndim != 1 or len(people) < 2 or people.min() < 0 or people.max() > 1:
         raise InputError("accuracies must be shares from 0 to 1, for two or more people.")
-    sample = np.append(people, min(0.5, people.mean()))
+    sample = np.append(people, min(chance, people.mean()))
     standard_error = sample.std(ddof=1) / np.sqrt(len(sample))
     return max(float(sample.mean() - stdtrit(len(sample) - 1, 1 - delta) * standard_error), 0.0)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nearer.errors import InputError
-from nearer.model.geometry import squared_norms
+from nearer.kinds import TRIPLET
+from nearer.model.geometry import pair_distances
 from nearer.model.links import Link, resolve_loss
 from nearer.model.losses import Loss
 from nearer.theory.checks import Array, as_points
@@ -63,8 +64,8 @@ def as_link(link: str | Link | Loss) -> Loss:
 
 
 def margins_of(points: Array, rows: Triplets) -> Array:
-    anchor, near, far = (points.take(column, axis=0) for column in rows.T)
-    return squared_norms(anchor - far) - squared_norms(anchor - near)
+    near, far = pair_distances(points, rows, TRIPLET.candidates)
+    return far - near
 
 
 def average(of: Callable[[Triplets], Array], n_items: int, triplets: ArrayLike | None) -> float:

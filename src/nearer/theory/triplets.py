@@ -26,16 +26,22 @@ def triplets_by_anchor(n_items: int) -> Iterator[Triplets]:
         yield np.insert(options + (options >= anchor), 0, anchor, axis=1)
 
 
-def random_triplets(n_items: int, count: int, random: np.random.Generator) -> Triplets:
-    """Uniform rows of three different items."""
-    # Each later item is drawn from fewer, and steps over those already taken.
-    anchor, left, right = (
-        random.integers(n_items - taken, size=count, dtype=np.int32) for taken in range(3)
-    )
-    left += left >= anchor
-    right += right >= np.minimum(anchor, left)
-    right += right >= np.maximum(anchor, left)
-    return np.column_stack([anchor, left, right])
+def random_triplets(
+    n_items: int, count: int, random: np.random.Generator, width: int = 3
+) -> Triplets:
+    """Uniform rows of different items: three, or `width`."""
+    columns = [
+        random.integers(n_items - taken, size=count, dtype=np.int32) for taken in range(width)
+    ]
+    # Each later item is drawn from fewer, and steps over those already taken, the lowest first.
+    ascending: list[Triplets] = []
+    for column in columns:
+        for taken in ascending:
+            column += column >= taken
+        for place, taken in enumerate(ascending):
+            ascending[place], column = np.minimum(taken, column), np.maximum(taken, column)
+        ascending.append(column)
+    return np.column_stack(columns)
 
 
 def given_triplets(triplets: ArrayLike, n_items: int) -> Triplets:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.answers import Answers, CandidatePairs
+from nearer.kinds import Pairs
 from nearer.model.kernels.jit import kernel, read_only, stage
 
 Ids = NDArray[np.uint32]
@@ -35,11 +35,13 @@ class Panels(NamedTuple):
     counts: NDArray[np.float32]  # per answer: how often it was given
 
 
-def arrange(answers: Answers) -> tuple[Panels, NDArray[np.float64]]:
+def arrange(
+    answers: NDArray[np.int32], counts: NDArray[np.float32] | None, candidates: Pairs, n_items: int
+) -> tuple[Panels, NDArray[np.float64]]:
     """The panels, and how often each item stands in each column."""
-    rows, candidates = read_only(answers.rows).view(np.uint32), answers.candidates
-    counts = np.asarray(() if answers.counts is None else answers.counts, np.float32)
-    (n_rows, n_columns), n_items = rows.shape, len(answers.items)
+    rows = read_only(answers).view(np.uint32)
+    counts = np.asarray(() if counts is None else counts, np.float32)
+    n_rows, n_columns = rows.shape
     # NumPy allocates, not Numba: it asks for huge pages, and costs no compile time. Room that
     # is never written costs nothing.
     group_starts, order = np.zeros(n_items + 2, np.int64), np.empty(n_rows, np.uint32)
@@ -62,7 +64,14 @@ def arrange(answers: Answers) -> tuple[Panels, NDArray[np.float64]]:
         latest_pair=np.full(n_items, -1),
     )
     n_panels = _fill(
-        rows, read_only(counts), candidates, group_starts[:-1], order, scratch, room, appearances
+        rows,
+        read_only(counts),
+        np.array(candidates),
+        group_starts[:-1],
+        order,
+        scratch,
+        room,
+        appearances,
     )
     n_runs = room.first_run[n_panels]
     panels = room._replace(
@@ -102,7 +111,7 @@ def _sort_by_first_item(rows: Ids, starts: NDArray[np.int64], order: Ids) -> int
 def _fill(
     rows: Ids,
     counts: NDArray[np.float32],
-    candidates: CandidatePairs,
+    candidates: NDArray[np.int64],
     starts: NDArray[np.int64],
     order: Ids,
     scratch: _Scratch,
@@ -172,7 +181,7 @@ def _merge_repeats(
 @stage
 def _list_pairs(
     group: Ids,
-    candidates: CandidatePairs,
+    candidates: NDArray[np.int64],
     n_before: int,
     n_runs: int,
     panel_start: int,
@@ -184,7 +193,7 @@ def _list_pairs(
     run_start = n_pairs = first_pair[n_runs]
     head = -1
     for candidate in range(len(candidates)):
-        head_column, partner_column = candidates[candidate]
+        head_column, partner_column = candidates[candidate, 0], candidates[candidate, 1]
         slots = room.slots[candidate, n_before:]
         for row in range(len(group)):
             if group[row, np.uint64(head_column)] != head:

@@ -12,12 +12,19 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nearer.model.kernels import formulas
+from nearer.model.kernels.choices import (
+    Settings,
+    choose_between,
+    choose_in_any_order,
+    choose_in_turn,
+)
 from nearer.model.kernels.jit import Floats, kernel, stage
 from nearer.model.kernels.pairs import add_laplacian_product, squared_distances
 from nearer.model.kernels.panels import Panels
 
 Integers = NDArray[np.int64]
-Settings = tuple[int, np.float32, np.float32]  # which formula, and its two constants
+
+ANSWERS_PER_RUN = 2048  # their margins stay in the first cache
 
 
 @intrinsic
@@ -37,7 +44,10 @@ def sweep(
     claims: Integers,
     shard_starts: Integers,
     panels: Panels,
-    scratch: Floats,
+    n_picks: int,
+    is_unordered: bool | None,
+    pair_scratch: Floats,
+    answer_scratch: Floats,
     points: Floats,
     weights: Floats,
     products: Floats,
@@ -50,10 +60,12 @@ def sweep(
     """Per shard, the summed loss and L @ points. Keeps the pair weights if there is room.
 
     With a negative `transform[0]` the weights are taken as given, and no loss is computed.
-    Unless `per_answer` is empty, its first row is added to the answers' margins, and its second
-    receives the slopes of their losses.
+    Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
+    receives the slopes of their losses. `is_unordered` is None rather than False, which spares
+    compiling that branch.
     """
-    mine = scratch[_claim(claims, 0)]
+    thread = _claim(claims, 0)
+    mine, scratch = pair_scratch[thread], answer_scratch[thread]
     for _ in range(len(losses)):
         shard = _claim(claims, 1)
         if shard >= len(losses):
@@ -69,9 +81,31 @@ def sweep(
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
                 squared_distances(panels, panel, points, values)
                 _apply_transform(transform, values, slopes)
-                summed += _choose(
-                    panels, panel, loss, cubics, per_answer, values, mine[3:], panel_weights
-                )
+                _clear(panel_weights)
+                first, stop = panels.first_answer[panel], panels.first_answer[panel + 1]
+                while first < stop:
+                    last = min(first + ANSWERS_PER_RUN, stop)
+                    if is_unordered is not None:
+                        summed += choose_in_any_order(
+                            panels, first, last, n_picks, values, panel_weights
+                        )
+                    elif len(panels.slots) > 2:
+                        summed += choose_in_turn(
+                            panels, first, last, n_picks, values, scratch, panel_weights
+                        )
+                    else:
+                        summed += choose_between(
+                            panels,
+                            first,
+                            last,
+                            loss,
+                            cubics,
+                            per_answer,
+                            values,
+                            scratch,
+                            panel_weights,
+                        )
+                    first = last
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
             add_laplacian_product(panels, panel, panel_weights, points, product)
@@ -111,57 +145,3 @@ def _apply_transform(transform: Settings, values: Floats, slopes: Floats) -> Non
     else:
         for pair in range(len(values)):
             values[pair], slopes[pair] = formulas.root(values[pair], gain, offset)
-
-
-@stage
-def _choose(
-    panels: Panels,
-    panel: int,
-    loss: Settings,
-    cubics: Floats,
-    per_answer: Floats,
-    values: Floats,
-    scratch: Floats,
-    derivatives: Floats,
-) -> float:
-    """The summed loss of choices between two pairs, and its derivative in each pair's value."""
-    begin, end = panels.first_answer[panel], panels.first_answer[panel + 1]
-    picked, passed = panels.slots[0, begin:end], panels.slots[1, begin:end]
-    counts = panels.counts[begin:end]
-    margins, losses = scratch[0, : end - begin], scratch[1, : end - begin]
-    for answer in range(len(margins)):
-        margins[answer] = values[passed[answer]] - values[picked[answer]]
-    shifts, slopes = per_answer[0, begin:end], per_answer[1, begin:end]
-    for answer in range(len(shifts)):
-        margins[answer] += shifts[answer]
-    _apply_loss(loss, cubics, margins, losses)
-    for answer in range(len(slopes)):
-        slopes[answer] = margins[answer]
-    summed = 0.0  # in a loop of its own: float64 would halve the vector width of the last one
-    for answer in range(len(margins)):
-        summed += counts[answer] * losses[answer]
-        margins[answer] *= counts[answer]
-    _clear(derivatives)
-    for answer in range(len(margins)):
-        slope, lower, higher = margins[answer], picked[answer], passed[answer]
-        derivatives[higher] += slope
-        derivatives[lower] -= slope
-    return summed
-
-
-@stage
-def _apply_loss(loss: Settings, cubics: Floats, margins: Floats, losses: Floats) -> None:
-    """Replace each margin by the slope of its loss. A loop per formula, so that each vectorises."""
-    kind, unit, width = loss
-    if kind == formulas.LOGISTIC:
-        for at in range(len(margins)):
-            losses[at], margins[at] = formulas.logistic(margins[at])
-    elif kind == formulas.HINGE:
-        for at in range(len(margins)):
-            losses[at], margins[at] = formulas.hinge(margins[at], unit, width)
-    elif kind == formulas.SQUARED_HINGE:
-        for at in range(len(margins)):
-            losses[at], margins[at] = formulas.squared_hinge(margins[at], unit)
-    else:
-        for at in range(len(margins)):
-            losses[at], margins[at] = formulas.tabulated(margins[at], unit, width, cubics)

@@ -1,0 +1,67 @@
+"""The account of a reading: how the tables were understood, and what became of every row."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal, NamedTuple
+
+# Who decided what the columns mean. "questions" are not answered.
+Origin = Literal["tool", "own", "named", "assumed", "questions"]
+
+
+class Reason(Enum):
+    """Why a row is no answer. A row is counted under the first that applies."""
+
+    OTHER_SCREEN = "other screen"
+    MISSING_ITEM = "an item is missing"
+    ATTENTION_CHECK = "attention check"
+    REPEATED_ITEM = "an item is repeated"
+    UNANSWERED = "unanswered"
+    TIED = "tied"
+    NO_OPTION = "the winner was no option"
+    RESENT = "resent duplicate"
+
+
+class SetAside(NamedTuple):
+    count: int  # type: ignore[assignment]
+    first_place: str
+
+
+@dataclass(frozen=True)
+class Account:
+    sources: tuple[str, ...]
+    layouts: tuple[str, ...]  # each in words
+    example: str  # one answer in words
+    example_place: str
+    n_answers: int
+    n_items: int
+    set_aside: dict[Reason, SetAside]
+    origins: frozenset[Origin]
+    is_swapped: bool
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_answers + sum(aside.count for aside in self.set_aside.values())
+
+    def __str__(self) -> str:
+        read = self.sources[0] if len(self.sources) == 1 else f"{len(self.sources):,} tables"
+        swapped = ", with near and far swapped" if self.is_swapped else ""
+        return "\n".join(
+            [
+                f"Read {read} as {'; and as '.join(self.layouts)}{swapped}.",
+                f"For example, {self.example_place} says: {self.example}.",
+                f"Rows: {self.n_rows:,}. Answers: {self.n_answers:,}. Items: {self.n_items:,}.",
+                *(
+                    f"Set aside {count:,}: {reason.value} (the first in {place})."
+                    for reason, (count, place) in self.set_aside.items()
+                ),
+            ]
+        )
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "layouts": self.layouts,
+            "example": self.example,
+            "swapped": self.is_swapped,
+            "n_rows": self.n_rows,
+            "set_aside": {why.name.lower(): aside.count for why, aside in self.set_aside.items()},
+        }

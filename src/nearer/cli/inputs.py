@@ -1,0 +1,30 @@
+"""Reading answers for a command, and telling the user how they were read."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from nearer.answers import Answers
+from nearer.cli.terminal import note
+from nearer.errors import FitWarning
+from nearer.io.options import ReadOptions
+from nearer.io.reading import read_with
+from nearer.io.sources import input_files
+
+
+def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
+    """All that no output may overwrite."""
+    return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
+
+
+def read_aloud(sources: Sequence[Path], options: ReadOptions) -> tuple[Answers, list[str]]:
+    """The answers, and the notes that were printed beside their account."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FitWarning)
+        answers = read_with(sources, options)
+    if answers.account and answers.account.origins != {"questions"}:
+        note(str(answers.account))
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
+    for text in notes:
+        note(f"Note: {text}")
+    return answers, notes

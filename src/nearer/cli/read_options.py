@@ -1,0 +1,58 @@
+"""The options of every command that reads answers."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Option
+
+from nearer.io.options import ReadOptions
+
+
+def _text(metavar: str, text: str) -> Any:
+    return Annotated[str | None, Option(metavar=metavar, help=text)]
+
+
+def _switch(flags: str, text: str) -> Any:
+    return Annotated[bool | None, Option(flags, help=text, show_default=False)]
+
+
+_OPTIONS = {
+    "kind": _text("KIND", "triplet, quadruplet, odd-one-out, most-central, rank or pick."),
+    "columns": _text(
+        "A,B,C",
+        "The columns of the items, by name, by number from 1, or as a pattern like 'stim*'. The "
+        "anchor comes first. Without --choice, their order is the answer: anchor,near,far.",
+    ),
+    "choice": _text("COLUMN", "What was chosen: an item, a position, a column's name, or a list."),
+    "choice_values": _text("A,B", "What --choice holds for each option, such as the keys f,j."),
+    "participant": _text("COLUMN", "Who answered."),
+    "question": _text("COLUMN", "Ties together rows that are not independent."),
+    "sampler": _text("COLUMN", "Says 'random' where the question was drawn at random."),
+    "response_time": _text("COLUMN", "In seconds or milliseconds."),
+    "query_id": _text("COLUMN", "An answer that repeats its id was sent twice."),
+    "header": _switch("--header/--no-header", "Whether the first row names the columns."),
+    "sheet": _text("NAME", "The sheet of a workbook or the variable of a MATLAB file."),
+    "labels": _text("FILE", "Names for numbered items: one a line, or number,name."),
+    "swap": _switch("--swap/--no-swap", "Read near as far, or confirm the order as it is."),
+}
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace the command's parameter `reading` by an option for each of its fields."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        reading = ReadOptions(**{name: arguments.pop(name) for name in _OPTIONS})
+        command(reading=reading, **arguments)
+
+    signature = inspect.signature(command)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _OPTIONS.items()
+    ]
+    wrapper.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return wrapper

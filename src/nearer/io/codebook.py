@@ -1,0 +1,94 @@
+"""Columns as numbers that point into their distinct cells.
+
+Everything that depends on a cell's text is then done once for each distinct cell.
+"""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int32]
+
+_SLOT_BITS = 18
+_LEAST_ROWS_TO_CACHE = 10_000
+
+
+class Codebook:
+    """Numbers the cells of some columns alike, a batch at a time. A null is -1."""
+
+    def __init__(self, columns: Sequence[int]) -> None:
+        self.columns = columns
+        self._categories = pl.Categories.random()
+        # Polars forgets the categories once no column has them.
+        self._coded = pl.Series([], dtype=pl.Categorical(self._categories))
+        self._batches: list[Codes] = []
+        self._hashes = np.zeros(1 << _SLOT_BITS, np.uint64)
+        self._hashes[0] = ~np.uint64(0)  # or a hash of zero would seem to be known
+        self._codes = np.zeros(1 << _SLOT_BITS, np.int32)
+
+    def add(self, batch: pl.DataFrame) -> None:
+        """The batch names columns by their position, and has their `hashes`."""
+        codes = np.empty((len(self.columns), batch.height), np.int32)
+        for out, column in zip(codes, self.columns, strict=True):
+            if batch.height < _LEAST_ROWS_TO_CACHE:
+                out[:] = self._look_up(batch[str(column)])
+            else:
+                self._through_cache(batch[str(column)], batch[f"hash {column}"].to_numpy(), out)
+        self._batches.append(codes)
+
+    def hashes(self) -> list[pl.Expr]:
+        return [pl.col(str(column)).hash().alias(f"hash {column}") for column in self.columns]
+
+    def _through_cache(self, cells: pl.Series, hashes: NDArray[np.uint64], out: Codes) -> None:
+        """Polars hashes text several times faster than it looks text up."""
+        slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.intp)
+        self._codes.take(slots, out=out, mode="wrap")
+        new = np.flatnonzero(self._hashes.take(slots, mode="wrap") != hashes)
+        if len(new):
+            out[new] = self._codes[slots[new]] = self._look_up(cells.gather(new))
+            self._hashes[slots[new]] = hashes[new]
+
+    def _look_up(self, cells: pl.Series) -> Codes:
+        codes = as_text(cells).cast(self._coded.dtype).to_physical().cast(pl.Int32)
+        return codes.fill_null(-1).to_numpy()
+
+    def cells(self) -> list[str]:
+        """The distinct cells, in the order of their codes."""
+        return self._categories.to_series().to_list()
+
+    def rows(self, meanings: Sequence[int] | Codes) -> Codes:
+        """A column for each of ours, with each code replaced by its meaning. -1 stays."""
+        meaning = np.append(np.asarray(meanings, np.int32), np.int32(-1))
+        ends = list(accumulate(batch.shape[1] for batch in self._batches))
+        rows = np.empty((ends[-1] if ends else 0, len(self.columns)), np.int32)
+
+        def fill(batch: Codes, end: int) -> None:
+            for column, codes in enumerate(batch):
+                rows[end - len(codes) : end, column] = meaning.take(codes)
+
+        if len(ends) == 1:
+            fill(self._batches[0], ends[0])
+        else:
+            with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+                list(pool.map(fill, self._batches, ends))
+        return rows
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """A whole number is the same id in a column of floats as in one of integers."""
+    if cells.dtype.is_float():
+        numbers = cells.fill_nan(None)
+        whole = numbers.cast(pl.Int64, strict=False)
+        is_whole = (whole == numbers).fill_null(False)
+        return whole.cast(pl.String).zip_with(is_whole, numbers.cast(pl.String))
+    if cells.dtype.is_nested():
+        lists = [
+            None if cell is None else json.dumps(cell, default=str) for cell in cells.to_list()
+        ]
+        return pl.Series(lists, dtype=pl.String)
+    return cells.cast(pl.String)

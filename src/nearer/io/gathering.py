@@ -1,0 +1,123 @@
+"""Which tables a user's sources hold: the right sheet of each file, and no notes or settings."""
+
+import warnings
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nearer.answers import Answers
+from nearer.errors import FitWarning, InputError
+from nearer.io.frames import array_sheet, frame_sheet, is_frame
+from nearer.io.headers import Recognised, UnknownLayoutError, recognise
+from nearer.io.options import ReadOptions
+from nearer.io.sources import Found, input_files, sheets_in, unpacked
+from nearer.io.table import Sheet
+from nearer.labels import name_some
+
+
+def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | Answers]:
+    entries = _entries(sources, options)
+    if not entries:
+        raise InputError("There are no files to read.")
+    tables: dict[int, list[Recognised | Answers]] = {}
+    unknown: dict[int, UnknownLayoutError] = {}
+    headers: list[list[str]] = []
+    for number, entry in [
+        *enumerate(entries),
+        *enumerate(entries),
+    ]:  # again with the others' headers
+        if isinstance(entry, Answers):
+            tables[number] = [entry]
+        elif number not in tables and (headers or number not in unknown):
+            siblings = headers if number in unknown else []
+            try:
+                found = _tables_of(entry, options, siblings)
+            except UnknownLayoutError as error:
+                unknown[number] = error
+                continue
+            tables[number] = list(found)
+            headers += [names for table, _ in found if (names := table.names) not in headers]
+    for number, why in unknown.items():
+        entry = entries[number]
+        if number not in tables:
+            if not (tables and isinstance(entry, Found) and entry.may_be_no_table):
+                raise InputError(str(why))
+            message = (
+                f"{entry.file.source} was left out: it is no table of answers that nearer knows."
+            )
+            warnings.warn(message, FitWarning, stacklevel=4)
+    return [table for number in sorted(tables) for table in tables[number]]
+
+
+def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet | Answers]:
+    input_files(source for source in sources if isinstance(source, str | PathLike))  # none twice
+    names = Path(options.labels).resolve() if isinstance(options.labels, str | PathLike) else None
+    entries: list[Found | Sheet | Answers] = []
+    for number, source in enumerate(sources):
+        if isinstance(source, str | PathLike):
+            for path, is_from_folder in input_files([source]).items():
+                if not (is_from_folder and path.resolve() == names):
+                    entries += unpacked(path, is_from_folder=is_from_folder)
+        elif isinstance(source, Answers):
+            entries.append(source)
+        elif is_frame(source):
+            entries.append(
+                frame_sheet(
+                    source, f"data frame {number}" if len(sources) > 1 else "the data frame"
+                )
+            )
+        elif isinstance(source, np.ndarray) and source.ndim == 2 - bool(source.dtype.names):
+            entries.append(array_sheet(source))
+        else:
+            raise InputError(
+                f"Expected a path, a data frame, a matrix or Answers, not {type(source).__name__}."
+            )
+    return entries
+
+
+def _tables_of(
+    entry: Found | Sheet, options: ReadOptions, siblings: list[list[str]]
+) -> list[Recognised]:
+    def table_in(sheet: Sheet) -> Recognised:
+        return recognise(sheet, options, siblings)
+
+    if isinstance(entry, Sheet):
+        return [table_in(entry)]
+    source, sheets = entry.file.source, sheets_in(entry.file)
+    if not sheets:
+        raise UnknownLayoutError(f"{source} holds no table.")
+    if options.sheet is not None and sheets[0].name:
+        pattern = options.sheet.casefold()
+        chosen = [sheet for sheet in sheets if sheet.name.casefold() == pattern]
+        chosen = chosen or [
+            sheet for sheet in sheets if fnmatchcase(sheet.name.casefold(), pattern)
+        ]
+        if not chosen:
+            raise InputError(f"{source} has no table {options.sheet!r}. It has {_names(sheets)}.")
+        return list(map(table_in, chosen))
+    tables, errors = {}, []
+    for number, sheet in enumerate(sheets):
+        try:
+            tables[number] = table_in(sheet)
+        except UnknownLayoutError as error:
+            errors.append(error)
+    if len(tables) > 1:
+        raise InputError(
+            f"Several tables in {source} could hold answers: "
+            f"{_names([sheets[at] for at in tables])}. Choose with --sheet NAME, or take all with "
+            "--sheet '*'."
+        )
+    if not tables:
+        raise errors[0]
+    if errors:
+        others = _names([sheet for at, sheet in enumerate(sheets) if at not in tables])
+        warnings.warn(f"Left out of {source}, as no answers: {others}.", FitWarning, stacklevel=5)
+    return list(tables.values())
+
+
+def _names(sheets: Sequence[Sheet]) -> str:
+    return name_some(np.array([sheet.name for sheet in sheets], object), most=20)

@@ -1,0 +1,230 @@
+"""What a table's columns mean: in the exports of known tools, in nearer's own, or as named."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from nearer.account import Origin
+from nearer.errors import InputError
+from nearer.io.options import ReadOptions, listed
+from nearer.kinds import FIXED_KINDS, kind_for, kind_named, parse_kind
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns by position. Without `choice`, the order of `items` is the answer."""
+
+    title: str
+    origin: Origin
+    kind: str | None  # None where the columns that a row fills decide
+    items: tuple[int, ...]
+    choice: tuple[int, ...] = ()
+    choice_values: tuple[str, ...] = ()  # what the choice holds for each option
+    is_chosen_by_item: bool = False  # known to hold the chosen item, and not its position
+    item_names: tuple[int, ...] = ()  # a name for each of the ids in `items`
+    details: dict[str, int] = field(default_factory=dict)
+
+
+class _Tool(NamedTuple):
+    title: str
+    items: str
+    choice: str = ""
+    kind: str | None = "triplet"
+    choice_values: tuple[str, ...] = ()
+    name_endings: tuple[str, ...] = ()
+
+
+# The first that matches wins, so one with more columns comes before one with fewer of the same.
+_TOOLS = [
+    _Tool("tripletTools", "center left right", "answer"),
+    _Tool(
+        "NEXT",
+        "target_center target_left target_right",
+        "target_winner",
+        name_endings=("description",),
+    ),
+    _Tool("Salmon", "head left right", "winner", name_endings=("filename", "html", "object")),
+    _Tool("tripletTools", "head winner loser"),
+    _Tool("jsPsych", "stimulus choices", "response", kind=None),
+    _Tool("jsPsych", "stimulus choices", "button_pressed", kind=None),
+    _Tool("jsPsych", "stimulus choices", "key_press", kind=None),
+    _Tool("MLDS", "s1 s2 s3 s4", "resp", "quadruplet", ("1", "0")),
+    _Tool("MLDS", "s2 s1 s3", "resp", "triplet", ("1", "0")),
+]
+_QUESTIONS = {  # with their kind, where the map was fitted to none like them
+    "anchor a b": "triplet",
+    "anchor left right": "triplet",
+    "anchor option*": "pick",
+    "a b c d": "quadruplet",
+    "a b c": "odd-one-out",
+}
+
+_DETAILS = {
+    "participant": "participant participant_id participant_uid puid worker_id subject subject_id "
+    "rater observer obs",
+    "question": "question",
+    "sampler": "sampler alg_ident sample_alg orig_alg_label alg_label",
+    "response_time": "response_time response_time_s rt",
+    "query_id": "query_uid query_id",
+}
+_OWN_DETAILS = {name: name for name in ("side", "attention_checks", "failed_checks")}
+_OWN_COLUMN = re.compile(r"(rank|pick|other)([1-9][0-9]?)")
+
+
+def plain_name(column: str) -> str:
+    """R turns spaces and brackets into dots, and people vary the case."""
+    return re.sub(r"[\W_]+", "", column).casefold()
+
+
+class Header:
+    def __init__(self, source: str, names: Sequence[str]) -> None:
+        self.source, self.names = source, [name.strip() for name in names]
+        self.plain = list(map(plain_name, names))
+
+    def has(self, names: str) -> bool:
+        return all(name.replace("_", "") in self.plain for name in names.split())
+
+    def find(self, name: str) -> list[int]:
+        """The columns with this name, or that match it as a pattern, or that stand at it."""
+        for known, wanted in ((self.names, name), (self.plain, plain_name(name))):
+            if wanted in known and name and (known is self.names or "*" not in name):
+                if known.count(wanted) > 1:
+                    raise InputError(f"{self.source} has more than one column named {name!r}.")
+                return [known.index(wanted)]
+        if name.isdecimal():
+            return [int(name) - 1] if 1 <= int(name) <= len(self.names) else []
+        pattern = name.casefold()
+        return [
+            at for at, own in enumerate(self.names) if own and fnmatchcase(own.casefold(), pattern)
+        ]
+
+    def find_all(self, names: Sequence[str]) -> tuple[int, ...]:
+        for name in names:
+            if not self.find(name):
+                raise InputError(f"{self.source} has no column {name!r}. {self.listing()}")
+        return tuple(column for name in names for column in self.find(name))
+
+    def listing(self) -> str:
+        shown = ", ".join(repr(name)[:40] for name in self.names[:60])
+        return f"Its columns are {shown}{' and more' * (len(self.names) > 60)}."
+
+
+def layout_under(header: Header, options: ReadOptions) -> Layout | None:
+    """The layout for a row that may be the header, if it has the columns of one."""
+    if options.columns is not None:
+        if not all(map(header.find, listed(options.columns))):
+            return None
+        return named_layout(header, options)
+    layout = _own_layout(header) or _tools_layout(header, options)
+    if layout is None and options.may_be_unanswered:
+        layout = _question_layout(header, options)
+    elif layout and options.kind and layout.kind and parse_kind(options.kind)[0] != layout.kind:
+        raise InputError(
+            f"{header.source} has the columns of {layout.title}, whose kind is {layout.kind}. "
+            f"To read it as {options.kind}, name the columns with --columns."
+        )
+    return layout and _with_options(layout, header, options)
+
+
+def named_layout(header: Header, options: ReadOptions) -> Layout:
+    items = header.find_all(listed(options.columns))
+    if len(set(items)) < len(items):
+        raise InputError("--columns names a column twice.")
+    return _with_options(Layout("the columns named", "named", options.kind, items), header, options)
+
+
+def assumed_layout(header: Header, options: ReadOptions) -> Layout:
+    """Without a header, the columns that have no other role hold the items."""
+    layout = _with_options(
+        Layout("columns without a header", "assumed", options.kind, ()), header, options
+    )
+    taken = {*layout.choice, *layout.details.values()}
+    items = tuple(at for at in range(len(header.names)) if at not in taken)
+    if any(kind.width == len(items) for kind in options.usual_kinds):
+        layout = replace(layout, kind=str(kind_for(len(items), options.kind, options.usual_kinds)))
+    return replace(layout, items=items)
+
+
+def _own_layout(header: Header) -> Layout | None:
+    kinds = [kind for kind in FIXED_KINDS if header.has(" ".join(kind.columns))]
+    names = [name for kind in kinds for name in kind.columns]
+    is_ranked = header.has("anchor rank1") or header.has("anchor pick1")
+    if is_ranked:
+        names += ["anchor", *filter(_OWN_COLUMN.fullmatch, header.plain)]
+    if not names:
+        return None
+    kind = kinds[0].family if len(kinds) == 1 and not is_ranked else None
+    return Layout("nearer's own layout", "own", kind, header.find_all(list(dict.fromkeys(names))))
+
+
+def own_columns(filled: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The kind of a row that fills just these columns of nearer's own, and their order."""
+    for kind in FIXED_KINDS:
+        if set(filled) == set(kind.columns):
+            return kind.family, list(kind.columns)
+    for family in ("rank", "pick"):
+        chosen, others = (
+            [f"{stem}{at + 1}" for at in range(sum(name.startswith(stem) for name in filled))]
+            for stem in (family, "other")
+        )
+        if chosen and set(filled) == {"anchor", *chosen, *others}:
+            return f"{family}-{len(chosen)}", ["anchor", *chosen, *others]
+    return None
+
+
+def _tools_layout(header: Header, options: ReadOptions) -> Layout | None:
+    tool = next((tool for tool in _TOOLS if header.has(f"{tool.items} {tool.choice}")), None)
+    if tool is None:
+        return None
+    title = tool.title
+    if tool.choice == "answer" and not (header.has("sample_alg") or header.has("head winner")):
+        title = "NEXT"  # whose columns tripletTools took over
+    stems = [name.removeprefix("target_") for name in tool.items.split()]
+    name_columns = ([f"{stem}_{ending}" for stem in stems] for ending in tool.name_endings)
+    names = next((names for names in name_columns if header.has(" ".join(names))), [])
+    return Layout(
+        f"an export of {title}",
+        "tool",
+        tool.kind or options.kind,
+        header.find_all(tool.items.split()),
+        header.find_all(tool.choice.split()),
+        tool.choice_values,
+        tool.choice in ("answer", "winner", "target_winner") and options.choice is None,
+        header.find_all(names if options.labels is None else []),
+    )
+
+
+def _question_layout(header: Header, options: ReadOptions) -> Layout | None:
+    for names in _QUESTIONS:
+        if header.has(names.replace("*", "1")):
+            items = header.find_all(names.split())
+            usual = [kind for kind in options.usual_kinds if kind.has_anchor == ("anchor" in names)]
+            if not (options.kind or any(kind.width == len(items) for kind in usual)):
+                usual = [kind_named(_QUESTIONS[names], len(items))]
+            return Layout(
+                "questions", "questions", str(kind_for(len(items), options.kind, usual)), items
+            )
+    return None
+
+
+def _with_options(layout: Layout, header: Header, options: ReadOptions) -> Layout:
+    choice = header.find_all(listed(options.choice)) or layout.choice
+    if set(choice) & set(layout.items):
+        raise InputError("The column of the choice cannot also be one of the items.")
+    if options.choice_values is not None and not choice:
+        raise InputError("--choice-values describes the column that --choice names.")
+    usual = _DETAILS | (_OWN_DETAILS if layout.origin == "own" else {})
+    if "jsPsych" in layout.title:  # where a `question` is a survey's prompt
+        usual |= {"sampler": "trial_category sample_alg", "question": ""}
+    details = {}
+    for role, names in usual.items():
+        given = getattr(options, role, None)
+        wanted = (
+            [name for name in names.split() if header.has(name)] if given is None else [str(given)]
+        )
+        if wanted and wanted[0]:  # an empty name leaves the role out
+            details[role] = header.find_all(wanted[:1])[0]
+    values = tuple(listed(options.choice_values)) or layout.choice_values
+    return replace(layout, choice=choice, choice_values=values, details=details)

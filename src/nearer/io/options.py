@@ -1,0 +1,41 @@
+"""What a user may say about how to read their files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `nearer --help` needs this module, and no NumPy
+    from nearer.kinds import Kind
+
+Names = str | Sequence[str | int]  # a list, or one text with commas
+ItemNames = str | PathLike[str] | Sequence[str] | Mapping[int, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """See `nearer.read`."""
+
+    kind: str | None = None
+    columns: Names | None = None
+    choice: Names | int | None = None
+    choice_values: Names | None = None
+    participant: str | int | None = None
+    question: str | int | None = None
+    sampler: str | int | None = None
+    response_time: str | int | None = None
+    query_id: str | int | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    labels: ItemNames | None = None
+    swap: bool | None = None
+    # For questions that are put to a map:
+    may_be_unanswered: bool = False
+    usual_kinds: "Sequence[Kind]" = ()  # those that it was fitted to
+
+
+def listed(names: Names | int | None) -> list[str]:
+    if names is None:
+        return []
+    parts = str(names).split(",") if isinstance(names, str | int) else names
+    return [str(name).strip() for name in parts]

@@ -1,0 +1,76 @@
+"""From what a user hands over to sheets: folders, archives, and the reader for each format."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from nearer.errors import InputError
+from nearer.io import delimited, frames, matrices, records
+from nearer.io.files import File, gunzipped, is_table, unzipped
+from nearer.io.table import Sheet
+from nearer.labels import sort_naturally
+
+PathName = str | PathLike[str]
+
+
+def _excel_sheets(file: File) -> list[Sheet]:
+    return import_module("nearer.io.excel").sheets(file)
+
+
+_READERS: dict[str, Callable[[File], list[Sheet]]] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), delimited.sheets),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _excel_sheets),
+    **dict.fromkeys((".parquet", ".pq"), frames.parquet_sheets),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), records.sheets),
+    **dict.fromkeys((".npy", ".npz"), matrices.numpy_sheets),
+    ".mat": matrices.matlab_sheets,
+}
+# A folder of answers often holds notes or settings with these endings.
+_MAYBE_TABLES = (".txt", ".dat", ".json")
+
+
+class Found(NamedTuple):
+    file: File
+    may_be_no_table: bool
+
+
+def input_files(sources: Iterable[PathName]) -> dict[Path, bool]:
+    """The files, and whether each was only found in a folder."""
+    files: dict[Path, bool] = {}
+    seen = set()
+    for path in map(Path, sources):
+        for file in _tables_in(path) if path.is_dir() else [path]:
+            if file.resolve() in seen:
+                raise InputError(f"{file} is given twice, which would count its answers twice.")
+            seen.add(file.resolve())
+            files[file] = file != path
+    return files
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    for pattern in ("*", "**/*"):  # the folders within count only if it has no tables of its own
+        paths = (path.relative_to(folder) for path in folder.glob(pattern) if path.is_file())
+        suffixes = {*_READERS, ".gz", ".zip"}
+        if names := [str(path) for path in paths if is_table(PurePosixPath(path), suffixes)]:
+            return [folder / name for name in sort_naturally(names)]
+    raise InputError(f"The folder {folder} has no files that end in {', '.join(_READERS)}.")
+
+
+def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
+    files = [File.at(path)]
+    if files[0].suffix == ".zip":
+        members = {member.name: member for member in unzipped(files[0], set(_READERS))}
+        if not members:
+            raise InputError(f"{path} holds no files that end in {', '.join(_READERS)}.")
+        files, is_from_folder = [members[name] for name in sort_naturally(list(members))], True
+    for file in files:
+        plain = gunzipped(file) if file.suffix == ".gz" else file
+        yield Found(plain, is_from_folder and plain.suffix in _MAYBE_TABLES)
+
+
+def sheets_in(file: File) -> list[Sheet]:
+    if not len(file.view()):
+        raise InputError(f"{file.source} is empty.")
+    return _READERS.get(file.suffix, delimited.sheets)(file)

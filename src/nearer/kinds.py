@@ -1,0 +1,230 @@
+"""The kinds of question. Each asks for the most alike of a few pairs of items, or the least.
+
+A row holds a question's items: the anchor, if it has one, and then the options. In an answer
+their order says what was chosen, as the names in `Kind.columns` spell out.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.errors import InputError
+
+Pairs = tuple[tuple[int, int], ...]  # of columns
+Columns = Sequence[NDArray[Any]]
+
+MAX_OPTIONS = 100
+MAX_UNORDERED_PICKS = 10  # their likelihood sums over every subset
+
+_ROWS_PER_BLOCK = 1 << 15
+_FIXED_COLUMNS = {
+    "triplet": ("anchor", "near", "far"),
+    "quadruplet": ("near1", "near2", "far1", "far2"),
+    "odd-one-out": ("first", "second", "odd"),
+    "most-central": ("central", "first", "second"),
+}
+_NAME = re.compile(rf"({'|'.join(_FIXED_COLUMNS)})s?|(rank|pick)(?:-?(\d+))?(?:-of-(\d+))?")
+
+
+@dataclass(frozen=True)
+class Kind:
+    family: str
+    n_options: int = 2
+    n_picks: int = 1
+
+    def __str__(self) -> str:
+        if self.family in _FIXED_COLUMNS:
+            return self.family
+        return f"{self.family}-{self.n_picks}-of-{self.n_options}"
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        if self.family in _FIXED_COLUMNS:
+            return _FIXED_COLUMNS[self.family]
+        chosen = (f"{self.family}{place + 1}" for place in range(self.n_picks))
+        others = (f"other{place + 1}" for place in range(self.n_options - self.n_picks))
+        return "anchor", *chosen, *others
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def has_anchor(self) -> bool:
+        return self.columns[0] == "anchor"
+
+    @property
+    def sign(self) -> int:
+        """1 if the most alike pair is picked, and -1 if the least alike."""
+        return -1 if self.family == "most-central" else 1
+
+    @property
+    def is_unordered(self) -> bool:
+        """Whether several options are picked, in an order that is not known."""
+        return self.family == "pick" and self.n_picks > 1
+
+    @cached_property
+    def option_pairs(self) -> Pairs:
+        """The pair that each option stands for. To name one of three is to pick the other two."""
+        if self.has_anchor:
+            return tuple((0, option + 1) for option in range(self.n_options))
+        return ((0, 1), (2, 3)) if self.family == "quadruplet" else ((1, 2), (0, 2), (0, 1))
+
+    @property
+    def winners(self) -> slice:
+        """The options of an answer that may have been picked first."""
+        if self.family == "odd-one-out":
+            return slice(2, 3)
+        return slice(0, self.n_picks if self.is_unordered else 1)
+
+    @cached_property
+    def candidates(self) -> Pairs:
+        """The pairs of an answer, those that were picked first."""
+        return self.option_pairs[:: -1 if self.family == "odd-one-out" else 1]
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of guessing."""
+        return (self.n_picks if self.is_unordered else 1) / self.n_options
+
+    @property
+    def n_outcomes(self) -> int:
+        return (math.comb if self.is_unordered else math.perm)(self.n_options, self.n_picks)
+
+    @cached_property
+    def different_columns(self) -> Pairs:
+        """Columns that must not hold the same item. A quadruplet's pairs may share one."""
+        if self.family == "quadruplet":
+            return self.option_pairs
+        return tuple((left, right) for right in range(self.width) for left in range(right))
+
+    def repeats_an_item(self, rows: NDArray[np.int32]) -> NDArray[np.bool_]:
+        repeats = np.zeros(len(rows), bool)
+        for begin in range(0, len(rows), _ROWS_PER_BLOCK):
+            block = slice(begin, begin + _ROWS_PER_BLOCK)
+            columns = rows[block].T.copy()  # NumPy compares contiguous values many at a time
+            for left, right in self.different_columns:
+                repeats[block] |= columns[left] == columns[right]
+            if self.family == "quadruplet":
+                a, b, c, d = columns
+                repeats[block] |= ((a == c) & (b == d)) | ((a == d) & (b == c))
+        return repeats
+
+    def answered(self, columns: Columns, picks: Columns) -> list[NDArray[Any]]:
+        """A question's columns as an answer's. `picks` are positions among the options, in turn."""
+        anchors = list(columns[: self.has_anchor])
+        size = 2 if self.family == "quadruplet" else 1
+        sides = [_to_front(columns[len(anchors) + at :: size], picks) for at in range(size)]
+        options = [column for option in zip(*sides, strict=True) for column in option]
+        return [*options[1:], options[0]] if self.family == "odd-one-out" else anchors + options
+
+    @property
+    def opposite(self) -> "tuple[Kind, list[int]] | None":
+        """What an answer says if near and far were mistaken: a kind, and its columns among ours."""
+        if self.family == "quadruplet":
+            return self, [2, 3, 0, 1]
+        if self.family == "odd-one-out":
+            return MOST_CENTRAL, [2, 0, 1]
+        if self.family == "most-central":
+            return ODD_ONE_OUT, [1, 2, 0]
+        if self.n_picks == self.n_options - 1 and not self.is_unordered:
+            return self, [0, *range(self.n_options, 0, -1)]
+        return None  # "the least alike of many" is no kind
+
+    def in_words(self, labels: Sequence[str]) -> str:
+        if self.family in _FIXED_COLUMNS:
+            return {
+                "triplet": "{0} is more like {1} than like {2}",
+                "quadruplet": "{0} and {1} are more alike than {2} and {3}",
+                "odd-one-out": "{2} is the odd one out beside {0} and {1}",
+                "most-central": "{0} is the most central beside {1} and {2}",
+            }[self.family].format(*labels)
+        chosen = (" and " if self.is_unordered else ", then ").join(labels[1 : 1 + self.n_picks])
+        others = ", ".join(labels[1 + self.n_picks :])
+        return f"{labels[0]} is most like {chosen}, and less like {others}"
+
+
+TRIPLET = Kind("triplet")
+QUADRUPLET = Kind("quadruplet")
+ODD_ONE_OUT = Kind("odd-one-out", 3)
+MOST_CENTRAL = Kind("most-central", 3)
+FIXED_KINDS = (TRIPLET, QUADRUPLET, ODD_ONE_OUT, MOST_CENTRAL)
+
+
+def _to_front(options: Columns, picks: Columns) -> list[NDArray[Any]]:
+    """Move the picked options to the front, the last pick first. The others keep their order."""
+    options, waiting = list(options), list(picks)
+    while waiting:
+        pick, front = waiting.pop(), options[0]
+        for place in range(len(options) - 1, 0, -1):
+            front = np.where(pick == place, options[place], front)
+            options[place] = np.where(pick >= place, options[place - 1], options[place])
+        options[0] = front
+        waiting = [earlier + (earlier < pick) for earlier in waiting]
+    return options
+
+
+def parse_kind(name: object) -> tuple[str, int | None, int | None]:
+    """The family, and the numbers of picks and of options if the name has them."""
+    found = _NAME.fullmatch(re.sub(r"[\s_]+", "-", str(name).strip().casefold()))
+    if not found:
+        raise InputError(
+            f"The kind of question must be {', '.join(_FIXED_COLUMNS)}, rank or pick, not "
+            f"{name!r}. The last two take numbers, as in rank-2 or pick-3-of-8."
+        )
+    n_picks, n_options = (None if number is None else int(number) for number in found.group(3, 4))
+    return found[1] or found[2], n_picks, n_options
+
+
+def kind_named(name: object, width: int | None = None, n_chosen: int | None = None) -> Kind:
+    """The kind for a name, in rows of `width` items of which `n_chosen` are known to be chosen.
+
+    Where no number says otherwise, "rank" ranks all the options and "pick" picks one.
+    """
+    family, n_picks, n_options = parse_kind(name)
+    if family in _FIXED_COLUMNS:
+        kind = next(kind for kind in FIXED_KINDS if kind.family == family)
+    elif n_options is None and width is None:
+        raise InputError(f"Say how many options {name!r} has, as in {family}-2-of-8.")
+    else:
+        n_options = (width or 0) - 1 if n_options is None else n_options
+        if n_picks is None:
+            n_picks = n_chosen or (n_options if family == "rank" else 1)
+        kind = _with_anchor(family, n_picks, n_options)
+    if width not in (None, kind.width):
+        raise InputError(
+            f"A question of the kind {kind} has {kind.width} items "
+            f"({', '.join(kind.columns)}), not {width}."
+        )
+    return kind
+
+
+def kind_for(width: int, name: str | None, usual: Sequence[Kind] = ()) -> Kind:
+    """The kind of rows without a header: as named, the `usual` one of their width, or triplet."""
+    if name is not None:
+        return kind_named(name, width)
+    fitting = [kind for kind in usual if kind.width == width]
+    if len(fitting) > 1 or (not fitting and width != TRIPLET.width):
+        options = " or ".join(map(str, fitting)) or "quadruplet, rank or pick"
+        raise InputError(f"Say what kind of question rows of {width} items are: {options}.")
+    return fitting[0] if fitting else TRIPLET
+
+
+def _with_anchor(family: str, n_picks: int, n_options: int) -> Kind:
+    if not 2 <= n_options <= MAX_OPTIONS:
+        raise InputError(
+            f"A question has an anchor and 2 to {MAX_OPTIONS} options, not {n_options}."
+        )
+    most = n_options if family == "rank" else min(n_options - 1, MAX_UNORDERED_PICKS)
+    if not 1 <= n_picks <= most:
+        raise InputError(f"Of {n_options} options one can {family} 1 to {most}, not {n_picks}.")
+    n_picks = min(n_picks, n_options - 1)  # the last place is no choice
+    return (
+        TRIPLET if n_options == 2 else Kind(family if n_picks > 1 else "pick", n_options, n_picks)
+    )

@@ -1,0 +1,57 @@
+"""Answers for a loss that only compares two pairs at a time."""
+
+import numpy as np
+
+from nearer.answers import Answers
+from nearer.errors import InputError
+from nearer.kinds import QUADRUPLET, TRIPLET, Kind
+from nearer.model.losses import LOGISTIC, Loss
+
+
+def suited_to(loss: Loss, answers: Answers) -> Answers:
+    """The logistic likelihood takes any kind as it is. A hinge is averaged over its comparisons."""
+    wide = [kind for kind in answers.kinds if kind.n_options > 2]
+    if not wide or loss.kind == LOGISTIC.kind:
+        return answers
+    refuse_other_links(loss, wide[0])
+    return comparisons(answers)
+
+
+def refuse_other_links(loss: Loss, kind: Kind) -> None:
+    if loss.is_likelihood and loss.kind != LOGISTIC.kind:
+        raise InputError(
+            f"A link other than the logistic chooses between two options, and questions of the "
+            f"kind {kind} have {kind.n_options}. Use loss='logistic'."
+        )
+
+
+def comparisons(answers: Answers) -> Answers:
+    """All that the answers say of two pairs. Together, those of one answer count as that answer."""
+    kinds = (TRIPLET, QUADRUPLET) if QUADRUPLET in answers.kinds else (TRIPLET,)
+    blocks, counts, kind_of = [], [], []
+    for kind, where, rows in answers.by_kind():
+        columns = _compared_columns(kind)[:, : kinds[-1].width]
+        blocks.append(rows[:, columns].reshape(-1, columns.shape[1]))
+        given = np.ones(len(rows), np.float32) if answers.counts is None else answers.counts[where]
+        counts.append(np.repeat(given / len(columns), len(columns)))
+        kind_of.append(np.full(len(blocks[-1]), kind == QUADRUPLET, np.uint16))
+    return Answers(
+        answers.items,
+        np.concatenate(blocks),
+        np.concatenate(counts),
+        kinds=kinds,
+        kind_of=np.concatenate(kind_of),
+    )
+
+
+def _compared_columns(kind: Kind) -> np.ndarray:
+    """A row of four columns for each: a quadruplet, or a triplet filled with its anchor."""
+    if kind == QUADRUPLET:
+        return np.array([range(4)])
+    columns = []
+    for turn, picked in enumerate(kind.candidates[: kind.n_picks]):
+        for passed in kind.candidates[kind.n_picks if kind.is_unordered else turn + 1 :]:
+            (anchor,) = set(picked) & set(passed)
+            near, far = (sum(pair) - anchor for pair in (picked, passed)[:: kind.sign])
+            columns.append([anchor, near, far, anchor])
+    return np.array(columns)

@@ -1,0 +1,79 @@
+"""Catching swapped columns: answers that fit a map decisively better when read another way.
+
+Distances obey the triangle inequality and their reverse order does not, so a right reading fits a
+map of few dimensions better. Each reading is fitted with the same number of parameters, and their
+likelihoods are compared by Vuong's test. A triplet's anchor is never tried in another column:
+adaptively chosen questions, and those of MLDS, fit better that way when they were read rightly.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.answers import Answers
+from nearer.kinds import MOST_CENTRAL, ODD_ONE_OUT
+from nearer.study.fitting import fit
+from nearer.study.methods import Auto
+
+_DECISIVE = 4.0  # standard errors
+_LEAST_ACCURACY_GAINED = 0.02
+_DIMENSION = 2
+_LEAST_ITEMS = 6  # fewer can be put in any order
+_LEAST_ANSWERS_PER_ITEM = 3  # and so can items with fewer answers
+_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM = 5000, 60
+
+
+class Rival(NamedTuple):
+    answers: Answers
+    chosen_column: int | None  # where the odd or central item stands, unless near and far swap
+    accuracy: float
+    accuracy_as_read: float  # both on the answers that were fitted
+
+
+def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
+    """`may_rotate` also tries each column as the odd or the central one."""
+    step = len(answers) // max(_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM * len(answers.items))
+    sample = answers
+    if step > 1:
+        others = np.random.default_rng(0).choice(len(answers), len(answers) // step, replace=False)
+        sample = answers[np.append(0, others)]  # the first row is the example in any message
+    n_items = np.count_nonzero(np.bincount(sample.rows.ravel()))
+    if n_items < _LEAST_ITEMS or len(sample) < _LEAST_ANSWERS_PER_ITEM * n_items:
+        return None
+    readings: dict[int | None, Answers] = {}
+    if all(kind.opposite for kind in sample.kinds):
+        readings[None] = sample.swapped()
+    if may_rotate and sample.kinds in ((ODD_ONE_OUT,), (MOST_CENTRAL,)):
+        chosen = sample.kinds[0].winners.start
+        for shift in (1, 2):
+            readings[(chosen - shift) % 3] = replace(
+                sample, rows=np.roll(sample.rows, shift, axis=1)
+            )
+    if not readings:
+        return None
+
+    # Answers about the same items are no independent evidence.
+    marks = np.random.default_rng(0).integers(2**62, size=len(sample.items))
+    question = np.unique(marks[sample.rows].sum(axis=1), return_inverse=True)[1]
+    as_read, accuracy_as_read = _log_likelihoods(sample)
+    best, most_gained = None, 0.0
+    for column, reading in readings.items():
+        theirs, accuracy = _log_likelihoods(reading)
+        gains = np.bincount(question, theirs - as_read)
+        # Chained questions make one column easier to predict, so there it takes twice the fit.
+        least = 0 if column is None else float((as_read - np.log(sample.chance)).sum())
+        needed = max(_DECISIVE * float(np.linalg.norm(gains)), least, most_gained)
+        if gains.sum() > needed and accuracy > accuracy_as_read + _LEAST_ACCURACY_GAINED:
+            best, most_gained = Rival(reading, column, accuracy, accuracy_as_read), gains.sum()
+    return best
+
+
+def _log_likelihoods(answers: Answers) -> tuple[NDArray[np.float64], float]:
+    """Of each answer's first pick, under a map fitted to them; and its accuracy."""
+    fitted = fit(answers, Auto(_DIMENSION), must_connect=False).map
+    probabilities, picked = fitted.probabilities(answers), np.empty(len(answers))
+    for kind, where, _ in answers.by_kind():
+        picked[where] = probabilities[where, kind.winners].sum(axis=1)
+    return np.log(picked), fitted.accuracy(answers)

@@ -1,5 +1,6 @@
 """cblearn 0.4.0, in an environment of its own because it pins NumPy 1."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from studies import Study
 
 HERE = Path(__file__).resolve().parent
 CAP_SECONDS = 300
+EVERY_FIT = [
+    f"{method}-{d}" for method in ("STE", "TSTE", "CKL", "GNMDS", "SOE") for d in (2, 4, 8)
+]
 
 
 @cache
@@ -43,3 +47,24 @@ def fit_peer(method: str, study: Study, seed: int) -> tuple[float, np.ndarray | 
                 return CAP_SECONDS, None
         with np.load(result) as saved:
             return float(saved["seconds"]), saved["embedding"]
+
+
+def peer_maps(rows: np.ndarray, n_items: int, seed: int, names=EVERY_FIT) -> dict[str, np.ndarray]:
+    """cblearn's map for each "METHOD-DIMENSION", with NaN for items that are in no row.
+
+    They take long and do not change, so they are kept in benchmarks/.maps.
+    """
+    rows = np.ascontiguousarray(rows, np.int64)
+    key = hashlib.sha256(rows.tobytes() + repr((n_items, seed, list(names))).encode()).hexdigest()
+    kept = HERE / ".maps" / f"{key[:20]}.npz"
+    if not kept.exists():
+        kept.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=kept.parent) as folder:
+            given, result = Path(folder, "rows.npy"), Path(folder, "result.npz")
+            np.save(given, rows)
+            arguments = [given, str(n_items), str(seed), result, *names]
+            subprocess.run([peer_python(), HERE / "peer_maps.py", *arguments], check=True)
+            result.replace(kept)
+    is_seen = np.isin(np.arange(n_items), rows)[:, None]
+    with np.load(kept) as maps:
+        return {name: np.where(is_seen, points, np.nan) for name, points in maps.items()}

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 import nearer
-from nearer.study.holdout import choose_held_out
+from nearer.model.fitted import Map
+from nearer.model.losses import LOGISTIC
+from nearer.model.transforms import SQUARED_DISTANCE
+from nearer.study.holdout import choose_held_out, question_numbers
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 TIDY = Path(__file__).resolve().parents[2] / "shared" / "data" / "tidy"
@@ -64,3 +67,16 @@ def accuracy(points: np.ndarray, study: Study) -> float:
     known = np.full((max(len(points), study.held_out.max() + 1), points.shape[1]), np.nan)
     known[seen] = points[seen]
     return float(np.sign(np.nan_to_num(margins(known, study.held_out))).mean() + 1) / 2
+
+
+def split(name: str, seed: int, share: float = 0.2) -> tuple[nearer.Answers, nearer.Answers]:
+    """A real study's answers to learn from, shuffled, and a share of its questions to test on."""
+    answers, random = nearer.read(TIDY / f"{name}.csv"), np.random.default_rng(seed)
+    questions = np.unique(question_numbers(answers), return_inverse=True)[1]
+    is_held = (random.permutation(questions.max() + 1) < share * (questions.max() + 1))[questions]
+    return answers[random.permutation(np.flatnonzero(~is_held))], answers[is_held]
+
+
+def accuracy_of(points: np.ndarray, answers: nearer.Answers) -> float:
+    """From distances alone, for any kind of question. An item without a position scores chance."""
+    return Map(answers.items, points, SQUARED_DISTANCE, LOGISTIC).accuracy(answers)

@@ -50,12 +50,16 @@ class Codebook:
         self._codes.take(slots, out=out, mode="wrap")
         new = np.flatnonzero(self._hashes.take(slots, mode="wrap") != hashes)
         if len(new):
-            out[new] = self._codes[slots[new]] = self._look_up(cells.gather(new))
-            self._hashes[slots[new]] = hashes[new]
+            # A participant's rows come in a run, of which one needs looking up.
+            starts = np.flatnonzero(np.diff(hashes[new], prepend=~hashes[new[:1]]))
+            firsts = new[starts]
+            codes = self._codes[slots[firsts]] = self._look_up(cells[firsts])
+            self._hashes[slots[firsts]] = hashes[firsts]
+            out[new] = np.repeat(codes, np.diff(starts, append=len(new)))
 
     def _look_up(self, cells: pl.Series) -> Codes:
         codes = as_text(cells).cast(self._coded.dtype).to_physical().cast(pl.Int32)
-        return codes.fill_null(-1).to_numpy()
+        return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
     def cells(self) -> list[str]:
         """The distinct cells, in the order of their codes."""

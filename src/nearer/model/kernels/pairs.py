@@ -1,7 +1,7 @@
 """The two steps that touch coordinates: distances of a panel's pairs, and their Laplacian.
 
 Points are rows of `stride` floats, zero past the real dimension. Rows wider than 16 are worked
-through in strips.
+through in strips. No run is empty, and many hold one pair, so the loops test at their end.
 """
 
 from typing import Any
@@ -54,12 +54,16 @@ def _strip_distances(
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
-    for run in range(panels.first_run[panel], panels.first_run[panel + 1]):
-        head = lanes.load(points, panels.heads[run] * stride + column, zero)
-        for pair in range(np.uint64(first_pair[run]), np.uint64(first_pair[run + 1])):
+    heads, one = panels.heads, np.uint64(1)
+    for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
+        head = lanes.load(points, heads[run] * stride + column, zero)
+        pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
+        while True:
             offset = head - lanes.load(points, partners[pair] * stride + column, zero)
             distance = lanes.total(offset * offset)
             out[pair - base] = out[pair - base] + distance if column else distance
+            if (pair := pair + one) == end:
+                break
 
 
 @stage
@@ -68,12 +72,16 @@ def _strip_product(
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
-    for run in range(panels.first_run[panel], panels.first_run[panel + 1]):
-        at_head = panels.heads[run] * stride + column
+    heads, one = panels.heads, np.uint64(1)
+    for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
+        at_head = heads[run] * stride + column
         head, head_sum = lanes.load(points, at_head, zero), zero
-        for pair in range(np.uint64(first_pair[run]), np.uint64(first_pair[run + 1])):
+        pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
+        while True:
             at = partners[pair] * stride + column
             pull = lanes.repeat(weights[pair - base], zero) * (head - lanes.load(points, at, zero))
             head_sum = head_sum + pull
             lanes.store(out, at, lanes.load(out, at, zero) - pull)
+            if (pair := pair + one) == end:
+                break
         lanes.store(out, at_head, lanes.load(out, at_head, zero) + head_sum)

@@ -5,18 +5,20 @@ distances. Where answers outnumber the possible pairs, a panel of that many answ
 pair once instead.
 """
 
-from itertools import pairwise
-
 import numpy as np
+from numpy.typing import NDArray
 
-from nearer.model.kernels.panels import Panels
+from nearer.model.kernels.jit import kernel
+from nearer.model.kernels.panels import Ids, Panels
 
 _LEAST_ANSWERS_PER_PANEL = 20_000
+_IN_USE = 2**32 - 1
 
 
 def with_shared_pairs(panels: Panels, n_items: int) -> Panels:
+    """The panels that are passed in give up their slots."""
     n_answers, possible = len(panels.counts), n_items * (n_items - 1) // 2
-    if len(panels.partners) < possible:
+    if not possible <= len(panels.partners) < _IN_USE:
         return panels
     # At least two panels, so that two threads have work, unless the study is small.
     n_panels = 2 * max(n_answers // (2 * max(possible, _LEAST_ANSWERS_PER_PANEL)), 1)
@@ -24,28 +26,58 @@ def with_shared_pairs(panels: Panels, n_items: int) -> Panels:
     cuts = np.arange(n_panels + 1) * n_answers // n_panels
     bounds = np.unique(np.searchsorted(panels.first_answer, cuts))
 
-    heads = np.repeat(panels.heads, np.diff(panels.first_pair)).astype(np.intp)
-    cells = np.minimum(heads, panels.partners) * n_items + np.maximum(heads, panels.partners)
-    old_starts = panels.first_pair[panels.first_run]
-    slots, run_heads, run_sizes, partners = np.empty_like(panels.slots), [], [], []
-    for begin, end in pairwise(bounds):
-        is_used = np.zeros((n_items, n_items), bool)
-        is_used.reshape(-1)[cells[old_starts[begin] : old_starts[end]]] = True
-        slot_of = np.cumsum(is_used, dtype=np.uint32) - 1
-        for old in range(begin, end):
-            answers = slice(panels.first_answer[old], panels.first_answer[old + 1])
-            renumbered = slot_of.take(cells[old_starts[old] : old_starts[old + 1]])
-            slots[:, answers] = renumbered.take(panels.slots[:, answers])
-        sizes = is_used.sum(axis=1)
-        run_heads.append(np.flatnonzero(sizes))
-        run_sizes.append(sizes[sizes > 0])
-        partners.append(np.flatnonzero(is_used) - np.repeat(np.arange(n_items) * n_items, sizes))
-    return Panels(
+    n_panels = len(bounds) - 1
+    room = Panels(
         first_answer=panels.first_answer[bounds],
-        first_run=np.cumsum([0, *map(len, run_heads)]),
-        first_pair=np.cumsum(np.concatenate([[0], *run_sizes])),
-        heads=np.concatenate(run_heads).astype(np.uint32),
-        partners=np.concatenate(partners).astype(np.uint32),
-        slots=slots,
+        first_run=np.zeros(n_panels + 1, np.int64),
+        first_pair=np.zeros(n_panels * n_items + 1, np.int64),
+        heads=np.empty(n_panels * n_items, np.uint32),
+        partners=np.empty(min(n_panels * possible, len(panels.partners)) + 1, np.uint32),
+        slots=panels.slots,
         counts=panels.counts,
     )
+    _merge(
+        panels,
+        bounds,
+        np.zeros(possible, np.uint32),
+        np.empty(len(panels.partners), np.uint32),
+        room,
+    )
+    n_runs = room.first_run[-1]
+    return room._replace(
+        first_pair=room.first_pair[: n_runs + 1],
+        heads=room.heads[:n_runs],
+        partners=room.partners[: room.first_pair[n_runs]],
+    )
+
+
+@kernel
+def _merge(old: Panels, bounds: NDArray[np.int64], table: Ids, cells: Ids, new: Panels) -> None:
+    """`table` has a cell for each pair of items, and `cells` room to say which each old pair has."""
+    n_runs = n_pairs = 0
+    for panel in range(len(bounds) - 1):
+        for run in range(old.first_run[bounds[panel]], old.first_run[bounds[panel + 1]]):
+            head = np.uint64(old.heads[run])
+            for pair in range(np.uint64(old.first_pair[run]), np.uint64(old.first_pair[run + 1])):
+                partner = np.uint64(old.partners[pair])
+                high, low = max(head, partner), min(head, partner)
+                cells[pair] = (high * high - high >> np.uint64(1)) + low
+                table[cells[pair]] = _IN_USE
+        panel_start, item, row_start = n_pairs, 1, 0
+        while row_start < len(table):
+            row = table[row_start : row_start + item]
+            for other in range(item):  # without a branch, as in `_list_pairs`
+                is_used = row[other] == _IN_USE
+                new.partners[np.uint64(n_pairs)], row[other] = other, n_pairs - panel_start
+                n_pairs += is_used
+            if n_pairs > new.first_pair[n_runs]:
+                new.heads[n_runs], new.first_pair[n_runs + 1] = item, n_pairs
+                n_runs += 1
+            row_start, item = row_start + item, item + 1
+        new.first_run[panel + 1] = n_runs
+        for part in range(bounds[panel], bounds[panel + 1]):
+            own = cells[old.first_pair[old.first_run[part]] :]
+            for candidate in range(len(old.slots)):
+                slots = old.slots[candidate, old.first_answer[part] : old.first_answer[part + 1]]
+                for answer in range(len(slots)):
+                    slots[answer] = table[own[slots[answer]]]

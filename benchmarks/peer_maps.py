@@ -1,4 +1,4 @@
-"""Runs in cblearn's environment: peer_maps.py ROWS.npy N_ITEMS SEED RESULT.npz METHOD-DIMENSION..."""
+"""Runs in cblearn's environment: peer_maps.py ROWS.npy N_ITEMS SEED RESULT.npz METHOD-DIM..."""
 
 import sys
 import warnings

@@ -53,7 +53,7 @@ def with_shared_pairs(panels: Panels, n_items: int) -> Panels:
 
 @kernel
 def _merge(old: Panels, bounds: NDArray[np.int64], table: Ids, cells: Ids, new: Panels) -> None:
-    """`table` has a cell for each pair of items, and `cells` room to say which each old pair has."""
+    """`table` has a cell for each pair of items, and `cells` says which each old pair has."""
     n_runs = n_pairs = 0
     for panel in range(len(bounds) - 1):
         for run in range(old.first_run[bounds[panel]], old.first_run[bounds[panel + 1]]):

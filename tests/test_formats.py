@@ -43,6 +43,8 @@ WRITERS = {
     "a.tsv": lambda path: FRAME.astype(float).to_csv(path, sep="\t"),
     "a.txt": lambda path: np.savetxt(path, ROWS, "%5d", header="anchor near far"),
     "bare.txt": lambda path: np.savetxt(path, ROWS, "%d"),
+    "floats.txt": lambda path: np.savetxt(path, ROWS, header="Saved by hand", footer="4 1 2"),
+    "gz.zip": lambda path: zipped(path, {"a.csv.gz": gzip.compress(CSV)}),
     "a.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV)),
     "a.zip": halves,
     "a.xlsx": lambda path: workbook(path, data=[["Pilot"], [], list(FRAME), *ROWS.tolist()]),
@@ -116,3 +118,43 @@ def test_pickles_are_never_loaded(tmp_path):
     (tmp_path / "a.npy").write_bytes(stream.getvalue())
     with pytest.raises(nearer.InputError, match="not a NumPy array of numbers or text"):
         nearer.read(tmp_path / "a.npy")
+
+
+def test_large_columns_of_different_types_share_their_labels(tmp_path):
+    rows = study(200, 2, 30_000)[1]
+    frame = pl.DataFrame(rows, list(FRAME), orient="row")
+    as_enums = frame.select(
+        pl.col(name)
+        .cast(pl.String)
+        .cast(pl.Enum(frame[name].unique(maintain_order=True).cast(str)))
+        for name in FRAME
+    )
+    as_numbers = frame.cast({"anchor": pl.UInt8, "near": pl.Float32, "far": pl.UInt64})
+    for typed in (as_enums, as_numbers):
+        np.testing.assert_array_equal(nearer.read(typed.lazy()).rows, rows)
+
+
+def test_variables_beside_the_answers(tmp_path):
+    is_kept = np.arange(300) % 3 > 0
+    np.savez(tmp_path / "a.npz", X=np.where(is_kept[:, None], ROWS, ROWS[:, [0, 2, 1]]), y=is_kept)
+    savemat(
+        tmp_path / "a.mat", {"data": {"results": np.c_[ROWS, is_kept / 2]}, "grey": [[9, 8, 7]]}
+    )
+    for name, options in [("a.npz", {"choice": "y"}), ("a.mat", {"columns": "1,2,3"})]:
+        with pytest.raises(nearer.InputError, match="4 columns"):
+            nearer.read(tmp_path / name)
+        np.testing.assert_array_equal(nearer.read(tmp_path / name, **options).rows, ROWS)
+
+
+def test_a_list_of_people_is_not_taken_for_answers(tmp_path):
+    (tmp_path / "a.csv").write_bytes(CSV)
+    (tmp_path / "people.txt").write_text("1,Ann,f\n2,Bo,m\n3,Cy,f\n")
+    with pytest.warns(nearer.FitWarning, match="people.txt was left out"):
+        assert len(nearer.read(tmp_path)) == 300
+
+
+def test_a_merged_file_beside_its_parts_is_refused(tmp_path):
+    (tmp_path / "all.csv").write_bytes(CSV)
+    FRAME[100:200].to_csv(tmp_path / "part.csv")
+    with pytest.raises(nearer.InputError, match=r"all\.csv holds the same rows as .*part"):
+        nearer.read(tmp_path)

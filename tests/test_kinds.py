@@ -147,6 +147,13 @@ def test_every_method_takes_mixed_kinds(estimator):
     assert (probabilities[0, 2:] == 0).all()
 
 
+def test_a_selection_has_only_its_own_kinds():
+    answers = simulated(KINDS)[1]
+    triplets = answers[:: len(KINDS)]
+    assert (triplets.kinds, triplets.shape[1]) == ((kind_named("triplet"),), 3)
+    np.testing.assert_array_equal(triplets, np.asarray(answers)[:: len(KINDS), :3])
+
+
 def test_other_links_refuse_more_than_two_options():
     with pytest.raises(nearer.InputError, match="odd-one-out have 3"):
         nearer.STE(loss="probit").fit(simulated(["triplet", "odd-one-out"])[1])
@@ -178,6 +185,7 @@ def test_the_held_out_bound_holds(names):
         study, method = answers[:600], methods.Auto(2, random_state=seed)
         assessment = assess(study, method, fit(study, method))
         held += assessment.tested_map.accuracy(answers[600:]) >= assessment.further_answers.at_least
+        assert assessment.further_answers.estimate - assessment.further_answers.at_least < 0.1
     assert held >= 35
     assert assessment.further_answers.chance == pytest.approx(answers.chance.mean(), abs=0.03)
 
@@ -190,6 +198,12 @@ def test_simulate_convert_fit_predict(run, tmp_path, names):
     assert list(map(str, nearer.read(tmp_path / "a.csv").kinds)) == names
     assert run("fit", "a.csv")[1].startswith("Mapped 12 items")
     assert run("predict", "a-map", "a.csv", "-o", "best.csv")[0] == 0
+    expected = nearer.load(tmp_path / "a-map" / "model.npz").choice_probabilities(
+        nearer.read(tmp_path / "a.csv")
+    )
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "best.csv")["probability"], expected.max(axis=1)
+    )
     assert (
         nearer.load(tmp_path / "a-map" / "model.npz").score(nearer.read(tmp_path / "best.csv")) == 1
     )

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from reference import random_questions, study
 
 import nearer
 
@@ -143,12 +144,29 @@ def test_jspsych_screens_and_keys(read):
         ("2,0,1", "ant\nbee\nSmith, Jo\n"),
         ("3,1,2", 'Name\n"ant"\nbee\n"Smith, Jo"\n'),
         ("30,10,20", 'id,name\n30,"Smith, Jo"\n10,ant\n20,bee\n40,unused\n'),
+        ("3,1,2", "3 Smith, Jo\n1 ant\n2 bee\n"),
+        ("7,5,6", ',id,owner,name\n0,5,x,ant\n1,6,y,bee\n2,7,z,"Smith, Jo"\n'),
+        ("3,1,2", "name;rank\nant;3\nbee;1\nSmith, Jo;2\n"),
+        ("3,0,1", "ant\nbee\n\nSmith, Jo\n"),
         ("3.0,1.0,2.0", "ant\t1\nbee\t2\nSmith, Jo\t3\n"),
     ],
 )
 def test_names_for_numbered_items(read, tmp_path, ids, names):
     (tmp_path / "names.txt").write_text(names)
     assert spelled(read(f"{ids}\n", labels=tmp_path / "names.txt")) == ["Smith, Jo ant bee"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a", "b", "c"],
+        {3: "c", 1: "a", 2: "b"},
+        pd.Series(list("cab"), [3, 1, 2]),
+        pd.DataFrame({"id": [3, 1, 2], "name": list("cab")}),
+    ],
+)
+def test_names_from_python(read, names):
+    assert spelled(read("2,3,1\n", labels=names)) == ["b c a"]
 
 
 @pytest.mark.parametrize(
@@ -189,3 +207,61 @@ def test_no_other_column_reaches_an_output(run, tmp_path):
     written = [path.read_bytes().decode("latin-1") for path in (tmp_path / "a-map").iterdir()]
     assert not any("secret" in text for text in printed + written)
     assert printed[2].splitlines()[1].endswith(",'=1+1")
+
+
+def test_damaged_first_rows_are_counted(read):
+    account = read("A title\na,,c\nb,c,\na,b,c\nb,c,a\nc,a,b\n").account
+    assert (account.n_lines_above, account.n_rows, account.n_answers) == (1, 5, 3)
+
+
+def test_gaps_that_r_wrote_are_no_item(read):
+    answers = read("anchor,near,far,first,second,odd\n1,2,3,NA,NA,NA\nNA,NA,NA,1,2,3\n")
+    assert answers.items.tolist() == ["1", "2", "3"]
+
+
+def test_sides_follow_the_names_of_the_columns(read):
+    answers = read("a,img_right,img_left,key\nx,y,z,left\n", columns="a,2,3", choice="key")
+    assert spelled(answers) == ["x z y"]
+
+
+def test_an_extra_field_is_found_despite_trailing_separators(read):
+    with pytest.raises(nearer.InputError, match="Line 3"):
+        read("anchor,near,far,participant,\na,b,c,p,\na,b,red,c,p\nb,c,a,p,\n")
+
+
+@pytest.mark.parametrize("markup", ["{}", "<p>{}</p>", '<img src="{}">'])
+def test_jspsych_sessions(read, markup):
+    rows = random_questions(np.random.default_rng(0), 8, 60).astype(str)
+    trials = [{"stimulus": "consent.png", "choices": ["Agree", "Decline"], "button_pressed": 0}]
+    for anchor, near, far in rows.tolist():
+        trials.append(
+            {"stimulus": markup.format(anchor), "choices": [far, near], "button_pressed": 1}
+        )
+        trials.append({"stimulus": "Sure?", "choices": ["Low", "High"], "button_pressed": 0})
+    trials.append({"stimulus": "slider", "response": 50})
+    answers = read(json.dumps(trials), "a.json", choice_values="0,1")
+    np.testing.assert_array_equal(answers, rows)
+
+    trials = [{"stimulus": "", "choices": row, "response": 2} for row in rows.tolist()]
+    with pytest.raises(nearer.InputError, match="--kind odd-one-out"):
+        read(json.dumps(trials), "a.json")
+    answers = read(json.dumps(trials), "a.json", kind="odd-one-out", choice_values="0,1,2")
+    np.testing.assert_array_equal(answers, rows)
+
+
+def test_one_swapped_file_among_several_is_named(run, tmp_path):
+    rows = study(15, 2, 2400)[1]
+    for name, part in [("a.csv", rows[:1600]), ("b.csv", rows[1600:, [0, 2, 1]])]:
+        np.savetxt(tmp_path / name, part, "%d", ",")
+    assert "columns of b.csv look swapped" in run("fit", "a.csv", "b.csv")[0]
+    run("convert", "b.csv", "--swap", "-o", "c.csv")
+    assert run("fit", "a.csv", "c.csv")[0] == 0
+
+
+def test_questions_in_an_export_keep_the_order_shown():
+    model = nearer.STE().fit(study(8, 2, 500)[1])
+    frame = pd.DataFrame({"head": 0, "left": 1, "right": 2, "winner": [1, 2]})
+    np.testing.assert_array_equal(
+        model.choice_probabilities(frame), model.choice_probabilities([[0, 1, 2]] * 2)
+    )
+    assert model.score(frame) == 0.5

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Literal, NamedTuple
-
-# Who decided what the columns mean. "questions" are not answered.
-Origin = Literal["tool", "own", "named", "assumed", "questions"]
+from typing import Any, NamedTuple
 
 
 class Reason(Enum):
@@ -26,30 +23,42 @@ class SetAside(NamedTuple):
     first_place: str
 
 
+class Part(NamedTuple):
+    source: str
+    layout: str  # in words
+    answers: slice
+
+
 @dataclass(frozen=True)
 class Account:
-    sources: tuple[str, ...]
-    layouts: tuple[str, ...]  # each in words
+    parts: tuple[Part, ...]  # one for each table
     example: str  # one answer in words
     example_place: str
     n_answers: int
     n_items: int
+    n_lines_above: int
     set_aside: dict[Reason, SetAside]
-    origins: frozenset[Origin]
+    are_questions: bool  # whose order is no answer
     is_swapped: bool
 
     @property
     def n_rows(self) -> int:
         return self.n_answers + sum(aside.count for aside in self.set_aside.values())
 
+    @property
+    def layouts(self) -> list[str]:
+        return list(dict.fromkeys(part.layout for part in self.parts))
+
     def __str__(self) -> str:
-        read = self.sources[0] if len(self.sources) == 1 else f"{len(self.sources):,} tables"
+        read = self.parts[0].source if len(self.parts) == 1 else f"{len(self.parts):,} tables"
         swapped = ", with near and far swapped" if self.is_swapped else ""
         return "\n".join(
             [
                 f"Read {read} as {'; and as '.join(self.layouts)}{swapped}.",
                 f"For example, {self.example_place} says: {self.example}.",
                 f"Rows: {self.n_rows:,}. Answers: {self.n_answers:,}. Items: {self.n_items:,}.",
+                *[f"Lines skipped above the table: {self.n_lines_above:,}."]
+                * bool(self.n_lines_above),
                 *(
                     f"Set aside {count:,}: {reason.value} (the first in {place})."
                     for reason, (count, place) in self.set_aside.items()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nearer.account import Account
 from nearer.errors import InputError
-from nearer.kinds import TRIPLET, Kind
+from nearer.kinds import TRIPLET, Kind, kind_named
 from nearer.labels import Labels, are_distinct, name_some
 from nearer.tags import Tags
 
@@ -65,7 +65,9 @@ class Answers:
 
     def __post_init__(self, is_checked: bool) -> None:
         # The kernels check no index, so nothing invalid may get past this point.
-        rows, width = self.rows, max(kind.width for kind in self.kinds)
+        kinds = tuple(kind if isinstance(kind, Kind) else kind_named(kind) for kind in self.kinds)
+        object.__setattr__(self, "kinds", kinds)
+        rows, width = self.rows, max(kind.width for kind in kinds)
         if not isinstance(rows, np.ndarray) or rows.dtype != np.int32 or rows.shape[1:] != (width,):
             raise InputError(f"Answers.rows must be an int32 array with {width} columns.")
         if not len(rows):
@@ -84,9 +86,12 @@ class Answers:
             or not np.isin(self.kind_of, range(len(self.kinds))).all()  # type: ignore[arg-type]
         ):
             raise InputError("Answers.kind_of must have a position in `kinds` for each row.")
+        is_safe = is_checked or (len(kinds) == 1 and not rows.flags.writeable)
+        object.__setattr__(self, "rows", rows.view() if is_safe else rows.copy())
         if not is_checked:
+            for _, where, own in self.by_kind() if len(kinds) > 1 else ():
+                write_rows(self.rows, where, own)
             self._check_rows()
-        object.__setattr__(self, "rows", rows.view())
         self.rows.flags.writeable = False
 
     def _check_rows(self) -> None:
@@ -116,8 +121,7 @@ class Answers:
         """These questions, with the options that `choose` names for each row, in turn."""
         arranged = np.empty_like(self.rows)
         for kind, where, rows in self.by_kind():
-            picks = list(choose(kind, rows).T[: kind.n_picks])
-            write_rows(arranged, where, kind.answered(list(rows.T), picks))
+            write_rows(arranged, where, kind.answered(rows, choose(kind, rows)))
         return replace(self, rows=arranged, is_checked=True)
 
     def reordered(self, keep: NDArray[np.bool_]) -> "Answers":
@@ -127,16 +131,11 @@ class Answers:
         return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
 
     def swapped(self) -> "Answers":
-        """What the answers say if near and far were mistaken for one another."""
-        opposites = [kind.opposite for kind in self.kinds]
-        if None in opposites:
-            raise InputError(
-                f"Answers of the kind {self.kinds[opposites.index(None)]} cannot be swapped."
-            )
-        reading = dict(zip(self.kinds, filter(None, opposites), strict=True))
+        """What the answers say if near and far were mistaken. Kinds without an opposite stay."""
+        reading = {kind: kind.opposite or (kind, list(range(kind.width))) for kind in self.kinds}
         arranged = np.empty_like(self.rows)
         for kind, where, rows in self.by_kind():
-            write_rows(arranged, where, [rows[:, column] for column in reading[kind][1]])
+            write_rows(arranged, where, rows[:, reading[kind][1]])
         return replace(self, rows=arranged, kinds=tuple(kind for kind, _ in reading.values()))
 
     def in_words(self, row: int) -> str:
@@ -147,10 +146,8 @@ class Answers:
     @property
     def chance(self) -> NDArray[np.float64]:
         """For each row, the accuracy of guessing."""
-        chances = np.empty(len(self))
-        for kind, where, _ in self.by_kind():
-            chances[where] = kind.chance
-        return chances
+        chances = np.array([kind.chance for kind in self.kinds])
+        return chances.repeat(len(self)) if self.kind_of is None else chances[self.kind_of]
 
     def details(self) -> dict[str, Any]:
         """The columns beside `rows` that these answers have."""
@@ -175,16 +172,21 @@ class Answers:
         return len(self.rows)
 
     def __getitem__(self, selection: Any) -> "Answers":
-        chosen = np.atleast_1d(np.arange(len(self))[selection])
-        columns = {name: column[chosen] for name, column in self.details().items()}
-        if self.kind_of is not None:
-            columns["kind_of"] = self.kind_of[chosen]
-        return replace(
-            self, rows=self.rows.take(chosen, axis=0), account=None, is_checked=True, **columns
-        )
+        if isinstance(selection, slice):
+            chosen = np.arange(*selection.indices(len(self)))
+        else:
+            chosen = np.atleast_1d(np.arange(len(self))[selection])
+        rows = self.rows.take(chosen, axis=0)
+        changes = {name: column[chosen] for name, column in self.details().items()}
+        if self.kind_of is not None and len(chosen):  # only the kinds that are left
+            left, kind_of = np.unique(self.kind_of[chosen], return_inverse=True)
+            changes["kinds"] = kinds = tuple(self.kinds[number] for number in left)
+            changes["kind_of"] = kind_of.astype(np.uint16) if len(kinds) > 1 else None
+            rows = np.ascontiguousarray(rows[:, : max(kind.width for kind in kinds)])
+        return replace(self, rows=rows, account=None, is_checked=True, **changes)
 
     def __repr__(self) -> str:
-        kinds = ", ".join(str(kind) for kind, *_ in self.by_kind())
+        kinds = ", ".join(map(str, self.kinds))
         return f"<Answers: {len(self):,} about {len(self.items):,} items ({kinds})>"
 
 
@@ -195,7 +197,7 @@ def refuse_too_many(n_answers: int, n_items: int = 0) -> None:
         raise InputError(f"{n_items:,} items are too many. The limit is {MAX_ITEMS:,}.")
 
 
-def write_rows(rows: Rows, where: Selection, columns: list[Rows]) -> None:
-    """Put these columns in the selected rows, and fill what is left with the first."""
-    for place in range(rows.shape[1]):
-        rows[where, place] = columns[place if place < len(columns) else 0]
+def write_rows(rows: Rows, where: Selection, own: Rows) -> None:
+    """Put narrower rows in the selected ones, and fill what is left with their first item."""
+    rows[where, : own.shape[1]] = own
+    rows[where, own.shape[1] :] = own[:, :1]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from nearer.errors import InputError
 
 Pairs = tuple[tuple[int, int], ...]  # of columns
-Columns = Sequence[NDArray[Any]]
 
 MAX_OPTIONS = 100
 MAX_UNORDERED_PICKS = 10  # their likelihood sums over every subset
@@ -37,6 +36,20 @@ class Kind:
     family: str
     n_options: int = 2
     n_picks: int = 1
+
+    def __post_init__(self) -> None:
+        # The kernels trust these numbers.
+        n_items = len(_FIXED_COLUMNS.get(self.family, ()))
+        if self.family in ("rank", "pick"):
+            most = MAX_UNORDERED_PICKS if self.family == "pick" else MAX_OPTIONS
+            is_valid = 1 <= self.n_picks < self.n_options <= MAX_OPTIONS and self.n_picks <= most
+        else:
+            is_valid = bool(n_items) and (self.n_picks, self.n_options) == (
+                1,
+                len(self.option_pairs),
+            )
+        if not is_valid or (self.family == "triplet" and self.n_options != 2):
+            raise InputError(f"There is no such kind of question as {self!r}.")
 
     def __str__(self) -> str:
         if self.family in _FIXED_COLUMNS:
@@ -116,13 +129,26 @@ class Kind:
                 repeats[block] |= ((a == c) & (b == d)) | ((a == d) & (b == c))
         return repeats
 
-    def answered(self, columns: Columns, picks: Columns) -> list[NDArray[Any]]:
-        """A question's columns as an answer's. `picks` are positions among the options, in turn."""
-        anchors = list(columns[: self.has_anchor])
-        size = 2 if self.family == "quadruplet" else 1
-        sides = [_to_front(columns[len(anchors) + at :: size], picks) for at in range(size)]
-        options = [column for option in zip(*sides, strict=True) for column in option]
-        return [*options[1:], options[0]] if self.family == "odd-one-out" else anchors + options
+    def answered(self, rows: NDArray[np.int32], picks: NDArray[np.integer]) -> NDArray[np.int32]:
+        """Questions as answers. `picks` has a column for each turn, of positions of options."""
+        options = np.arange(self.has_anchor, self.width).reshape(self.n_options, -1)
+        if self.n_picks == 1:  # a look-up is much faster than sorting every row
+            orders = np.argsort(1 - np.eye(self.n_options), kind="stable")
+        else:
+            turns = np.full((len(rows), self.n_options), self.n_picks, np.int8)
+            np.put_along_axis(turns, picks[:, : self.n_picks], np.arange(self.n_picks), axis=1)
+            orders = np.argsort(turns, kind="stable")
+        if self.family == "odd-one-out":
+            orders = np.roll(orders, -1, axis=1)
+        columns = np.pad(
+            options[orders].reshape(len(orders), -1), ((0, 0), (int(self.has_anchor), 0))
+        )
+        arranged = np.empty_like(rows)
+        for begin in range(0, len(rows), _ROWS_PER_BLOCK):
+            block = slice(begin, begin + _ROWS_PER_BLOCK)
+            own = columns.take(picks[block, 0], axis=0) if self.n_picks == 1 else columns[block]
+            arranged[block] = rows[block].take(own + self.width * np.arange(len(own))[:, None])
+        return arranged
 
     @property
     def opposite(self) -> "tuple[Kind, list[int]] | None":
@@ -157,21 +183,21 @@ MOST_CENTRAL = Kind("most-central", 3)
 FIXED_KINDS = (TRIPLET, QUADRUPLET, ODD_ONE_OUT, MOST_CENTRAL)
 
 
-def _to_front(options: Columns, picks: Columns) -> list[NDArray[Any]]:
-    """Move the picked options to the front, the last pick first. The others keep their order."""
-    options, waiting = list(options), list(picks)
-    while waiting:
-        pick, front = waiting.pop(), options[0]
-        for place in range(len(options) - 1, 0, -1):
-            front = np.where(pick == place, options[place], front)
-            options[place] = np.where(pick >= place, options[place - 1], options[place])
-        options[0] = front
-        waiting = [earlier + (earlier < pick) for earlier in waiting]
-    return options
+class KindName(NamedTuple):
+    family: str
+    n_picks: int | None  # where the name has them
+    n_options: int | None
+
+    @property
+    def has_any_width(self) -> bool:
+        return self.family not in _FIXED_COLUMNS
+
+    @property
+    def has_anchor(self) -> bool:
+        return self.has_any_width or self.family == "triplet"
 
 
-def parse_kind(name: object) -> tuple[str, int | None, int | None]:
-    """The family, and the numbers of picks and of options if the name has them."""
+def parse_kind(name: object) -> KindName:
     found = _NAME.fullmatch(re.sub(r"[\s_]+", "-", str(name).strip().casefold()))
     if not found:
         raise InputError(
@@ -179,11 +205,11 @@ def parse_kind(name: object) -> tuple[str, int | None, int | None]:
             f"{name!r}. The last two take numbers, as in rank-2 or pick-3-of-8."
         )
     n_picks, n_options = (None if number is None else int(number) for number in found.group(3, 4))
-    return found[1] or found[2], n_picks, n_options
+    return KindName(found[1] or found[2], n_picks, n_options)
 
 
-def kind_named(name: object, width: int | None = None, n_chosen: int | None = None) -> Kind:
-    """The kind for a name, in rows of `width` items of which `n_chosen` are known to be chosen.
+def kind_named(name: object, width: int | None = None) -> Kind:
+    """The kind for a name, in rows of `width` items.
 
     Where no number says otherwise, "rank" ranks all the options and "pick" picks one.
     """
@@ -195,7 +221,7 @@ def kind_named(name: object, width: int | None = None, n_chosen: int | None = No
     else:
         n_options = (width or 0) - 1 if n_options is None else n_options
         if n_picks is None:
-            n_picks = n_chosen or (n_options if family == "rank" else 1)
+            n_picks = n_options if family == "rank" else 1
         kind = _with_anchor(family, n_picks, n_options)
     if width not in (None, kind.width):
         raise InputError(

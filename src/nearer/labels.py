@@ -1,7 +1,7 @@
 """Item labels: their order, finding them, and naming them in messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,11 @@ Labels = NDArray[Any]  # numbers, or Python strings
 
 _DIGITS = re.compile(r"([0-9]{1,30})")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def is_frame(source: object) -> bool:
+    """Whether it is a table with named columns, from pandas or Polars."""
+    return hasattr(source, "to_numpy") and hasattr(source, "columns")
 
 
 def is_number(label: str) -> bool:
@@ -27,6 +32,15 @@ def sort_naturally(labels: Sequence[str]) -> list[str]:
         return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
     return sorted(sorted(labels), key=parts)
+
+
+def numbered_labels(
+    cells: Sequence[str], sort: Callable[[list[str]], list[str]] = sort_naturally
+) -> tuple[list[str], list[int]]:
+    """The distinct labels in order, and each cell's position among them. A blank is -1."""
+    labels = sort(list(set(cells) - {""}))
+    position = {label: at for at, label in enumerate(labels)}
+    return labels, [position.get(cell, -1) for cell in cells]
 
 
 def are_distinct(labels: Labels) -> bool:

@@ -19,7 +19,7 @@ from nearer.report.swaps import describe_rival
 from nearer.study import fitting
 from nearer.study.assessment import assess
 from nearer.study.methods import method_named
-from nearer.study.orientation import better_reading
+from nearer.study.orientation import better_reading, parts_to_check
 from nearer.study.settings import settings_of
 
 
@@ -69,6 +69,14 @@ def run(
 def _stop_if_swapped(answers: Answers, options: ReadOptions) -> None:
     """Even a known tool's export says nothing of an instruction to pick the least alike."""
     with showing_progress("Checking the order of the columns"):
-        rival = better_reading(answers, may_rotate=options.choice is None)
-    if rival:
-        raise InputError(describe_rival(answers, rival))
+        suspects = [
+            (source, part, rival)
+            for source, part in parts_to_check(answers)
+            if (rival := better_reading(part, may_rotate=options.choice is None))
+        ]
+    n_swapped = sum(len(part) for source, part, _ in suspects if source)
+    if suspects:
+        # Where only some of the tables are swapped, --swap would spoil the others.
+        is_partial = 0 < n_swapped < 0.9 * len(answers)
+        source, part, rival = next(each for each in suspects if each[0] or not is_partial)
+        raise InputError(describe_rival(part, rival, source))

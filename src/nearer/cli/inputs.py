@@ -22,7 +22,7 @@ def read_aloud(sources: Sequence[Path], options: ReadOptions) -> tuple[Answers, 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FitWarning)
         answers = read_with(sources, options)
-    if answers.account and answers.account.origins != {"questions"}:
+    if answers.account and not answers.account.are_questions:
         note(str(answers.account))
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     for text in notes:

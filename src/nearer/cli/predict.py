@@ -35,5 +35,5 @@ def run(model: Path, source: Path, options: ReadOptions, output: Path | None) ->
     predicted = fitted.answer(bare)
     probability = fitted.probabilities(predicted).max(axis=1)
     write_tables({output: answers_table(predicted).with_columns(probability=probability)})
-    if questions.account and "questions" not in questions.account.origins:
+    if questions.account and not questions.account.are_questions:
         note(f"The map agrees with {fitted.accuracy(questions):.1%} of the answers in {source}.")

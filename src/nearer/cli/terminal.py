@@ -10,10 +10,12 @@ from pathlib import Path
 import polars as pl
 
 from nearer import progress
+from nearer.errors import InputError
 from nearer.io.atomic import write_atomically
 
 _QUIET_SECONDS = 1.0
 _ROWS_PER_WRITE = 100_000
+_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".npy", ".npz", ".mat", ".zip", ".gz")
 
 
 def note(message: str) -> None:
@@ -57,6 +59,9 @@ def showing_progress(task: str) -> Iterator[None]:
 
 def write_tables(tables: Mapping[Path | None, pl.DataFrame]) -> None:
     """Each to its file, or to standard output under the key None."""
+    for path in filter(None, tables):
+        if path.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"Cannot write {path}: the table is CSV, so end its name in .csv.")
     write_atomically({path: table.write_csv for path, table in tables.items() if path})
     if None in tables:
         # Python does the writing, so that a closed pipe is an error that Typer ends quietly on.

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearer.account import Reason, SetAside
+from nearer.account import Account, Part, Reason, SetAside
+from nearer.answers import Answers
 from nearer.errors import InputError
 from nearer.io.triage import ANSWER, NO_ROW, REASONS, Triage
 from nearer.labels import name_some
@@ -24,12 +25,60 @@ def tally(triage: Triage) -> Counter[Reason]:
     return +Counter(dict(zip(REASONS, counts, strict=False)))
 
 
-def set_aside(triages: Sequence[Triage]) -> dict[Reason, SetAside]:
+def account_of(
+    answers: Answers, triages: Sequence[Triage], starts: Sequence[int], *, is_swapped: bool
+) -> Account:
+    """`starts` has the position in `answers` at which each table's begin."""
     total = sum(map(tally, triages), Counter[Reason]())
-    return {why: SetAside(total[why], _places(triages, [why])[0]) for why in REASONS if total[why]}
+    parts = tuple(
+        Part(
+            triage.cells.table.source,
+            _in_words(triage),
+            slice(start, start + len(triage.answers or ())),
+        )
+        for triage, start in zip(triages, starts, strict=True)
+    )
+    first = next(at for at, triage in enumerate(triages) if triage.answers is not None)
+    return Account(
+        parts=parts,
+        example=answers.in_words(starts[first]),
+        example_place=triages[first].cells.table.place(
+            int((triages[first].fates == ANSWER).argmax())
+        ),
+        n_answers=len(answers),
+        n_items=len(answers.items),
+        n_lines_above=sum(triage.cells.table.n_lines_above for triage in triages),
+        set_aside={
+            why: SetAside(total[why], _places(triages, why)[0]) for why in REASONS if total[why]
+        },
+        are_questions=any(triage.cells.layout.origin == "questions" for triage in triages),
+        is_swapped=is_swapped,
+    )
+
+
+def _in_words(triage: Triage) -> str:
+    layout, names = triage.cells.layout, triage.cells.table.names
+
+    def named(columns: Sequence[int]) -> str:
+        return ", ".join(names[column].strip() for column in columns)
+
+    parts = [f"items in {named(layout.item_names[0] if triage.cells.names else layout.items)}"]
+    if triage.coding:
+        parts.append(f"the choice in {named(layout.choice)}, as {triage.coding}")
+    parts += [
+        f"{role.replace('_', ' ')} in {names[at].strip()}"
+        for role, at in layout.details.items()
+        if role != names[at]
+    ]
+    return f"{layout.title} ({'; '.join(parts)})"
 
 
 def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
+    if not triages:
+        return
+    for triage in triages:
+        if triage.cells.layout.origin == "questions":
+            refuse_any_loss(triage)
     n_answers = [int(np.count_nonzero(triage.fates == ANSWER)) for triage in triages]
     tallies = list(map(tally, triages))
     for triage, answered, counts in zip(triages, n_answers, tallies, strict=True):
@@ -38,6 +87,8 @@ def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
         column = triage.cells.layout.details.get("query_id")
         is_unique = column is None or "uid" in triage.cells.table.names[column].casefold()
         faults = [*FAULTS, *([] if is_unique else [Reason.RESENT])]
+        if triage.cells.layout.origin != "tool" and triage.cells.layout.choice_values:
+            faults.remove(Reason.NO_OPTION)  # the user has said that other values are no choice
         if sum(counts[why] for why in faults) > max(_MOST_FAULTY_SHARE * n_questions, _FEW_ROWS):
             raise _wrong_reading([triage], faults, n_questions)
     total = sum(tallies, Counter[Reason]())
@@ -51,15 +102,19 @@ def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
         raise InputError(f"There are no answers in {triages[0].cells.table.source}.")
 
 
-def refuse_any_loss(triage: Triage) -> None:
+def refuse_any_loss(triage: Triage, advice: str = "") -> None:
     """Where a caller matches results to rows, none can be left out."""
     if len(rows := np.flatnonzero(triage.fates != ANSWER)):
         fate, cells = triage.fates[rows[0]], triage.cells
-        reason = Reason.MISSING_ITEM if fate in (0, NO_ROW) else REASONS[fate]
+        reason = (
+            REASONS[fate]
+            if fate != NO_ROW and REASONS[fate] != Reason.OTHER_SCREEN
+            else Reason.MISSING_ITEM
+        )
         items = [cells.labels[label] if label >= 0 else None for label in cells.items[rows[0]]]
         raise InputError(
             f"Cannot use {cells.table.place(int(rows[0]))} ({name_some(np.array(items, object))}): "
-            f"{reason.value}. nearer.read sets such rows aside."
+            f"{reason.value}.{advice}"
         )
 
 
@@ -70,26 +125,26 @@ def _wrong_reading(triages: Sequence[Triage], reasons: Sequence[Reason], n_rows:
         f"{sum(total[why] for why in reasons):,} of {n_rows:,} rows in {source} cannot be used, so "
         f"it is probably wrong to read it as {cells.layout.title}.",
         *(
-            f"  {total[why]:,}: {why.value}, as in {'; '.join(_places(triages, [why]))}"
+            f"  {total[why]:,}: {why.value}, as in {'; '.join(_places(triages, why))}"
             for why in reasons
             if total[why]
         ),
     ]
-    if len(rows := np.flatnonzero(triages[0].fates == REASONS.index(Reason.NO_OPTION))):
+    if len(rows := triages[0].rows_with(Reason.NO_OPTION)):
         words = [cells.words[word] for word in np.unique(cells.choices[rows]) if word >= 0]
         lines.append(
             f"The choices there are {name_some(np.array(words, object))}. If those are keys or "
-            "codes, give the one for each option in turn, as in --choice-values f,j."
+            "codes, give the one for each option in turn, as in --choice-values f,j or 1,2."
         )
     if Reason.RESENT in reasons and total[Reason.RESENT]:
         lines.append('If rows with the same query id are genuine repeats, pass --query-id "".')
     return InputError("\n".join([*lines, "Check --kind, --columns and --choice."]))
 
 
-def _places(triages: Sequence[Triage], reasons: Sequence[Reason]) -> list[str]:
+def _places(triages: Sequence[Triage], reason: Reason) -> list[str]:
     places: list[str] = []
     for triage in triages:
-        rows = np.flatnonzero(np.isin(triage.fates, [REASONS.index(why) for why in reasons]))
+        rows = triage.rows_with(reason)
         places += map(triage.cells.table.place, rows[: _MOST_PLACES - len(places)].tolist())
         if len(places) == _MOST_PLACES:
             break

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
 from nearer.kinds import Kind, kind_for, kind_named
-from nearer.labels import Labels
+from nearer.labels import Labels, is_frame
 
 # What the numbers in an array are: row numbers, whole numbers from 0 up, or any labels.
 Numbers = Literal["rows", "ids", "labels"]
@@ -24,7 +24,7 @@ def as_answers(
     answers = _convert(source, y, is_answered=y is None, numbers="rows", kind=kind)
     if n_objects is None or n_objects == len(answers.items):
         return answers
-    if isinstance(source, Answers) or _is_frame(source) or answers.items.dtype.kind != "i":
+    if isinstance(source, Answers) or is_frame(source) or answers.items.dtype.kind != "i":
         raise InputError(
             f"n_objects={n_objects!r} applies to arrays of ids. These answers have "
             f"{len(answers.items):,} labelled items."
@@ -64,10 +64,6 @@ def as_questions(
     )
 
 
-def _is_frame(source: Any) -> bool:
-    return hasattr(source, "shape") and hasattr(source, "columns")
-
-
 def _convert(
     source: Any,
     y: Any,
@@ -83,7 +79,7 @@ def _convert(
         answers = source
     elif isinstance(source, str | PathLike):
         raise InputError(f"Expected answers, not a path. Pass nearer.read({str(source)!r}).")
-    elif _is_frame(source):
+    elif is_frame(source):
         from nearer.io.in_memory import from_labels  # Polars loads only where labels need it
 
         answers = from_labels(source, kind, is_answered=is_answered, usual=usual)
@@ -139,10 +135,12 @@ def _from_array(table: NDArray[Any], numbers: Numbers, kind: Kind) -> Answers:
                 f"is too large to be a row number (the limit is {MAX_ITEMS - 1:,}). "
                 "Pass a data frame to treat ids as labels",
             )
-        return Answers(np.arange(largest + 1), table.astype(np.int32, order="C"), kinds=(kind,))
+        rows = table.astype(np.int32, order="C")
+        rows.flags.writeable = False  # or Answers would copy them again
+        return Answers(np.arange(largest + 1), rows, kinds=(kind,))
     _refuse(table, table >= 2**63, "is too large to be an id")
-    items, rows = np.unique(table.astype(np.int64), return_inverse=True)
-    return Answers(items, rows.reshape(table.shape).astype(np.int32), kinds=(kind,))
+    items, places = np.unique(table.astype(np.int64), return_inverse=True)
+    return Answers(items, places.reshape(table.shape).astype(np.int32), kinds=(kind,))
 
 
 def _refuse(table: NDArray[Any], is_wrong: NDArray[np.bool_], fault: str) -> None:

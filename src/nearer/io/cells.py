@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,21 @@ from nearer.answers import MEASURES, refuse_too_many
 from nearer.errors import FitWarning, InputError
 from nearer.io.codebook import Codebook, Codes
 from nearer.io.layouts import Layout, plain_name
-from nearer.io.spelling import as_list, as_meant, half_float_ids, is_id, is_missing_word
+from nearer.io.spelling import (
+    as_list,
+    as_meant,
+    half_float_ids,
+    is_id,
+    is_missing_word,
+    without_markup,
+)
 from nearer.io.table import Table, Wanted
 from nearer.kinds import MAX_OPTIONS
-from nearer.labels import sort_naturally
+from nearer.labels import numbered_labels
 from nearer.tags import Tags
+
+# Nobody takes this many seconds over a typical answer, or this few milliseconds.
+_LEAST_MILLISECONDS = 100
 
 
 @dataclass
@@ -26,7 +36,7 @@ class Cells:
     layout: Layout
     labels: list[str]  # sorted naturally
     items: Codes  # positions in `labels`, or -1; a list in a cell takes several columns
-    has_lists: bool
+    may_hold_lists: bool
     words: list[str]  # what the choices say
     choices: Codes  # positions in `words`, or -1
     names: dict[str, str]  # for the labels, where the table has them
@@ -37,27 +47,47 @@ class Cells:
     def of(cls, table: Table, layout: Layout) -> "Cells":
         measures = {role: at for role, at in layout.details.items() if role in MEASURES}
         tagged = {role: at for role, at in layout.details.items() if role not in MEASURES}
-        groups = [layout.items, layout.choice, layout.item_names, *([at] for at in tagged.values())]
-        loaded = table.load(Wanted(groups, list(measures.values())))
-        item_book, choice_book, name_book, *tag_books = loaded.codebooks
-        # Only a column of options may hold lists. Elsewhere "[1]" is a label.
-        may_hold_lists = len(layout.items) < 3
-        labels, items = _entries(item_book, table, split=may_hold_lists)
-        refuse_too_many(0, len(labels))
-        words, choices = _entries(choice_book, table, split=True)
-        details: dict[str, Any] = dict(zip(measures, loaded.numbers, strict=True))
-        for role, book in zip(tagged, tag_books, strict=True):
-            details[role] = _tags(book, role, layout)
-        headers = _repeated_headers(table, layout, labels, items)
-        no_rows = np.union1d(loaded.empty_rows, headers)
-        cells = cls(
-            table, layout, labels, items, may_hold_lists, words, choices, {}, details, no_rows
+        choice_groups = (
+            [[at] for at in layout.choice] if layout.has_rival_choices else [layout.choice]
         )
+        groups = [
+            layout.items,
+            *choice_groups,
+            *layout.item_names,
+            *([at] for at in tagged.values()),
+        ]
+        loaded = table.load(Wanted(groups, list(measures.values())))
+        books = iter(loaded.codebooks)
+
+        may_hold_lists = len(layout.items) < 3  # elsewhere "[1]" is a label
+        labels, items = _entries(next(books), table, split=may_hold_lists)
+        refuse_too_many(0, len(labels))
+        if may_hold_lists and layout.origin == "tool":
+            labels, items = _without_markup(labels, items)
+        no_rows = np.union1d(loaded.empty_rows, _repeated_headers(table, layout, labels, items))
         items[no_rows] = -1
+
+        rivals = [_entries(next(books), table, split=True, labels=labels) for _ in choice_groups]
+        is_question = (items[:, 2:] >= 0).any(axis=1) if len(rivals) > 1 else slice(0)
+        best = int(np.argmax([(codes[is_question, :1] >= 0).sum() for _, codes in rivals]))
+        layout = replace(layout, choice=tuple(choice_groups[best]))
+        cells = cls(table, layout, labels, items, may_hold_lists, *rivals[best], {}, {}, no_rows)
         cells._blank_missing_words()
         cells._refuse_slips()
-        cells.names = _names(name_book, cells) if layout.item_names else {}
+
+        for columns in layout.item_names:
+            book = next(books)
+            if not cells.names and (names := _names(book, cells)):
+                cells.names, cells.layout = names, replace(layout, item_names=(columns,))
+        for role, book in zip(tagged, books, strict=True):
+            cells.details[role] = _tags(book, role, layout)
+        for role, numbers in zip(measures, loaded.numbers, strict=True):
+            cells.details[role] = _in_seconds(numbers) if role == "response_time" else numbers
         return cells
+
+    @property
+    def kind_name(self) -> str:
+        return self.layout.kind or ("pick" if self.may_hold_lists else "triplet")
 
     def first_use(self, label: int) -> str:
         return self.table.place(int((self.items == label).argmax()) // self.items.shape[1])
@@ -84,7 +114,7 @@ class Cells:
                 "Save all the item columns as whole numbers."
             )
         last_column, n_rows = len(self.table.names) - 1, len(self.items)
-        if not self.table.ends_abruptly or self.has_lists or n_rows < 2:
+        if not self.table.ends_abruptly or self.may_hold_lists or n_rows < 2:
             return
         for columns, texts, codes in (
             (self.layout.items, self.labels, self.items),
@@ -102,18 +132,21 @@ class Cells:
                 )
 
 
-def _entries(book: Codebook, table: Table, *, split: bool) -> tuple[list[str], Codes]:
-    """The distinct labels, sorted, and each row's. A blank is -1."""
+def _entries(
+    book: Codebook, table: Table, *, split: bool, labels: Sequence[str] = ()
+) -> tuple[list[str], Codes]:
+    """The distinct entries, sorted, and each row's. A blank is -1. `labels` are never split."""
     cells = book.cells()
-    lists = [as_list(cell) for cell in cells] if split else []
+    whole = {label for label in labels if label.startswith("[")}
+    lists = [None if cell in whole else as_list(cell) for cell in cells] if split else []
     if not any(entries is not None for entries in lists):
-        labels, positions = _sorted_labels(cells, table)
-        return labels, book.rows(positions)
+        distinct, positions = _sorted_labels(cells, table)
+        return distinct, book.rows(positions)
     entries = [
         [cell] if found is None else found[: MAX_OPTIONS + 1]
         for cell, found in zip(cells, lists, strict=True)
     ]
-    labels, positions = _sorted_labels([entry for row in entries for entry in row], table)
+    distinct, positions = _sorted_labels([entry for row in entries for entry in row], table)
     lengths = np.array([*map(len, entries), 0])
     spread = np.full((len(lengths), lengths.max()), -1, np.int32)
     spread[np.arange(lengths.max()) < lengths[:, None]] = positions
@@ -123,16 +156,30 @@ def _entries(book: Codebook, table: Table, *, split: bool) -> tuple[list[str], C
         1 if at == 0 < len(columns) - 1 else lengths[codes].max()
         for at, codes in enumerate(columns)
     ]
-    return labels, np.hstack(
+    return distinct, np.hstack(
         [spread[codes, :width] for codes, width in zip(columns, widths, strict=True)]
     )
 
 
 def _sorted_labels(cells: list[str], table: Table) -> tuple[list[str], list[int]]:
-    meant = cells if table.is_from_memory else as_meant(cells)
-    labels = sort_naturally(list(set(meant) - {""}))
-    position = {label: at for at, label in enumerate(labels)}
-    return labels, [position.get(label, -1) for label in meant]
+    return numbered_labels(cells if table.is_from_memory else as_meant(cells))
+
+
+def _without_markup(labels: list[str], items: Codes) -> tuple[list[str], Codes]:
+    """A page may show an item in one way as the anchor and in another as an option."""
+    if np.isin(items[:, 1:], items[items[:, 0] >= 0, 0]).any():
+        return labels, items
+    bare, positions = numbered_labels(list(map(without_markup, labels)))
+    merged = np.array([*positions, -1], np.int32)[items]
+    return (bare, merged) if len(bare) < len(labels) else (labels, items)
+
+
+def _in_seconds(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Tools disagree on the unit, and one calls its milliseconds seconds. Salmon's gap is -1."""
+    times = np.where(times >= 0, times, np.nan)
+    sample = times[:: len(times) // 10_000 + 1]
+    is_slow = (sample >= _LEAST_MILLISECONDS).sum() > (sample < _LEAST_MILLISECONDS).sum()
+    return times / 1000 if is_slow else times
 
 
 def _tags(book: Codebook, role: str, layout: Layout) -> Tags:
@@ -141,9 +188,8 @@ def _tags(book: Codebook, role: str, layout: Layout) -> Tags:
         meant = [_sampler(label, layout) for label in meant]
     if role != "participant":  # who may have the initials NA
         meant = ["" if is_missing_word(label) else label for label in meant]
-    labels = sorted(set(meant) - {""})
-    position = {label: at for at, label in enumerate(labels)}
-    return Tags(np.array(labels, object), book.rows([position.get(x, -1) for x in meant])[:, 0])
+    labels, positions = numbered_labels(meant, sorted)
+    return Tags(np.array(labels, object), book.rows(positions)[:, 0])
 
 
 def _sampler(label: str, layout: Layout) -> str:
@@ -159,7 +205,8 @@ def _names(book: Codebook, cells: Cells) -> dict[str, str]:
     names, named = _entries(book, cells.table, split=False)
     pairs = pl.DataFrame({"id": cells.items.ravel(), "name": named.ravel()})
     pairs = pairs.filter(pl.col("id") >= 0).unique()
-    if (pairs["name"] < 0).any():
+    n_ids, pairs = pairs["id"].n_unique(), pairs.filter(pl.col("name") >= 0)
+    if pairs["id"].n_unique() < n_ids:
         return {}
     if not pairs["id"].n_unique() == pairs["name"].n_unique() == pairs.height:
         message = f"The names in {cells.table.source} do not match its ids, so the ids are used."
@@ -174,7 +221,7 @@ def _repeated_headers(
     """Files that were joined end to end repeat their header, perhaps with a byte-order mark."""
     names = [table.names[at].strip().casefold() for at in layout.items]
     position = {name: at for at, name in enumerate(names) if not name.isdecimal()}
-    meaning = [position.get(label.lstrip("\ufeff").casefold(), -1) for label in labels]
+    meaning = [position.get(label.casefold(), -1) for label in labels]
     if (
         layout.origin == "questions"
         or table.is_from_memory

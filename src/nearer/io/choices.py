@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from nearer.account import Reason
 from nearer.errors import InputError
 from nearer.io.cells import Cells
 from nearer.io.codebook import Codes
@@ -31,10 +32,8 @@ _SIDES = [
 
 def option_columns(cells: Cells) -> range:
     """Where the options stand among the items. A quadruplet's are pairs, and stand nowhere."""
-    family = parse_kind(cells.layout.kind or "pick")[0]
-    if family == "quadruplet":
-        return range(0)
-    return range(family in ("triplet", "rank", "pick"), cells.items.shape[1])
+    named = parse_kind(cells.kind_name)
+    return range(named.has_anchor, 0 if named.family == "quadruplet" else cells.items.shape[1])
 
 
 def _codings(cells: Cells) -> dict[str, Sequence[str]]:
@@ -48,13 +47,17 @@ def _codings(cells: Cells) -> dict[str, Sequence[str]]:
     codings: dict[str, Sequence[str]] = {BY_ITEM: ()} if columns else {}
     for first in (0, 1):
         codings[f"its position from {first}"] = [str(first + at) for at in range(count)]
-    if columns and not cells.has_lists:
-        codings["its column"] = [cells.table.names[cells.layout.items[at]] for at in columns]
-    return codings | {
-        _described(words): words
+    sides = [
+        words
         for words in _SIDES
-        if len(words) <= count and (cells.has_lists or len(words) == count)
-    }
+        if len(words) == count or (cells.may_hold_lists and len(words) < count)
+    ]
+    if columns and not cells.may_hold_lists:
+        names = [cells.table.names[cells.layout.items[at]] for at in columns]
+        codings["its column"] = names
+        if "right" in names[0].casefold() and "left" in names[-1].casefold():
+            sides = [words[::-1] if words[0] not in ("1", "true") else words for words in sides]
+    return codings | {_described(words): words for words in sides}
 
 
 def _described(words: Sequence[str]) -> str:
@@ -69,14 +72,11 @@ def picks_under(cells: Cells, coding: str) -> Codes:
     """For each choice of each row, a position among the options, or why there is none."""
     words = [_plain(word) for word in _codings(cells)[coding]]
     ties = _TIES | ({"0"} if sorted(words) == ["-1", "1"] else set())
+    meaning = dict.fromkeys(ties, TIE) | {word: at for at, word in enumerate(words)}
+    if sorted(words) == ["0", "1"] and cells.layout.choice_values:  # R's logicals
+        meaning |= {"true": meaning["1"], "false": meaning["0"]}
     meanings = [
-        words.index(word)
-        if word in words
-        else TIE
-        if word in ties
-        else NOTHING
-        if is_missing_word(word)
-        else NO_OPTION
+        meaning.get(word, NOTHING if is_missing_word(word) else NO_OPTION)
         for word in map(_plain, cells.words)
     ]
     picks = np.array([*meanings, NOTHING], np.int32)[cells.choices]
@@ -87,6 +87,34 @@ def picks_under(cells: Cells, coding: str) -> Codes:
         for position, column in enumerate(option_columns(cells)):
             np.putmask(picks, chosen == cells.items[:, column, None], position)
     return picks
+
+
+def among_offered(picks: Codes, cells: Cells, filled: list[int]) -> Codes:
+    """Positions among only the options in the `filled` columns."""
+    if not picks.shape[1]:
+        return np.full((len(picks), 1), NOTHING, np.int32)
+    offered = [at for at, column in enumerate(option_columns(cells)) if column in filled] or [0, 1]
+    # The negative codes index the end.
+    position = np.full(max(picks.max(initial=0), *offered) + 4, NO_OPTION, np.int32)
+    position[offered], position[[NOTHING, TIE]] = range(len(offered)), [NOTHING, TIE]
+    return position[picks]
+
+
+def faults_of(picks: Codes, n_options: int, kind: str) -> dict[Reason, NDArray[np.bool_]]:
+    named, is_made = parse_kind(kind), picks >= 0
+    is_wrong, is_tied = (picks == NO_OPTION).any(axis=1), (picks == TIE).any(axis=1)
+    is_too_many = np.zeros(len(picks), bool)
+    if picks.shape[1] > 1:
+        ordered, n_chosen = np.sort(picks), is_made.sum(axis=1)
+        is_wrong |= ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1)
+        is_wrong |= (is_made[:, 1:] & ~is_made[:, :-1]).any(axis=1)  # after a gap
+        is_tied |= (n_chosen == n_options) & (named.family != "rank")
+        is_too_many = (n_chosen > 1) & (not named.has_any_width)
+    return {
+        Reason.UNANSWERED: (picks == NOTHING).all(axis=1),
+        Reason.TIED: is_tied & ~is_wrong,
+        Reason.NO_OPTION: is_wrong | is_too_many,
+    }
 
 
 def best_coding(tables: Sequence[Cells], asked: Sequence[NDArray[np.bool_]]) -> str:

@@ -41,8 +41,21 @@ class Codebook:
                 self._through_cache(batch[str(column)], batch[f"hash {column}"].to_numpy(), out)
         self._batches.append(codes)
 
-    def hashes(self) -> list[pl.Expr]:
-        return [pl.col(str(column)).hash().alias(f"hash {column}") for column in self.columns]
+    def hashes(self, schema: pl.Schema) -> list[pl.Expr]:
+        """Equal only where the cells are, also between columns of different types."""
+        hashes = []
+        for column in self.columns:
+            cells, dtype = pl.col(str(column)), schema[str(column)]
+            if dtype.is_float() or (dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128)):
+                cells = cells.cast(pl.Float64 if dtype.is_float() else pl.Int64)
+            elif dtype.is_nested():
+                cells = cells.map_batches(spelled, pl.String)
+            hashes.append(
+                (cells if dtype.is_numeric() else cells.cast(pl.String))
+                .hash()
+                .alias(f"hash {column}")
+            )
+        return hashes
 
     def _through_cache(self, cells: pl.Series, hashes: NDArray[np.uint64], out: Codes) -> None:
         """Polars hashes text several times faster than it looks text up."""
@@ -58,7 +71,7 @@ class Codebook:
             out[new] = np.repeat(codes, np.diff(starts, append=len(new)))
 
     def _look_up(self, cells: pl.Series) -> Codes:
-        codes = as_text(cells).cast(self._coded.dtype).to_physical().cast(pl.Int32)
+        codes = spelled(cells).cast(self._coded.dtype).to_physical().cast(pl.Int32)
         return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
     def cells(self) -> list[str]:
@@ -83,7 +96,7 @@ class Codebook:
         return rows
 
 
-def as_text(cells: pl.Series) -> pl.Series:
+def spelled(cells: pl.Series) -> pl.Series:
     """A whole number is the same id in a column of floats as in one of integers."""
     if cells.dtype.is_float():
         numbers = cells.fill_nan(None)

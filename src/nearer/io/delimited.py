@@ -22,7 +22,17 @@ import polars as pl
 
 from nearer.errors import FitWarning, InputError
 from nearer.io.files import File, decoded
-from nearer.io.table import Grid, Loaded, Sheet, Table, View, Wanted, is_empty, load_batches
+from nearer.io.table import (
+    COMMENT,
+    Grid,
+    Loaded,
+    Sheet,
+    Table,
+    View,
+    Wanted,
+    is_empty,
+    load_batches,
+)
 
 _SEPARATORS = "\t;|, "  # those that are rare within cells come first
 _HEAD_BYTES = 1 << 18
@@ -64,12 +74,17 @@ def _whole_lines(file: File) -> bytes:
 
 def _head(lines: list[str], separator: str, count: int) -> Grid:
     """Line by line, so that a stray quote in a title stays there."""
-    return [next(_cells([line], separator, strict=False), []) for line in lines[:count]]
+    rows = []
+    for line in lines[:count]:
+        row: list[str] = next(_cells([line.removeprefix(COMMENT)], separator, strict=False), [])
+        # NumPy writes its header as a comment. The mark stays with the first cell.
+        rows.append([COMMENT + row[0], *row[1:]] if row and line.startswith(COMMENT) else row)
+    return rows
 
 
 def _cells(lines: Iterable[str], separator: str, *, strict: bool) -> Any:
     if separator == " ":
-        lines = (line.expandtabs(1).strip().removeprefix("# ") + "\n" for line in lines)
+        lines = (line.expandtabs(1).strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -82,12 +97,20 @@ def _table(file: File, lines: list[str], separator: str, start: int, names: list
         and _are_row_names(rows)
     ):
         names = ["", *names]  # R's write.table gives the row names no header
-    is_regular = all(
-        "\r" not in line
-        and f'{separator} "' not in line
-        and not (separator == " " and re.search(r"^[ #]|  |\t| $", line))
-        for line in sample
-    ) and (b"\n" in file.view()[:_HEAD_BYTES])
+    n_named = max((at + 1 for at, name in enumerate(names) if name.strip()), default=len(names))
+    if sum(any(row[n_named:]) for row in rows) <= len(rows) // 2:
+        names = names[:n_named]  # PsychoPy ends every line with a separator
+    has_comments = separator == " " and file.view().find(f"\n{COMMENT}".encode()) >= 0
+    is_regular = (
+        not has_comments
+        and all(
+            "\r" not in line
+            and f'{separator} "' not in line
+            and not (separator == " " and re.search(r"^[ #]|  |\t| $", line))
+            for line in sample
+        )
+        and (b"\n" in file.view()[:_HEAD_BYTES])
+    )
     return _TextTable(file, separator, start, names, is_regular=is_regular)
 
 
@@ -105,7 +128,7 @@ class _TextTable(Table):
         super().__init__(file.source, names, self._place, self._scan, ends_abruptly=ends_abruptly)
         self._file, self._separator, self._start = file, separator, start
         self._is_regular = is_regular
-        self._schema = {str(column): pl.String for column in range(len(names))}
+        self._schema = pl.Schema({str(column): pl.String() for column in range(len(names))})
         self._lines = array("q")  # on which each row starts, unless each takes one
 
     def _place(self, row: int) -> str:
@@ -114,8 +137,8 @@ class _TextTable(Table):
     def load(self, wanted: Wanted) -> Loaded:
         if self._is_regular:
             with suppress(pl.exceptions.PolarsError, _IrregularError):
-                return load_batches(wanted, self._quickly)
-        return load_batches(wanted, self._carefully)
+                return load_batches(wanted, self._schema, self._quickly)
+        return load_batches(wanted, self._schema, self._carefully)
 
     def _scan(self, columns: list[int]) -> pl.LazyFrame:
         return pl.scan_csv(
@@ -153,7 +176,10 @@ class _TextTable(Table):
 
     def _rows(self) -> Iterator[list[str]]:
         text = io.TextIOWrapper(io.BytesIO(self._file.text().encode()), "utf-8")
-        rows = _cells(islice(text, self._start, None), self._separator, strict=True)
+        lines: Iterable[str] = islice(text, self._start, None)
+        if self._separator == " ":
+            lines = ("" if line.startswith(COMMENT) else line for line in lines)
+        rows = _cells(lines, self._separator, strict=True)
         width, line = len(self.names), self._start + 1
         try:
             for row in rows:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,6 @@ from nearer.labels import as_text
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 
 
-def is_frame(source: Any) -> bool:
-    return hasattr(source, "shape") and hasattr(source, "columns")
-
-
 def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
     """From pandas or Polars."""
     names = [str(column) for column in frame.columns]
@@ -31,15 +27,18 @@ def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
     return sheet_of(table, has_header=_are_given(names))
 
 
-def array_sheet(array: NDArray[Any], file: str | None = None, name: str = "") -> Sheet:
-    """From a matrix or a record array, in a file or else in memory."""
+def array_sheet(
+    array: NDArray[Any], file: str | None = None, name: str = "", beside: Mapping[str, Any] = {}
+) -> Sheet:
+    """From a matrix or a record array, in a file or else in memory. `beside` are more columns."""
     source = f"{name!r} in {file}" if name else file or "the array"
     fields = list(array.dtype.names or ())
+    columns = [*([array[field] for field in fields] or array.T), *beside.values()]
     table = Table(
         source,
-        fields or numbered(array.shape[1]),
+        [*(fields or numbered(array.shape[1])), *beside],
         (lambda row: f"row {row + 1} of {source}") if file else row_number,
-        selecting(lambda at: array[fields[at]] if fields else array[:, at]),
+        selecting(columns.__getitem__),
         is_from_memory=file is None,
     )
     return sheet_of(table, has_header=bool(fields), name=name)

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
-from nearer.io.frames import array_sheet, frame_sheet, is_frame
+from nearer.io.frames import array_sheet, frame_sheet
 from nearer.io.headers import Recognised, UnknownLayoutError, recognise
 from nearer.io.options import ReadOptions
-from nearer.io.sources import Found, input_files, sheets_in, unpacked
+from nearer.io.sources import Found, folders_skipped, input_files, sheets_in, unpacked
 from nearer.io.table import Sheet
-from nearer.labels import name_some
+from nearer.labels import is_frame, name_some
 
 
 def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | Answers]:
@@ -26,10 +27,7 @@ def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | An
     tables: dict[int, list[Recognised | Answers]] = {}
     unknown: dict[int, UnknownLayoutError] = {}
     headers: list[list[str]] = []
-    for number, entry in [
-        *enumerate(entries),
-        *enumerate(entries),
-    ]:  # again with the others' headers
+    for number, entry in 2 * list(enumerate(entries)):  # again, with the others' headers
         if isinstance(entry, Answers):
             tables[number] = [entry]
         elif number not in tables and (headers or number not in unknown):
@@ -62,14 +60,15 @@ def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet
             for path, is_from_folder in input_files([source]).items():
                 if not (is_from_folder and path.resolve() == names):
                     entries += unpacked(path, is_from_folder=is_from_folder)
+            if skipped := folders_skipped(Path(source)):
+                message = f"Folders within {source} were not read: {name_some(np.array(skipped))}."
+                warnings.warn(message, FitWarning, stacklevel=5)
         elif isinstance(source, Answers):
             entries.append(source)
-        elif is_frame(source):
-            entries.append(
-                frame_sheet(
-                    source, f"data frame {number}" if len(sources) > 1 else "the data frame"
-                )
-            )
+        elif isinstance(source, pl.LazyFrame) or is_frame(source):
+            frame = source.collect() if isinstance(source, pl.LazyFrame) else source
+            name = f"data frame {number}" if len(sources) > 1 else "the data frame"
+            entries.append(frame_sheet(frame, name))
         elif isinstance(source, np.ndarray) and source.ndim == 2 - bool(source.dtype.names):
             entries.append(array_sheet(source))
         else:
@@ -99,6 +98,7 @@ def _tables_of(
         if not chosen:
             raise InputError(f"{source} has no table {options.sheet!r}. It has {_names(sheets)}.")
         return list(map(table_in, chosen))
+    sheets = [sheet for sheet in sheets if not sheet.is_minor] or sheets
     tables, errors = {}, []
     for number, sheet in enumerate(sheets):
         try:

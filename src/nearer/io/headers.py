@@ -10,7 +10,8 @@ from nearer.errors import FitWarning, InputError
 from nearer.io.layouts import Header, Layout, assumed_layout, layout_under, named_layout
 from nearer.io.options import ReadOptions, listed
 from nearer.io.spelling import is_missing_word
-from nearer.io.table import Grid, Sheet, Table, View, numbered
+from nearer.io.table import COMMENT, Grid, Sheet, Table, View, numbered
+from nearer.kinds import MAX_OPTIONS
 from nearer.labels import is_number
 
 Match = TypeVar("Match")
@@ -51,7 +52,7 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
         has_header = _looks_like_header(view.head(_ROWS_TO_JUDGE_A_HEADER)[start:], len(first))
     is_text = sheet.has_header is None
     names = first if has_header or not is_text else numbered(len(first))
-    table = view.table(start + has_header, names)
+    table = _table_at(view, start, names, has_header=has_header)
     header = Header(sheet.source, table.names)
     if missing := [name for name in columns if not header.find(name)]:
         listing = Header(sheet.source, first).listing()
@@ -65,9 +66,20 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
     layout = assumed_layout(header, options)
     if len(layout.items) < 3 or (layout.kind is None and len(layout.items) != 3):
         raise UnknownLayoutError(
-            f"{sheet.source} has no header, and {len(first):,} columns where a triplet has 3."
-            + (f" Its first row is {', '.join(repr(cell)[:40] for cell in first[:12])}." * is_text)
+            f"{sheet.source} has no header, and {len(first):,} columns where a triplet has 3. "
+            f"{'Its first row is' if is_text else 'They are'} "
+            f"{', '.join(repr(cell)[:40] for cell in first[:12])}."
+            + " If each column is an answer, transpose it." * (len(first) > MAX_OPTIONS)
             + f"\n{_HOW_TO_NAME}"
+        )
+    if (
+        is_text
+        and options.header is None
+        and _is_a_list(view.head(_ROWS_TO_JUDGE_A_HEADER)[start:])
+    ):
+        raise UnknownLayoutError(
+            f"{sheet.source} has no header, and does not look like answers: no label is in more "
+            "than one of its columns. If it holds answers, pass --no-header."
         )
     if is_text and first == ["0", "1", "2"] and options.header is None:
         warnings.warn(
@@ -89,9 +101,15 @@ def under_header(
             for view, row in zip(sheet.views, rows, strict=True):
                 names = _with_blanks_filled(row, siblings)
                 if len(names) > 1 and match(Header(sheet.source, names)):
-                    table = view.table(start + 1, names)
+                    table = _table_at(view, start, names, has_header=True)
                     return table, match(Header(sheet.source, table.names))  # type: ignore[return-value]
     return None
+
+
+def _table_at(view: View, start: int, names: list[str], *, has_header: bool) -> Table:
+    table = view.table(start + has_header, names)
+    table.n_lines_above = sum(any(map(str.strip, row)) for row in view.head(start)[:start])
+    return table
 
 
 def _with_blanks_filled(row: list[str], siblings: Sequence[list[str]]) -> list[str]:
@@ -120,17 +138,32 @@ def _first_row(sheet: Sheet) -> tuple[View, int, list[str]]:
     rows = view.head(2 * _MOST_TITLE_LINES)
     if sheet.has_header is not None:
         return view, 0, rows[0]
-    width = max((filled_width(row) for row in rows if len(row) == usual_width(rows)[0]), default=0)
+    usual = usual_width(rows)[0]
+    width = max((filled_width(row) for row in rows if len(row) == usual), default=0)
     if not width:
         raise UnknownLayoutError(f"{sheet.source} has no table in its first lines.")
+    uses = Counter(cell.strip() for row in rows for cell in row)
     for start, row in enumerate(rows):
         cells = [cell.strip() for cell in row if cell.strip()]
+        if row and row[0].startswith(COMMENT):
+            continue
         # A title has fewer cells than the table. So has a damaged row, which must not be skipped.
         if len(cells) >= min(width, 3) and len(row) >= width - 1:
             return view, start, row[: max(width, filled_width(row))]
-        if cells and all(map(is_number, cells)):
+        if cells and all(is_number(cell) or uses[cell] > 1 for cell in cells):
             return view, start, [*row, *[""] * width][:width]
     return view, 0, [""] * width
+
+
+def _is_a_list(rows: Grid) -> bool:
+    """Of people, say, where each column has values of its own."""
+    rows = [row for row in rows if any(row)]
+    columns = [set(map(str.strip, column)) - {""} for column in zip(*rows, strict=False)]
+    return (
+        1 < len(rows) == max(map(len, columns))
+        and sum(map(len, columns)) == len(set().union(*columns))
+        and not all(is_number(cell) for column in columns for cell in column)
+    )
 
 
 def _looks_like_header(rows: Grid, width: int) -> bool:

@@ -1,16 +1,18 @@
 """Labelled rows that are handed straight to an estimator, where each must stay in its place."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from nearer.answers import Answers
 from nearer.errors import InputError
 from nearer.io.accounting import refuse_any_loss
-from nearer.io.frames import array_sheet, frame_sheet, is_frame
+from nearer.io.frames import array_sheet, frame_sheet
 from nearer.io.headers import recognise
 from nearer.io.options import ReadOptions
-from nearer.io.reading import answers_in, examine, read
+from nearer.io.reading import read, triaged
 from nearer.kinds import Kind
+from nearer.labels import is_frame
 
 
 def from_labels(
@@ -23,9 +25,10 @@ def from_labels(
     )
     if is_answered and found.layout.origin == "tool":
         return read(source, kind=kind)
-    (triage,), (coding,) = examine([found])
-    answers = answers_in(triage, coding)
-    refuse_any_loss(triage)
-    if answers is None:
+    if found.layout.origin == "tool":  # as questions, the options stay in the order shown
+        found = found._replace(layout=replace(found.layout, choice=()))
+    (triage,) = triaged([found])
+    refuse_any_loss(triage, " nearer.read sets such rows aside.")
+    if triage.answers is None:
         raise InputError("There are no answers.")
-    return answers
+    return triage.answers

@@ -1,36 +1,44 @@
-"""Names for numbered items, from a list or a table of two columns."""
+"""Names for numbered items, from a list or a table of numbers and names."""
 
 import csv
+import json
+import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
-from nearer.io.files import File
+from nearer.io import delimited
+from nearer.io.codebook import spelled
+from nearer.io.files import File, opening
+from nearer.io.frames import frame_sheet
 from nearer.io.layouts import plain_name
 from nearer.io.options import ItemNames
 from nearer.io.pooling import relabelled
+from nearer.io.sources import reader_for, sheets_in
 from nearer.io.spelling import from_cell
-from nearer.labels import as_text, is_number
+from nearer.io.table import Grid, Sheet
+from nearer.labels import as_text, is_frame, is_number
 
-_HEADERS = {"name", "names", "label", "labels", "item", "items", "filename", "stimulus", "stimuli"}
+Names = Sequence[Any] | Mapping[Any, Any]
+
+_NAME_HEADERS = ("name", "names", "label", "labels", "filename", "file", "word", "stimulus", "item")
+_ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank is pandas' index
 
 
 def with_names(answers: Answers, given: ItemNames) -> Answers:
     source = str(given) if isinstance(given, str | PathLike) else "labels"
     labels = list(map(as_text, answers.items.tolist()))
-    if unnumbered := [label for label in labels if not is_number(label)]:
-        raise InputError(
-            f"{source} names numbered items, but these have names, such as {unnumbered[0]!r}."
-        )
-    ids = list(map(float, labels))
-    known = _in_file(Path(given)) if isinstance(given, str | PathLike) else given
+    if named := [label for label in labels if not is_number(label)]:
+        raise InputError(f"{source} is for numbered items, and one here is called {named[0]!r}.")
+    ids, known = list(map(float, labels)), _names_in(given, source)
     if not isinstance(known, Mapping):
         known = dict(enumerate(known, _first_id(ids, len(known), source)))
-    by_id = {float(number): str(name) for number, name in known.items()}
+    by_id = {float(number): str(name) for number, name in known.items() if is_number(str(number))}
     names = [by_id.get(number, "") for number in ids]
     if "" in names:
         raise InputError(f"{source} has no name for item {labels[names.index('')]}.")
@@ -41,40 +49,91 @@ def with_names(answers: Answers, given: ItemNames) -> Answers:
     return relabelled(answers, names)
 
 
-def _in_file(path: Path) -> list[str] | dict[float, str]:
-    lines = File.at(path).text().strip().splitlines()
+def _names_in(given: Any, source: str) -> Names:
+    if is_frame(given):
+        return _in_grid(_grid_of(frame_sheet(given)), source)
+    if not isinstance(given, str | PathLike):
+        # A pandas series has its ids in its index, unless that only counts its rows.
+        is_indexed = hasattr(given, "items") and list(given.keys()) != list(range(len(given)))
+        return dict(given.items()) if is_indexed or isinstance(given, Mapping) else list(given)
+    file = File.at(Path(given))
+    if reader_for(file) is delimited.sheets:
+        return _in_grid(_split(file.text().strip().splitlines()), source)
+    if file.suffix == ".json":
+        with opening(file, "JSON"):
+            content = json.loads(file.text())
+        entries = content.values() if isinstance(content, dict) else content
+        if isinstance(content, dict | list) and all(isinstance(name, str) for name in entries):
+            return content
+    if len(sheets := sheets_in(file)) != 1:
+        raise InputError(f"{source} must hold one table of names, not {len(sheets)}.")
+    return _in_grid(_grid_of(sheets[0]), source)
+
+
+def _grid_of(sheet: Sheet) -> Grid:
+    (view,) = sheet.views
+    table = view.table(0, view.head(1)[0])
+    cells = table.select(list(range(len(table.names)))).collect()
+    rows = zip(*(spelled(column).fill_null("") for column in cells), strict=True)
+    return [table.names] * bool(sheet.has_header) + list(map(list, rows))
+
+
+def _split(lines: list[str]) -> Grid:
+    """Into columns only if every line has them, since a name may hold a comma."""
+    filled = [line for line in lines if line.strip()]
     for separator in "\t;,":
-        rows = [
-            row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if any(row)
-        ]
-        for body in (rows, rows[1:]):
-            for at in (0, 1):
-                if len(body) > 1 and all(
-                    len(row) > 1 and is_number(row[at].strip()) for row in body
-                ):
-                    names = {float(row[at]): from_cell(row[1 - at].strip()) for row in body}
-                    if len(names) < len(body):
-                        raise InputError(f"{path} has more than one row for the same number.")
-                    return names
-    names_in_order = [_unquoted(line.strip()) for line in lines if line.strip()]
-    return names_in_order[bool(lines) and plain_name(lines[0]) in _HEADERS :]
+        rows = list(csv.reader(filled, delimiter=separator, skipinitialspace=True))
+        if rows and min(map(len, rows)) == max(map(len, rows)) > 1:
+            has_numbers = any(map(is_number, rows[-1]))
+            if has_numbers or set(map(plain_name, rows[0])) & set(_NAME_HEADERS):
+                return rows
+    if len(filled) > 1 and all(re.match(r"\s*\d+\s+\S", line) for line in filled[1:]):
+        return [[cell.strip('"') for cell in line.strip().split(None, 1)] for line in filled]
+    return [next(csv.reader([line]))[:1] if line.startswith('"') else [line] for line in lines]
 
 
-def _unquoted(line: str) -> str:
-    return from_cell(next(csv.reader([line]))[0] if line.startswith('"') else line)
+def _in_grid(grid: Grid, source: str) -> Names:
+    if not grid or len({len(row) for row in grid}) > 1:
+        raise InputError(f"{source} must have a name on each line, or a number and a name.")
+    columns = [[from_cell(cell.strip()) for cell in column] for column in zip(*grid, strict=True)]
+    header = [plain_name(column[0]) for column in columns]
+    is_numeric = [all(map(is_number, column[1:] or column)) for column in columns]
+    has_header = bool(set(header) & set(_NAME_HEADERS)) or any(
+        numeric and not is_number(column[0])
+        for numeric, column in zip(is_numeric, columns, strict=True)
+    )
+
+    def column_among(wanted: Sequence[str], *, numeric: bool) -> list[int]:
+        fitting = [at for at in range(len(columns)) if is_numeric[at] == numeric]
+        named = [at for name in wanted for at in fitting if has_header and header[at] == name]
+        return named[:1] or [at for at in fitting if not (numeric and has_header and at)]
+
+    names, ids = column_among(_NAME_HEADERS, numeric=False), column_among(_ID_HEADERS, numeric=True)
+    if not names and len(columns) <= 2:  # names that are numbers, such as a stimulus's level
+        names, ids = [len(columns) - 1], [0][: len(columns) - 1]
+    if len(names) != 1 or len(ids) > 1:
+        raise InputError(
+            f"Which columns of {source} hold what is unclear. Head them `id` and `name`."
+        )
+    if not ids:
+        return columns[names[0]][has_header:]
+    numbers = list(map(float, columns[ids[0]][has_header:]))
+    if len(set(numbers)) < len(numbers):
+        raise InputError(f"{source} has more than one row for the same number.")
+    return dict(zip(numbers, columns[names[0]][has_header:], strict=True))
 
 
 def _first_id(ids: list[float], n_names: int, source: str) -> int:
     """Python counts from 0, and MATLAB and R from 1. The ids must show which."""
     low, high = min(ids), max(ids)
     numbered = f"{source} has {n_names:,} names, and the items are numbered {low:g} to {high:.0f}"
+    remedy = "Give each name its number, in a table of two columns."
     if high - (low > 0) >= n_names:
         raise InputError(f"{numbered}.")
+    if high == n_names - 2 and low <= 0:
+        raise InputError(f"{numbered}, so the first could be a header. {remedy}")
     if low > 0 and high < n_names:
-        raise InputError(
-            f"{numbered}, so they could count from 0 or from 1. Give each name its number, in a "
-            "table of two columns."
-        )
+        raise InputError(f"{numbered}, so they could count from 0 or from 1. {remedy}")
     if low <= 0 and high < n_names - 1:
         warnings.warn(f"{numbered}. The first line names item 0.", FitWarning, stacklevel=2)
     return int(low > 0)

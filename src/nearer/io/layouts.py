@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from nearer.account import Origin
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions, listed
 from nearer.kinds import FIXED_KINDS, kind_for, kind_named, parse_kind
+from nearer.labels import sort_naturally
 
 
 @dataclass(frozen=True)
@@ -17,20 +17,21 @@ class Layout:
     """Columns by position. Without `choice`, the order of `items` is the answer."""
 
     title: str
-    origin: Origin
+    origin: Literal["tool", "own", "named", "assumed", "questions"]
     kind: str | None  # None where the columns that a row fills decide
     items: tuple[int, ...]
     choice: tuple[int, ...] = ()
     choice_values: tuple[str, ...] = ()  # what the choice holds for each option
     is_chosen_by_item: bool = False  # known to hold the chosen item, and not its position
-    item_names: tuple[int, ...] = ()  # a name for each of the ids in `items`
+    has_rival_choices: bool = False  # the choice is in just one of its columns
+    item_names: tuple[tuple[int, ...], ...] = ()  # each may name the ids in `items`
     details: dict[str, int] = field(default_factory=dict)
 
 
 class _Tool(NamedTuple):
     title: str
     items: str
-    choice: str = ""
+    choice: str = ""  # its possible names
     kind: str | None = "triplet"
     choice_values: tuple[str, ...] = ()
     name_endings: tuple[str, ...] = ()
@@ -47,9 +48,7 @@ _TOOLS = [
     ),
     _Tool("Salmon", "head left right", "winner", name_endings=("filename", "html", "object")),
     _Tool("tripletTools", "head winner loser"),
-    _Tool("jsPsych", "stimulus choices", "response", kind=None),
-    _Tool("jsPsych", "stimulus choices", "button_pressed", kind=None),
-    _Tool("jsPsych", "stimulus choices", "key_press", kind=None),
+    _Tool("jsPsych", "stimulus choices", "response button_pressed key_press", kind=None),
     _Tool("MLDS", "s1 s2 s3 s4", "resp", "quadruplet", ("1", "0")),
     _Tool("MLDS", "s2 s1 s3", "resp", "triplet", ("1", "0")),
 ]
@@ -96,9 +95,10 @@ class Header:
         if name.isdecimal():
             return [int(name) - 1] if 1 <= int(name) <= len(self.names) else []
         pattern = name.casefold()
-        return [
-            at for at, own in enumerate(self.names) if own and fnmatchcase(own.casefold(), pattern)
-        ]
+        matches = {
+            own: at for at, own in enumerate(self.names) if fnmatchcase(own.casefold(), pattern)
+        }
+        return [matches[own] for own in sort_naturally(list(matches)) if own]
 
     def find_all(self, names: Sequence[str]) -> tuple[int, ...]:
         for name in names:
@@ -120,12 +120,22 @@ def layout_under(header: Header, options: ReadOptions) -> Layout | None:
     layout = _own_layout(header) or _tools_layout(header, options)
     if layout is None and options.may_be_unanswered:
         layout = _question_layout(header, options)
-    elif layout and options.kind and layout.kind and parse_kind(options.kind)[0] != layout.kind:
+    elif layout and options.kind and not _may_be(layout, header, options.kind):
         raise InputError(
-            f"{header.source} has the columns of {layout.title}, whose kind is {layout.kind}. "
+            f"{header.source} has the columns of {layout.title}, whose kind is "
+            f"{layout.kind or 'another'}. "
             f"To read it as {options.kind}, name the columns with --columns."
         )
     return layout and _with_options(layout, header, options)
+
+
+def _may_be(layout: Layout, header: Header, kind: str) -> bool:
+    named = parse_kind(kind)
+    if layout.kind is None:  # nearer's own, with several kinds or any number of options
+        return header.has(
+            "anchor other1" if named.has_any_width else " ".join(kind_named(kind).columns)
+        )
+    return parse_kind(layout.kind).family == named.family
 
 
 def named_layout(header: Header, options: ReadOptions) -> Layout:
@@ -175,24 +185,33 @@ def own_columns(filled: Sequence[str]) -> tuple[str, list[str]] | None:
 
 
 def _tools_layout(header: Header, options: ReadOptions) -> Layout | None:
-    tool = next((tool for tool in _TOOLS if header.has(f"{tool.items} {tool.choice}")), None)
-    if tool is None:
+    for tool in _TOOLS:
+        choices = list(filter(header.has, tool.choice.split()))
+        if header.has(tool.items) and bool(choices) == bool(tool.choice):
+            break
+    else:
         return None
-    title = tool.title
+    title, items = tool.title, tool.items.split()
     if tool.choice == "answer" and not (header.has("sample_alg") or header.has("head winner")):
         title = "NEXT"  # whose columns tripletTools took over
-    stems = [name.removeprefix("target_") for name in tool.items.split()]
-    name_columns = ([f"{stem}_{ending}" for stem in stems] for ending in tool.name_endings)
-    names = next((names for names in name_columns if header.has(" ".join(names))), [])
+    if tool.kind is None and options.kind and not parse_kind(options.kind).has_anchor:
+        items = items[1:]  # the stimulus is only a prompt
+    stems = [name.removeprefix("target_") for name in items]
+    names = [" ".join(f"{stem}_{ending}" for stem in stems) for ending in tool.name_endings]
     return Layout(
         f"an export of {title}",
         "tool",
         tool.kind or options.kind,
-        header.find_all(tool.items.split()),
-        header.find_all(tool.choice.split()),
+        header.find_all(items),
+        header.find_all(choices),
         tool.choice_values,
-        tool.choice in ("answer", "winner", "target_winner") and options.choice is None,
-        header.find_all(names if options.labels is None else []),
+        is_chosen_by_item=tool.choice in ("answer", "winner", "target_winner"),
+        has_rival_choices=len(choices) > 1,
+        item_names=tuple(
+            header.find_all(own.split())
+            for own in names
+            if header.has(own) and options.labels is None
+        ),
     )
 
 
@@ -210,6 +229,8 @@ def _question_layout(header: Header, options: ReadOptions) -> Layout | None:
 
 
 def _with_options(layout: Layout, header: Header, options: ReadOptions) -> Layout:
+    if options.choice is not None:
+        layout = replace(layout, is_chosen_by_item=False, has_rival_choices=False)
     choice = header.find_all(listed(options.choice)) or layout.choice
     if set(choice) & set(layout.items):
         raise InputError("The column of the choice cannot also be one of the items.")

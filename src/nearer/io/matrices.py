@@ -1,6 +1,7 @@
 """NumPy's and MATLAB's files."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,17 @@ def matlab_sheets(file: File) -> list[Sheet]:
         n_values = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(stream))
         refuse_oversized(file, n_values, len(file.view()))
         variables = matlab.loadmat(stream)
-    return _sheets(
-        file,
-        {
-            name: np.frompyfunc(_in_cell, 1, 1)(value) if value.dtype == object else value
-            for name, value in variables.items()
-            if type(value) is np.ndarray and not value.dtype.names
-        },
-    )
+    return _sheets(file, dict(_matrices(variables.items())))
+
+
+def _matrices(variables: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name, value in variables:
+        if type(value) is not np.ndarray:
+            continue
+        if not value.dtype.names:
+            yield name, np.frompyfunc(_in_cell, 1, 1)(value) if value.dtype == object else value
+        elif value.size == 1:  # a struct
+            yield from _matrices((f"{name}.{key}", value[key].item()) for key in value.dtype.names)
 
 
 def _in_cell(cell: Any) -> Any:
@@ -46,17 +50,26 @@ def _in_cell(cell: Any) -> Any:
 
 
 def _sheets(file: File, arrays: dict[str, NDArray[Any]]) -> list[Sheet]:
-    tables = {
-        name: array
+    arrays = {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+    vectors = {
+        name: array.ravel()
         for name, array in arrays.items()
-        if isinstance(array, np.ndarray)
-        and array.size
-        and array.ndim == 2 - bool(array.dtype.names)
+        if name and array.size > 1 and array.size in array.shape and not array.dtype.names
     }
-    # Ids are whole numbers, and coordinates saved beside them are not.
-    ids = {
-        name: array
-        for name, array in tables.items()
-        if array.dtype.kind != "f" or (np.isnan(array) | (array == np.floor(array))).all()
-    }
-    return [array_sheet(array, file.source, name) for name, array in (ids or tables).items()]
+    sheets = []
+    for name, array in arrays.items():
+        if array.size and array.ndim == 2 - bool(array.dtype.names):
+            # A vector with an entry for each row, such as cblearn's y, may hold the answers.
+            beside = {
+                key: own for key, own in vectors.items() if len(own) == len(array) and key != name
+            }
+            is_minor = name in vectors or not _holds_ids(array)
+            sheets.append(array_sheet(array, file.source, name, beside)._replace(is_minor=is_minor))
+    return sheets
+
+
+def _holds_ids(array: NDArray[Any]) -> bool:
+    """Coordinates that were saved beside the answers are not whole numbers."""
+    if array.dtype.kind != "f":
+        return True
+    return bool((np.isnan(array) | (array == np.floor(array))).all(axis=0).sum() >= 3)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nearer.answers import MEASURES, TAGS, Answers, write_rows
 from nearer.io.spelling import unified
-from nearer.labels import as_text, positions, sort_naturally
+from nearer.labels import as_text, numbered_labels, positions, sort_naturally
 from nearer.tags import Tags
 
 _ROWS_PER_BLOCK = 1 << 15
@@ -23,6 +23,8 @@ def relabelled(answers: Answers, names: Sequence[str]) -> Answers:
         if is_used.all():
             break
     labels = np.array(names, object)
+    if is_used.all() and (labels == answers.items).all():
+        return answers
     items = np.array(sort_naturally(labels[is_used].tolist()), object)
     new = positions(labels, items).astype(np.int32)
     rows = answers.rows if (new == np.arange(len(new))).all() else new[answers.rows]
@@ -35,9 +37,8 @@ def pooled(parts: Sequence[Answers]) -> Answers:
         return parts[0]
     spelled = [list(map(as_text, part.items.tolist())) for part in parts]
     distinct = list({label for labels in spelled for label in labels})
-    meant = dict(zip(distinct, unified(distinct), strict=True))
-    labels = sort_naturally(list(set(meant.values())))
-    position = {label: at for at, label in enumerate(labels)}
+    labels, numbers = numbered_labels(unified(distinct))
+    position = dict(zip(distinct, numbers, strict=True))
     kinds = tuple(dict.fromkeys(kind for part in parts for kind in part.kinds))
 
     n_rows, begin = sum(map(len, parts)), 0
@@ -45,11 +46,11 @@ def pooled(parts: Sequence[Answers]) -> Answers:
     kind_of = np.zeros(n_rows, np.uint16)
     for part, own in zip(parts, spelled, strict=True):
         new, span = (
-            np.array([position[meant[label]] for label in own], np.int32),
+            np.array([position[label] for label in own], np.int32),
             slice(begin, begin + len(part)),
         )
         for kind, where, block in part.by_kind():
-            write_rows(rows[span], where, list(new[block].T))
+            write_rows(rows[span], where, new[block])
             kind_of[span][where] = kinds.index(kind)
         begin = span.stop
 

@@ -1,17 +1,20 @@
 """`nearer.read`: from files, frames and arrays to answers, with an account of every row."""
 
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from os import PathLike
 from typing import Any
 
-from nearer.account import Account
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
-from nearer.io import accounting, details
+from nearer.io import accounting
+from nearer.io.attention import add_attention_checks
 from nearer.io.cells import Cells
 from nearer.io.choices import best_coding
+from nearer.io.duplicates import refuse_copies, set_aside_resent
 from nearer.io.gathering import gather
 from nearer.io.headers import Recognised
 from nearer.io.item_names import with_names
@@ -20,8 +23,6 @@ from nearer.io.pooling import as_numbers, pooled
 from nearer.io.spelling import is_missing_word, warn_of_lookalikes
 from nearer.io.triage import ANSWER, Triage
 from nearer.kinds import parse_kind
-
-_LEAST_ROWS_OF_A_COPY = 20  # two people may well agree on fewer
 
 
 def read(source: Any, **options: Any) -> Answers:
@@ -58,113 +59,78 @@ def read(source: Any, **options: Any) -> Answers:
 def read_with(source: Any, options: ReadOptions) -> Answers:
     if options.kind is not None:
         parse_kind(options.kind)  # a misspelt one is refused before anything is read
-    is_one = isinstance(source, str | PathLike) or hasattr(source, "shape")
-    entries = gather([source] if is_one else list(source), options)
-    triages, codings = examine([entry for entry in entries if isinstance(entry, Recognised)])
-    found = [answers_in(triage, coding) for triage, coding in zip(triages, codings, strict=True)]
-    _refuse_copies(triages, found)
-    found = details.without_resent(triages, found)
-    if triages:
-        accounting.refuse_wrong_reading(triages)
-    found = details.with_attention_checks(triages, found)
-    for triage, part in zip(triages, found, strict=True):
-        if triage.cells.layout.origin == "questions":
-            accounting.refuse_any_loss(triage)
-        if part is not None:
-            _warn_of_missing_words(triage, part)
+    entries = gather(
+        list(source) if isinstance(source, Iterable) and not _is_one(source) else [source], options
+    )
+    triages = triaged([entry for entry in entries if isinstance(entry, Recognised)])
+    set_aside_resent(triages)
+    refuse_copies(triages)
+    accounting.refuse_wrong_reading(triages)
+    add_attention_checks(triages)
+    _check_labels(triages)
 
-    in_turn = iter(found)
-    parts = [next(in_turn) if isinstance(entry, Recognised) else entry for entry in entries]
+    in_turn = iter(triages)
+    parts = [next(in_turn).answers if isinstance(entry, Recognised) else entry for entry in entries]
     answers = pooled([part for part in parts if part is not None])
     if options.labels is not None:
         answers = with_names(answers, options.labels)
     if options.swap:
+        if not any(kind.opposite for kind in answers.kinds):
+            raise InputError(f"Answers of the kind {answers.kinds[0]} cannot be swapped.")
         answers = answers.swapped()
     if not triages:
         return answers
     if not all(triage.cells.table.is_from_memory for triage in triages):
         warn_of_lookalikes(answers.items)
-    # The example is the first answer that came from a table.
-    first = next(
-        at
-        for at, part in enumerate(parts)
-        if part is not None and isinstance(entries[at], Recognised)
-    )
-    example = answers.in_words(sum(len(part) for part in parts[:first] if part is not None))
-    triage = next(triage for triage, part in zip(triages, found, strict=True) if part is not None)
-    account = Account(
-        sources=tuple(triage.cells.table.source for triage in triages),
-        layouts=tuple(dict.fromkeys(map(_in_words, triages, codings))),
-        example=example,
-        example_place=triage.cells.table.place(int((triage.fates == ANSWER).argmax())),
-        n_answers=len(answers),
-        n_items=len(answers.items),
-        set_aside=accounting.set_aside(triages),
-        origins=frozenset(triage.cells.layout.origin for triage in triages),
-        is_swapped=bool(options.swap),
-    )
+    starts = accumulate((len(part or ()) for part in parts), initial=0)
+    own = [
+        start
+        for start, entry in zip(starts, entries, strict=False)
+        if isinstance(entry, Recognised)
+    ]
+    account = accounting.account_of(answers, triages, own, is_swapped=bool(options.swap))
     return replace(answers, account=account, is_checked=True)
 
 
-def examine(tables: Sequence[Recognised]) -> tuple[list[Triage], list[str | None]]:
-    """Each table's questions, and how its choices are coded if it has any."""
-    triages = [Triage.of_questions(Cells.of(*table)) for table in tables]
-    titles = [triage.cells.layout.choice and triage.cells.layout.title for triage in triages]
-    codings = {}
-    for title in set(filter(None, titles)):
-        alike = [triage for triage, own in zip(triages, titles, strict=True) if own == title]
-        asked = [triage.fates == ANSWER for triage in alike]
-        codings[title] = best_coding([triage.cells for triage in alike], asked)
-    return triages, [codings[title] if title else None for title in titles]
+def _is_one(source: Any) -> bool:
+    return isinstance(source, str | PathLike) or hasattr(source, "shape")
 
 
-def answers_in(triage: Triage, coding: str | None) -> Answers | None:
-    answers, cells = triage.answers(coding), triage.cells
-    answers = answers and details.in_seconds(answers)
+def triaged(tables: Sequence[Recognised]) -> list[Triage]:
+    """Tables with the same layout are taken to code their choices alike."""
+    triages = [Triage(Cells.of(*table)) for table in tables]
+    alike = defaultdict(list)
+    for triage in triages:
+        alike[triage.cells.layout.choice and triage.cells.layout.title].append(triage)
+    for title, group in alike.items():
+        asked = (triage.fates == ANSWER for triage in group)
+        coding = best_coding([triage.cells for triage in group], list(asked)) if title else None
+        for triage in group:
+            triage.settle(coding)
+            _keep_numbers(triage)
+    return triages
+
+
+def _keep_numbers(triage: Triage) -> None:
+    answers, cells = triage.answers, triage.cells
     if answers is not None and cells.table.is_from_memory and not cells.names:
         types = cells.table.select(list(cells.layout.items)).collect_schema().dtypes()
         if all(dtype.is_numeric() for dtype in types):
-            return replace(answers, items=as_numbers(answers.items.tolist()), is_checked=True)
-    return answers
+            numbers = as_numbers(answers.items.tolist())
+            triage.answers = replace(answers, items=numbers, is_checked=True)
 
 
-def _refuse_copies(triages: Sequence[Triage], found: Sequence[Answers | None]) -> None:
-    """A second download would be tested on the very answers that the fit saw in the first."""
-    first_with: dict[tuple[Any, ...], int] = {}
-    for number, part in enumerate(found if len(found) > 1 else ()):
-        if part is not None and len(part) >= _LEAST_ROWS_OF_A_COPY:
-            people = () if part.participant is None else part.participant.in_use()
-            times = b"" if part.response_time is None else part.response_time.tobytes()
-            key = part.rows.tobytes(), times, *part.items.tolist(), *people
-            if (original := first_with.setdefault(key, number)) != number:
-                raise InputError(
-                    f"{triages[number].cells.table.source} holds the same rows as "
-                    f"{triages[original].cells.table.source}. Leave one out, or if they are "
-                    "different people's answers, add a `participant` column."
-                )
-
-
-def _warn_of_missing_words(triage: Triage, answers: Answers) -> None:
-    cells = triage.cells
-    if not cells.table.is_from_memory:
-        for label in set(filter(is_missing_word, answers.items)) & set(cells.labels):
-            place = cells.first_use(cells.labels.index(label))
-            message = f"{label!r} in {place} is read as an item, not as a missing value."
-            warnings.warn(message, FitWarning, stacklevel=4)
-
-
-def _in_words(triage: Triage, coding: str | None) -> str:
-    layout, names = triage.cells.layout, triage.cells.table.names
-
-    def named(columns: Sequence[int]) -> str:
-        return ", ".join(names[column].strip() for column in columns)
-
-    parts = [f"items in {named(layout.item_names if triage.cells.names else layout.items)}"]
-    if coding:
-        parts.append(f"the choice in {named(layout.choice)}, as {coding}")
-    parts += [
-        f"{role.replace('_', ' ')} in {names[at].strip()}"
-        for role, at in layout.details.items()
-        if role != names[at]
-    ]
-    return f"{layout.title} ({'; '.join(parts)})"
+def _check_labels(triages: Sequence[Triage]) -> None:
+    exports = [t.cells for t in triages if t.answers is not None and t.cells.layout.item_names]
+    if len(named := {bool(cells.names): cells.table.source for cells in exports}) > 1:
+        raise InputError(
+            f"{named[True]} names its items and {named[False]} only numbers them, so they cannot "
+            "be matched. Name the ids of both with --labels."
+        )
+    for triage in triages:
+        cells = triage.cells
+        if triage.answers is not None and not cells.table.is_from_memory:
+            for label in set(filter(is_missing_word, triage.answers.items)) & set(cells.labels):
+                place = cells.first_use(cells.labels.index(label))
+                message = f"{label!r} in {place} is read as an item, not as a missing value."
+                warnings.warn(message, FitWarning, stacklevel=4)

@@ -54,7 +54,9 @@ def _sheets_of_list(
     source: str, records: list[Any], name: str = "", columns: list[Any] | None = None
 ) -> list[Sheet]:
     if records and isinstance(records[0], list) and any(isinstance(x, dict) for x in records[0]):
-        records = [record for run in records for record in run]  # JATOS saves a list for each run
+        records = [
+            record for run in records for record in (run if isinstance(run, list) else [run])
+        ]  # JATOS saves a list for each run
     if not records or not isinstance(records[0], dict | list):
         return []
 
@@ -79,8 +81,11 @@ def _sheets_of_list(
 
 def _records_from_columns(content: Record) -> list[Record]:
     """From a list for each column, or a mapping from row names, as pandas writes by default."""
+    first = next(iter(content.values()), None)
+    rows = first if isinstance(first, dict) else ()
     columns = [
-        list(cells.values()) if isinstance(cells, dict) else cells for cells in content.values()
+        list(map(cells.get, rows)) if isinstance(cells, dict) else cells
+        for cells in content.values()
     ]
     if not all(
         isinstance(cells, list) and cells and len(cells) == len(columns[0]) for cells in columns

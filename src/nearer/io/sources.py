@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nearer.errors import InputError
 from nearer.io import delimited, frames, matrices, records
-from nearer.io.files import File, gunzipped, is_table, unzipped
+from nearer.io.files import File, gunzipped, is_table, refuse_oversized, unzipped
 from nearer.io.table import Sheet
 from nearer.labels import sort_naturally
 
@@ -50,27 +50,45 @@ def input_files(sources: Iterable[PathName]) -> dict[Path, bool]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    for pattern in ("*", "**/*"):  # the folders within count only if it has no tables of its own
-        paths = (path.relative_to(folder) for path in folder.glob(pattern) if path.is_file())
-        suffixes = {*_READERS, ".gz", ".zip"}
-        if names := [str(path) for path in paths if is_table(PurePosixPath(path), suffixes)]:
-            return [folder / name for name in sort_naturally(names)]
-    raise InputError(f"The folder {folder} has no files that end in {', '.join(_READERS)}.")
+    """The folders within count only if it has no tables of its own."""
+    if not (names := _table_names(folder, "*") or _table_names(folder, "**/*")):
+        raise InputError(f"The folder {folder} has no files that end in {', '.join(_READERS)}.")
+    return [folder / name for name in names]
+
+
+def _table_names(folder: Path, pattern: str) -> list[str]:
+    paths = (path.relative_to(folder) for path in folder.glob(pattern) if path.is_file())
+    suffixes = {*_READERS, ".gz", ".zip"}
+    return sort_naturally([str(path) for path in paths if is_table(PurePosixPath(path), suffixes)])
+
+
+def folders_skipped(path: Path) -> list[str]:
+    if not (path.is_dir() and _table_names(path, "*")):
+        return []
+    return sorted({Path(name).parts[0] for name in _table_names(path, "*/*")})
 
 
 def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
     files = [File.at(path)]
     if files[0].suffix == ".zip":
-        members = {member.name: member for member in unzipped(files[0], set(_READERS))}
+        members = {member.name: member for member in unzipped(files[0], {*_READERS, ".gz"})}
         if not members:
             raise InputError(f"{path} holds no files that end in {', '.join(_READERS)}.")
         files, is_from_folder = [members[name] for name in sort_naturally(list(members))], True
+    n_bytes = 0
     for file in files:
         plain = gunzipped(file) if file.suffix == ".gz" else file
+        if len(files) > 1:
+            n_bytes += len(plain.view())
+            refuse_oversized(file, n_bytes, path.stat().st_size)
         yield Found(plain, is_from_folder and plain.suffix in _MAYBE_TABLES)
 
 
 def sheets_in(file: File) -> list[Sheet]:
     if not len(file.view()):
         raise InputError(f"{file.source} is empty.")
-    return _READERS.get(file.suffix, delimited.sheets)(file)
+    return reader_for(file)(file)
+
+
+def reader_for(file: File) -> Callable[[File], list[Sheet]]:
+    return _READERS.get(file.suffix, delimited.sheets)

@@ -9,11 +9,13 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 import numpy as np
+from bs4 import BeautifulSoup
 
 from nearer.errors import FitWarning
 from nearer.labels import Labels, as_text, is_number, name_some
 
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
+_PRINTED_FLOAT = re.compile(r"[0-9]\.[0-9]{7,}e\+0[0-9]")  # by NumPy's savetxt, or MATLAB's -ascii
 # A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ID = re.compile(r"(0|[1-9][0-9]*)(\.0)?")
@@ -44,7 +46,9 @@ def is_id(label: str) -> bool:
 
 def as_meant(cells: list[str]) -> list[str]:
     """The labels for a table's distinct cells."""
-    cells = [cell.strip() for cell in cells]
+    cells = [cell.lstrip("\ufeff").strip() for cell in cells]  # joined files repeat their mark
+    if all(map(_PRINTED_FLOAT.fullmatch, cells)) and all(float(x).is_integer() for x in cells):
+        return [as_text(float(cell)) for cell in cells]
     if all(_WHOLE_FLOAT.fullmatch(cell) or not cell or is_missing_word(cell) for cell in cells):
         return [cell.removesuffix(".0") for cell in cells]  # ids that were saved as floats
     return unified([from_cell(cell) for cell in cells])
@@ -66,11 +70,21 @@ def as_list(cell: str) -> list[str] | None:
         try:
             entries = json.loads(cell, parse_int=str, parse_float=str)
         except (ValueError, RecursionError):
+            entries = [entry.strip(" '\"") for entry in cell[1:-1].split(",")]  # as in [03, 12]
             with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
                 entries = ast.literal_eval(cell)
     if not isinstance(entries, list):
         return None
     return ["" if entry is None else as_text(entry) for entry in entries]
+
+
+def without_markup(label: str) -> str:
+    """The picture's file, or else the words."""
+    if "<" not in label:
+        return label
+    page = BeautifulSoup(label, "html.parser")
+    picture = page.select_one("[src]")
+    return str(picture["src"]) if picture else page.get_text().strip() or label
 
 
 def half_float_ids(labels: list[str]) -> list[str]:

@@ -9,9 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.answers import Place, refuse_too_many
-from nearer.io.codebook import Codebook, as_text
+from nearer.io.codebook import Codebook, spelled
 
 Grid = list[list[str]]
+
+COMMENT = "# "
 
 
 class Wanted(NamedTuple):
@@ -33,13 +35,17 @@ class Table:
     place: Place
     select: Callable[[list[int]], pl.LazyFrame]  # at least these columns, named by position
     is_from_memory: bool = False  # then its labels are taken exactly, and numbers stay numbers
+    n_lines_above: int = 0  # such as a title, which were skipped
     ends_abruptly: bool = False  # as a file that was cut short does
 
     def load(self, wanted: Wanted) -> Loaded:
         columns = sorted({*wanted.numeric, *(column for group in wanted.coded for column in group)})
         frame = self.select(columns)
-        loaded = load_batches(wanted, lambda hashes: frame.with_columns(hashes).collect_batches())
-        if len(loaded.empty_rows) and len(frame.collect_schema()) < len(self.names):
+        schema = frame.collect_schema()
+        loaded = load_batches(
+            wanted, schema, lambda hashes: frame.with_columns(hashes).collect_batches()
+        )
+        if len(loaded.empty_rows) and len(schema) < len(self.names):
             whole = self.select(list(range(len(self.names)))).collect()
             return loaded._replace(empty_rows=np.flatnonzero(is_empty(whole)))
         return loaded
@@ -57,6 +63,7 @@ class Sheet(NamedTuple):
     views: list[View]
     name: str = ""  # among those of its file
     has_header: bool | None = None  # where the format says; if so, it is the head's only row
+    is_minor: bool = False  # too small or too fractional to be answers, if there are others
 
 
 def sheet_of(table: Table, *, has_header: bool, name: str = "") -> Sheet:
@@ -70,11 +77,13 @@ def numbered(width: int) -> list[str]:
 
 
 def load_batches(
-    wanted: Wanted, batches: Callable[[list[pl.Expr]], Iterable[pl.DataFrame]]
+    wanted: Wanted, schema: pl.Schema, batches: Callable[[list[pl.Expr]], Iterable[pl.DataFrame]]
 ) -> Loaded:
     """`batches` adds the expressions that it is given to the table's columns."""
     codebooks = [Codebook(columns) for columns in wanted.coded]
-    hashes = {hashed.meta.output_name(): hashed for book in codebooks for hashed in book.hashes()}
+    hashes = {
+        hashed.meta.output_name(): hashed for book in codebooks for hashed in book.hashes(schema)
+    }
     numbers = [[np.zeros(0)] for _ in wanted.numeric]
     n_rows, empty_rows = 0, [np.zeros(0, np.intp)]
     for batch in batches(list(hashes.values())):
@@ -95,8 +104,9 @@ def is_empty(rows: pl.DataFrame) -> NDArray[np.bool_]:
 
 def _as_numbers(cells: pl.Series) -> NDArray[np.float64]:
     if not cells.dtype.is_numeric():
-        cells = as_text(cells)
+        cells = spelled(cells)
     numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() > cells.null_count():  # padded, or with a decimal comma
-        numbers = cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+    if numbers.null_count() > cells.null_count():  # spaced, in brackets, or with a decimal comma
+        plain = cells.str.replace_all(r"[\s\[\]]", "").str.replace(",", ".")
+        numbers = plain.cast(pl.Float64, strict=False)
     return numbers.to_numpy()

@@ -1,25 +1,24 @@
 """From a table's cells to answers, with a reason for every row that is none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.account import Reason
 from nearer.answers import Answers, Rows, Selection, write_rows
-from nearer.errors import InputError
 from nearer.io.cells import Cells
-from nearer.io.choices import NO_OPTION, NOTHING, TIE, option_columns, picks_under
+from nearer.io.choices import among_offered, faults_of, picks_under
 from nearer.io.codebook import Codes
-from nearer.io.layouts import own_columns, plain_name
 from nearer.io.pooling import relabelled
 from nearer.io.screens import are_other_screens
+from nearer.io.shapes import Shape, shapes_in
 from nearer.kinds import MAX_OPTIONS, Kind, kind_named, parse_kind
 from nearer.tags import Tags
 
 Mask = NDArray[np.bool_]
+Block = tuple[Kind, Selection, Rows]
 
 REASONS = list(Reason)
 ANSWER, NO_ROW = -1, len(REASONS)  # beside positions in REASONS
@@ -27,186 +26,126 @@ ANSWER, NO_ROW = -1, len(REASONS)  # beside positions in REASONS
 _SIDES = np.array(["left", "right", *map(str, range(1, MAX_OPTIONS + 1))], object)
 
 
-class _Shape(NamedTuple):
-    """Rows that fill the same columns."""
-
-    where: Selection
-    kind: str
-    columns: list[int]
-
-
-@dataclass
 class Triage:
-    cells: Cells
-    fates: NDArray[np.int8]
-    passed_checks: Mask
-    shapes: list[_Shape]
+    """It first sets aside what is no question. `settle` then looks at what was chosen."""
 
-    @classmethod
-    def of_questions(cls, cells: Cells) -> "Triage":
-        """Set aside what is no question, whatever was chosen."""
-        n_rows = len(cells.items)
-        triage = cls(cells, np.full(n_rows, ANSWER, np.int8), np.zeros(n_rows, bool), [])
-        triage.fates[cells.no_rows] = NO_ROW
-        if cells.has_lists:
-            triage._set_aside(slice(None), are_other_screens(cells), Reason.OTHER_SCREEN)
-        for where, filled in _by_filled_columns(cells.items):
-            if shape := triage._shape(where, filled):
-                triage.shapes.append(shape)
-                triage._set_aside_repeats(shape)
-        return triage
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        self.fates = np.full(len(cells.items), ANSWER, np.int8)
+        self.passed_checks = np.zeros(len(cells.items), bool)
+        self.coding: str | None = None
+        self.answers: Answers | None = None
+        self._questions: list[tuple[Kind, Shape]] = []
 
-    def _set_aside(self, where: Selection, marked: Mask | bool, reason: Reason) -> None:
+        self.fates[cells.no_rows] = NO_ROW
+        if cells.may_hold_lists:
+            self.set_aside(slice(None), are_other_screens(cells), Reason.OTHER_SCREEN)
+        is_marked = self._marked_checks()
+        for shape in shapes_in(cells):
+            if shape.kind is None:
+                self.set_aside(shape.where, True, self._why_no_question(shape))
+            else:
+                self._questions.append((shape.kind, shape))
+                self._set_aside_repeats(shape.kind, shape, is_marked[shape.where])
+
+    def set_aside(self, where: Selection, marked: Mask | bool, reason: Reason) -> None:
         if np.any(marked):
             fates = self.fates[where]
             self.fates[where] = np.where(marked & (fates == ANSWER), REASONS.index(reason), fates)
 
-    def _shape(self, where: Selection, filled: list[int]) -> _Shape | None:
-        cells, layout, width = self.cells, self.cells.layout, self.cells.items.shape[1]
-        kind = layout.kind or ("pick" if cells.has_lists else "triplet")
-        if layout.origin == "own" and layout.kind is None:
-            names = [plain_name(cells.table.names[at]) for at in layout.items]
-            if found := own_columns([names[at] for at in filled]):
-                return _Shape(where, found[0], [names.index(name) for name in found[1]])
-        elif len(filled) == width and not cells.has_lists:
-            return _Shape(where, kind, filled)
-        elif (family := parse_kind(kind)[0]) in ("rank", "pick"):
-            # Some questions may offer fewer options. Without a choice, a gap would shift the rest.
-            has_no_gap = filled == list(range(len(filled)))
-            if len(filled) > 2 and filled[0] == 0 and (layout.choice or has_no_gap):
-                return _Shape(where, kind, filled)
-        elif cells.has_lists and len(filled) == kind_named(family).width:
-            return _Shape(where, kind, filled)
-        reason = Reason.MISSING_ITEM if filled else Reason.OTHER_SCREEN
-        is_unanswered = not layout.choice and filled == [0] and layout.kind == "triplet"
-        self._set_aside(where, True, Reason.UNANSWERED if is_unanswered else reason)
-        return None
+    def rows_with(self, reason: Reason) -> NDArray[np.intp]:
+        return np.flatnonzero(self.fates == REASONS.index(reason))
 
-    def _kind(self, shape: _Shape, n_chosen: int | None = None) -> Kind:
-        family, n_picks, _ = parse_kind(shape.kind)
-        if family in ("rank", "pick") and n_chosen:
-            n_picks = min(n_picks or n_chosen, n_chosen) if family == "rank" else n_chosen
-            return kind_named(f"{family}-{n_picks}", len(shape.columns))
-        try:
-            return kind_named(shape.kind, len(shape.columns))
-        except InputError as error:
-            first = self.cells.table.place(int(np.arange(len(self.fates))[shape.where][0]))
-            raise InputError(f"{error} See {first}, and check --kind and --columns.") from None
+    def _why_no_question(self, shape: Shape) -> Reason:
+        if (
+            shape.columns == [0]
+            and self.cells.kind_name == "triplet"
+            and not self.cells.layout.choice
+        ):
+            return Reason.UNANSWERED
+        return Reason.MISSING_ITEM if shape.columns else Reason.OTHER_SCREEN
 
-    def _items(self, shape: _Shape) -> Rows:
-        items = self.cells.items[shape.where]
-        return items if shape.columns == list(range(items.shape[1])) else items[:, shape.columns]
+    def _marked_checks(self) -> Mask:
+        sampler = self.cells.details.get("sampler")
+        if sampler is None or not {"check", "catch"} & set(sampler.labels):
+            return np.zeros(len(self.fates), bool)
+        return (sampler == "check") | (sampler == "catch")
 
-    def _set_aside_repeats(self, shape: _Shape) -> None:
-        kind, items = self._kind(shape, 1 if self.cells.layout.choice else None), self._items(shape)
+    def _set_aside_repeats(self, kind: Kind, shape: Shape, is_marked: Mask) -> None:
+        items, layout = shape.items(self.cells), self.cells.layout
         repeats = kind.repeats_an_item(items)
-        sampler, layout = self.cells.details.get("sampler"), self.cells.layout
-        if sampler is not None and {"check", "catch"} & set(sampler.labels):
-            is_marked = ((sampler == "check") | (sampler == "catch"))[shape.where]
-            self.passed_checks[shape.where] = is_marked & ~repeats  # nothing says otherwise
-            self._set_aside(shape.where, is_marked, Reason.ATTENTION_CHECK)
-        if not repeats.any():
+        if not (repeats.any() or is_marked.any()):
             return
+        is_check, is_passed = is_marked.copy(), is_marked & ~repeats  # nothing says otherwise
         if kind.has_anchor and (layout.choice or "participant" in layout.details):
-            is_check = repeats.copy()
-            is_check[repeats] = (items[repeats, 1:] == items[repeats, :1]).any(axis=1)
-            self._set_aside(shape.where, is_check, Reason.ATTENTION_CHECK)
-            if not layout.choice:
-                self.passed_checks[shape.where] |= items[:, 1] == items[:, 0]
-        self._set_aside(shape.where, repeats, Reason.REPEATED_ITEM)
+            is_check[repeats] |= (items[repeats, 1:] == items[repeats, :1]).any(axis=1)
+        if not layout.choice:
+            is_passed |= items[:, 1] == items[:, 0]
+        self.passed_checks[shape.where] = is_passed
+        self.set_aside(shape.where, is_check, Reason.ATTENTION_CHECK)
+        self.set_aside(shape.where, repeats, Reason.REPEATED_ITEM)
 
-    def answers(self, coding: str | None) -> Answers | None:
-        """Set aside what is no answer, and gather the rest."""
-        cells, details = self.cells, dict(self.cells.details)
-        if coding is None:
-            blocks = [(self._kind(shape), shape.where, self._items(shape)) for shape in self.shapes]
-        else:
-            picks, sides = picks_under(cells, coding), np.full(len(self.fates), -1, np.int32)
-            blocks = [block for shape in self.shapes for block in self._chosen(shape, picks, sides)]
-            details["side"] = Tags(_SIDES, sides)
+    def settle(self, coding: str | None) -> None:
+        """Set aside what is no answer, and gather the rest in `answers`."""
+        self.coding, details = coding, dict(self.cells.details)
         details.pop("query_id", None)
+        if coding is None:
+            blocks = [
+                (kind, shape.where, shape.items(self.cells)) for kind, shape in self._questions
+            ]
+        else:
+            picks, sides = picks_under(self.cells, coding), np.full(len(self.fates), -1, np.int32)
+            details["side"], blocks = Tags(_SIDES, sides), []
+            for kind, shape in self._questions:
+                own = among_offered(picks[shape.where], self.cells, shape.columns)
+                self._judge_choices(kind, shape, own)
+                sides[shape.where] = own[:, 0] + (0 if kind.n_options == 2 else 2)
+                blocks += self._answered(shape, own)
+        self.answers = self._gathered(blocks, details)
+
+    def _judge_choices(self, kind: Kind, shape: Shape, picks: Codes) -> None:
+        for reason, marked in faults_of(picks, kind.n_options, self.cells.kind_name).items():
+            self.set_aside(shape.where, marked, reason)
+        if (
+            kind.has_anchor
+            and (self.fates[shape.where] == REASONS.index(Reason.ATTENTION_CHECK)).any()
+        ):
+            items = shape.items(self.cells)
+            picked = np.take_along_axis(items, 1 + picks[:, :1].clip(0), axis=1)[:, 0]
+            self.passed_checks[shape.where] |= (picked == items[:, 0]) & (picks[:, 0] >= 0)
+
+    def _answered(self, shape: Shape, picks: Codes) -> Iterator[Block]:
+        """A block for each number of picks."""
+        items, named = shape.items(self.cells), parse_kind(self.cells.kind_name)
+        is_answer, n_chosen = self.fates[shape.where] == ANSWER, (picks >= 0).sum(axis=1)
+        if named.family == "rank" and named.n_picks:
+            n_chosen = n_chosen.clip(max=named.n_picks)
+        counts = np.flatnonzero(np.bincount(n_chosen[is_answer])).tolist()
+        for count in counts:
+            name = f"{named.family}-{count}" if named.has_any_width else named.family
+            kind, where = kind_named(name, items.shape[1]), shape.where
+            part: Selection = slice(None)
+            if len(counts) > 1:
+                part = np.flatnonzero(is_answer & (n_chosen == count))
+                where = part if isinstance(where, slice) else where[part]
+            yield kind, where, kind.answered(items[part], picks[part].clip(0))
+
+    def _gathered(self, blocks: list[Block], details: dict[str, Any]) -> Answers | None:
         is_kept = self.fates == ANSWER
         blocks = [block for block in blocks if is_kept[block[1]].any()]
         if not blocks:
             return None
-        kinds = tuple(dict.fromkeys(kind for kind, *_ in blocks))
-        rows, kind_of = blocks[0][2], None
+        kinds, rows = tuple(dict.fromkeys(kind for kind, *_ in blocks)), blocks[0][2]
         if not isinstance(blocks[0][1], slice):
             rows = np.empty((len(is_kept), max(kind.width for kind in kinds)), np.int32)
             kind_of = np.zeros(len(is_kept), np.uint16)
             for kind, where, block in blocks:
-                write_rows(rows, where, list(block.T))
+                write_rows(rows, where, block)
                 kind_of[where] = kinds.index(kind)
-        if len(kinds) > 1:
-            details["kind_of"] = kind_of
-        if not (is_whole := is_kept.all()):
+            details |= {"kind_of": kind_of} if len(kinds) > 1 else {}
+        if not is_kept.all():
             rows = rows.compress(is_kept, axis=0)
             details = {role: column[is_kept] for role, column in details.items()}
-        answers = Answers(
-            np.array(cells.labels, object), rows, kinds=kinds, is_checked=True, **details
-        )
-        if is_whole and not cells.names:
-            return answers
-        return relabelled(answers, [cells.names.get(label, label) for label in cells.labels])
-
-    def _chosen(
-        self, shape: _Shape, all_picks: Codes, sides: Codes
-    ) -> Iterator[tuple[Kind, Selection, Rows]]:
-        items, picks, where = self._items(shape), all_picks[shape.where], shape.where
-        first = self._kind(shape, 1)
-        options = [at for at in option_columns(self.cells) if at in shape.columns]
-        offered = [at - option_columns(self.cells)[0] for at in options] or [0, 1]
-        # Positions among the options that these rows offer. The negative codes index the end.
-        among = np.full(max(picks.max(initial=0), *offered) + 4, NO_OPTION, np.int32)
-        among[offered], among[[NOTHING, TIE]] = range(len(offered)), [NOTHING, TIE]
-        picks = among[picks]
-        if not picks.shape[1]:
-            picks = np.full((len(items), 1), NOTHING, np.int32)
-
-        is_made = picks >= 0
-        n_chosen = is_made.sum(axis=1)
-        is_wrong = (picks == NO_OPTION).any(axis=1) | (is_made[:, 1:] & ~is_made[:, :-1]).any(
-            axis=1
-        )
-        if picks.shape[1] > 1:
-            ordered = np.sort(picks)
-            is_wrong |= ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1)
-        family = parse_kind(shape.kind)[0]
-        is_tied = (picks == TIE).any(axis=1) | ((n_chosen == first.n_options) & (family != "rank"))
-        self._set_aside(where, (picks == NOTHING).all(axis=1), Reason.UNANSWERED)
-        self._set_aside(where, is_tied & ~is_wrong, Reason.TIED)
-        is_wrong |= (n_chosen > 1) & (family not in ("rank", "pick"))
-        self._set_aside(where, is_wrong, Reason.NO_OPTION)
-        if first.has_anchor and (self.fates[where] == REASONS.index(Reason.ATTENTION_CHECK)).any():
-            picked = np.take_along_axis(items, 1 + picks[:, :1].clip(0), axis=1)[:, 0]
-            self.passed_checks[where] |= (picked == items[:, 0]) & is_made[:, 0]
-        sides[where] = picks[:, 0] + (0 if first.n_options == 2 else 2)
-
-        is_answer = self.fates[where] == ANSWER
-        counts = np.flatnonzero(np.bincount(n_chosen[is_answer]))
-        for count in counts.tolist():
-            kind = self._kind(shape, count)
-            part: Selection = slice(None)
-            if len(counts) > 1:
-                part = np.flatnonzero(is_answer & (n_chosen == count))
-                where = np.arange(len(self.fates))[shape.where][part]
-            columns = kind.answered(list(items[part].T), list(picks[part].T[: kind.n_picks]))
-            yield kind, where, np.column_stack(columns)
-
-
-def _by_filled_columns(items: Codes) -> Iterator[tuple[Selection, list[int]]]:
-    if not items.size or items.min() >= 0:
-        if len(items):
-            yield slice(None), list(range(items.shape[1]))
-        return
-    patterns: NDArray[np.integer] = np.zeros(len(items), np.uint8)
-    for begin in range(0, items.shape[1], 8):  # number the patterns, eight columns at a time
-        bits = sum(
-            (column >= 0).view(np.uint8) << at
-            for at, column in enumerate(items.T[begin : begin + 8])
-        )
-        keys = 256 * patterns.astype(np.intp) + bits if begin else bits
-        patterns = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
-    groups = (np.flatnonzero(patterns == pattern) for pattern in range(patterns.max() + 1))
-    for where in sorted(groups, key=lambda rows: rows[0]):
-        yield where, np.flatnonzero(items[where[0]] >= 0).tolist()
+        labels, names = self.cells.labels, self.cells.names
+        answers = Answers(np.array(labels, object), rows, kinds=kinds, is_checked=True, **details)
+        return relabelled(answers, [names.get(label, label) for label in labels])

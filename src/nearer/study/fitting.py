@@ -83,7 +83,7 @@ def fit(
         n_iterations=solution.n_iterations,
         converged=solution.ending in (Ending.CONVERGED, Ending.SCALE_UNBOUNDED),
         notes=tuple(remarks),
-        kinds=tuple(kind for kind, *_ in answers.by_kind()),
+        kinds=answers.kinds,
         gram_factor=_with_gaps(factor, answered) if factor.shape[1] > dimension else None,
         radius=radius,
         duality_gap=solution.duality_gap,

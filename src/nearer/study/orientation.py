@@ -6,6 +6,8 @@ likelihoods are compared by Vuong's test. A triplet's anchor is never tried in a
 adaptively chosen questions, and those of MLDS, fit better that way when they were read rightly.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from nearer.study.methods import Auto
 _DECISIVE = 4.0  # standard errors
 _LEAST_ACCURACY_GAINED = 0.02
 _DIMENSION = 2
+_MOST_TABLES_CHECKED = 20
 _LEAST_ITEMS = 6  # fewer can be put in any order
 _LEAST_ANSWERS_PER_ITEM = 3  # and so can items with fewer answers
 _AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM = 5000, 60
@@ -43,7 +46,7 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
     if n_items < _LEAST_ITEMS or len(sample) < _LEAST_ANSWERS_PER_ITEM * n_items:
         return None
     readings: dict[int | None, Answers] = {}
-    if all(kind.opposite for kind in sample.kinds):
+    if any(kind.opposite for kind in sample.kinds):
         readings[None] = sample.swapped()
     if may_rotate and sample.kinds in ((ODD_ONE_OUT,), (MOST_CENTRAL,)):
         chosen = sample.kinds[0].winners.start
@@ -68,6 +71,19 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
         if gains.sum() > needed and accuracy > accuracy_as_read + _LEAST_ACCURACY_GAINED:
             best, most_gained = Rival(reading, column, accuracy, accuracy_as_read), gains.sum()
     return best
+
+
+def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
+    """All the answers; then, by source, each table, or with many the tables of each layout."""
+    yield None, answers
+    parts = answers.account.parts if answers.account else ()
+    groups = defaultdict(list)
+    for part in parts:
+        groups[part.layout if len(parts) > _MOST_TABLES_CHECKED else part.source].append(part)
+    for group in groups.values() if len(groups) > 1 else ():
+        rows = np.r_[tuple(part.answers for part in group)]
+        if len(rows):
+            yield group[0].source + " and those like it" * (len(group) > 1), answers[rows]
 
 
 def _log_likelihoods(answers: Answers) -> tuple[NDArray[np.float64], float]:

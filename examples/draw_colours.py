@@ -14,8 +14,8 @@ answers = nearer.read(Path(__file__).with_name("colours.csv"))
 model = nearer.OrdinalEmbedding().fit(answers)
 
 figure, axes = plt.subplots(figsize=(8, 6.6))
-axes.scatter(*model.embedding_.T, c=model.items_.tolist(), s=320)
-for name, point in zip(model.items_, model.embedding_, strict=True):
+axes.scatter(*model.embedding_[:, :2].T, c=model.items_.tolist(), s=320)
+for name, point in zip(model.items_, model.embedding_[:, :2], strict=True):
     axes.annotate(name, point, xytext=(0, -19), textcoords="offset points", ha="center", size=8)
 axes.set_aspect("equal")
 axes.set_axis_off()

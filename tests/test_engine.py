@@ -135,17 +135,17 @@ def test_polynomials_match_numpy():
     @numba.njit
     def compiled(positive, unit, signed):
         return [
-            (elementary.log(positive[i]), elementary.log1p(unit[i]), elementary.decay(signed[i]))
+            (elementary.log(positive[i]), elementary.log1p(unit[i]), elementary.exp(signed[i]))
             for i in range(len(unit))
         ]
 
     positive = np.geomspace(1e-14, 1e20, 5000, dtype=np.float32)
     unit = np.geomspace(1e-17, 1, 5000, dtype=np.float32)
     signed = np.linspace(-40, 40, 5000, dtype=np.float32)
-    logs, log1ps, decays = np.array(compiled(positive, unit, signed)).T
+    logs, log1ps, exps = np.array(compiled(positive, unit, signed)).T
     np.testing.assert_allclose(logs, np.log(positive.astype(float)), rtol=3e-7, atol=1e-7)
     np.testing.assert_allclose(log1ps, np.log1p(unit.astype(float)), rtol=4e-7)
-    np.testing.assert_allclose(decays, np.exp(-np.abs(signed.astype(float))), rtol=3e-6)
+    np.testing.assert_allclose(exps, np.exp(signed.astype(float)), rtol=3e-6)
 
 
 @pytest.mark.parametrize("loss", ["logistic", "hinge", "probit"])

@@ -86,13 +86,20 @@ def fit(
     method: Annotated[
         MethodName, Option(case_sensitive=False, help="How to fit.")
     ] = MethodName.AUTO,
-    dim: Annotated[int, Option(min=1, metavar="N", help="Dimensions of the map.")] = 2,
+    dim: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Dimensions of the map. [default: auto chooses; others 2]"),
+    ] = None,
+    init: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Start from an earlier model.npz, or the folder that has it."),
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Fit a map to answers. Writes embedding.csv, summary.json and model.npz."""
     from nearer.cli.fit import run
 
-    run(files, reading, output, method.value, dim, seed)
+    run(files, reading, output, method.value, dim, init, seed)
 
 
 @app.command()

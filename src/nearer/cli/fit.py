@@ -11,10 +11,16 @@ from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, showing_progress
 from nearer.errors import InputError
 from nearer.io.atomic import Writer, check_outputs, write_atomically
-from nearer.io.model_file import MODEL_NAME, SavedModel, write_model
+from nearer.io.model_file import MODEL_NAME, SavedModel, read_model, write_model
 from nearer.io.options import ReadOptions
 from nearer.io.tidy import points_table
-from nearer.report.summary import how_far_to_trust, summarize, warning_of_chance, what_was_fitted
+from nearer.report.summary import (
+    how_far_to_trust,
+    summarize,
+    warning_of_chance,
+    what_was_fitted,
+    what_was_learned,
+)
 from nearer.report.swaps import describe_rival
 from nearer.study import fitting
 from nearer.study.assessment import assess
@@ -28,25 +34,29 @@ def run(
     options: ReadOptions,
     folder: Path | None,
     name: str,
-    dimension: int,
+    dimension: int | None,
+    earlier: Path | None,
     seed: int,
 ) -> None:
     files = files_read(sources, options)
     stem = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", sources[0].resolve().name, flags=re.IGNORECASE)
     folder = folder or Path(f"{stem}-map")
     outputs = [folder / file for file in ("embedding.csv", "summary.json", MODEL_NAME)]
-    check_outputs(outputs, files)
+    check_outputs(outputs, files)  # the earlier model may be replaced: that is an update
+    start = read_model(earlier).fit.map if earlier else None
     answers, reading_notes = read_aloud(sources, options)
     if options.swap is None:
         _stop_if_swapped(answers, options)
-    method = method_named(name, n_components=dimension, random_state=seed)
+    method = method_named(
+        name, random_state=seed, **({"n_components": dimension} if dimension else {})
+    )
 
     with showing_progress("Fitting all answers"):
-        fit = fitting.fit(answers, method)
+        fit = fitting.fit(answers, method, start)
     with showing_progress("Fitting without the held-out answers"):
         assessment = assess(answers, method, fit)
 
-    summary = summarize(answers, fit, assessment, name) | {
+    summary = summarize(answers, fit, assessment, name, is_chosen=dimension is None) | {
         "notes": [*reading_notes, *fit.notes],
         "files": [file.name for file in files],
         "seed": seed,
@@ -63,7 +73,13 @@ def run(
     for text in fit.notes:
         note(f"Note: {text}")
     wrote = f"Wrote {', '.join(map(str, outputs))}"
-    print(what_was_fitted(summary), wrote, *how_far_to_trust(summary), sep="\n")
+    print(
+        what_was_fitted(summary),
+        *what_was_learned(summary),
+        wrote,
+        *how_far_to_trust(summary),
+        sep="\n",
+    )
 
 
 def _stop_if_swapped(answers: Answers, options: ReadOptions) -> None:

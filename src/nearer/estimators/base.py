@@ -45,7 +45,7 @@ class Estimator(Method, BaseEstimator):
         self,
         X: Any,
         y: ArrayLike | None = None,
-        init: ArrayLike | None = None,
+        init: "ArrayLike | Estimator | None" = None,
         n_objects: int | None = None,
         kind: str | None = None,
     ) -> Self:
@@ -57,12 +57,16 @@ class Estimator(Method, BaseEstimator):
             y: True or +1 where column 1 is nearer, False or -1 where column 2 is. A larger
                 magnitude counts repeats.
             init: Coordinates to start from, or a stack of them of which the best result is kept.
+                Or an earlier model, whose items are matched by label.
             n_objects: The number of items, if an integer array does not reach the last one.
             kind: What the rows of an array are, if not triplets: "quadruplet", "odd-one-out",
                 "most-central", "rank" or "pick". Later calls take arrays to be of the same kind.
         """
+        if init is None and getattr(self, "warm_start", False) and hasattr(self, "_fit"):
+            init = self
+        start = init._fitted().map if isinstance(init, Estimator) else init
         with progress.listening(partial(_print_step, count()) if self.verbose else None):
-            result = fitting.fit(as_answers(X, y, n_objects, kind), self, init)
+            result = fitting.fit(as_answers(X, y, n_objects, kind), self, start)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self._adopt(result)

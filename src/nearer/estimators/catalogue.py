@@ -5,7 +5,7 @@ All of them take:
 - n_components: the dimension of the map.
 - random_state: seeds any held-out split. Starts are computed from the answers or come from a
   fixed sequence, so every seed gives the same map.
-- max_iter: the most iterations from one start.
+- max_iter (except the default): the most iterations from one start.
 - n_jobs: threads; by default every allotted core. The result does not depend on it.
 - verbose: print the loss at each step to standard error.
 """
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
 from nearer.io.model_file import read_model
+from nearer.model.fitted import DimensionCurve
 from nearer.study import methods
 
 
@@ -31,10 +32,46 @@ class _GramEstimator(Estimator):
 
 
 class OrdinalEmbedding(methods.Auto, Estimator):
-    """The default: an observer who judges ratios of distances, and a light ridge on the points.
+    """The default, which learns from the answers what other methods must be told.
 
-    The ridge gives the objective a minimum for any answers, however few or consistent.
+    It is the posterior mean of the map, under a model that also learns how people judge distances,
+    how many dimensions they use, and who answered carelessly.
+
+    Args:
+        n_components: By default, `embedding_` has every dimension that helps to predict.
+        warm_start: Start each `fit` from the last one, as `init=` an earlier model does.
     """
+
+    @property
+    def dimension_(self) -> int:
+        """The fewest dimensions that predict about as well as all of `embedding_`."""
+        return self.dimension_curve_.dimension
+
+    @property
+    def dimension_curve_(self) -> DimensionCurve:
+        """The `log_losses` of the first 1, 2, ... dimensions on further answers."""
+        curve = self._fitted().curve
+        assert curve is not None
+        return curve
+
+    @property
+    def power_(self) -> float:
+        """p in h(D) = gain * ((1 + D)^p - 1) / p: 1 for squared distances, 0 for their ratios."""
+        return self._fitted().map.transform.power
+
+    @property
+    def gain_(self) -> float:
+        return self._fitted().map.transform.gain
+
+    @property
+    def lapse_(self) -> float:
+        """The share of answers that the model takes for guesses."""
+        return self._fitted().map.link.lapse
+
+    @property
+    def participant_weights_(self) -> dict[str, float] | None:
+        """How much each one's answers counted, from 0 to 1. None without several participants."""
+        return self._fitted().participant_weights
 
 
 class RankPGD(methods.RankPGD, _GramEstimator):

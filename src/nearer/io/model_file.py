@@ -12,7 +12,7 @@ import numpy as np
 from nearer import __version__
 from nearer.errors import InputError
 from nearer.kinds import kind_named
-from nearer.model.fitted import Fit, Map
+from nearer.model.fitted import DimensionCurve, Fit, Map
 from nearer.model.kernels import formulas
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
@@ -20,9 +20,22 @@ from nearer.model.transforms import Transform
 FORMAT_VERSION = 1
 MODEL_NAME = "model.npz"
 
-_TRANSFORMS = {"linear": formulas.LINEAR, "log": formulas.LOGARITHMIC, "root": formulas.ROOT}
+_TRANSFORMS = {
+    "power": formulas.POWER,
+    "linear": formulas.LINEAR,
+    "log": formulas.LOGARITHMIC,
+    "root": formulas.ROOT,
+}
 _LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
-_RECORD = ("loss", "stress", "n_iterations", "converged", "radius", "duality_gap")
+_RECORD = (
+    "loss",
+    "stress",
+    "n_iterations",
+    "converged",
+    "radius",
+    "duality_gap",
+    "participant_weights",
+)
 _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
@@ -40,9 +53,10 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
         "method": model.method,
         "settings": {name: _plain(value) for name, value in model.settings.items()},
         "items": fit.map.items.tolist(),
-        "transform": [_name_of(transform.kind, _TRANSFORMS), transform.gain, transform.offset],
-        "link": [_name_of(link.kind, _LINKS), link.unit, link.width],
+        "transform": [_name_of(transform.kind, _TRANSFORMS), *transform[1:]],
+        "link": [_name_of(link.kind, _LINKS), link.unit, link.width, link.lapse],
         "notes": fit.notes,
+        "curve": fit.curve,
         "kinds": list(map(str, fit.kinds)),
         **{name: getattr(fit, name) for name in _RECORD},
     }
@@ -52,7 +66,12 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
     np.savez(file, header=json.dumps(header, default=_plain).encode(), **arrays)
 
 
+def model_path(path: Path) -> Path:
+    return path / MODEL_NAME if path.is_dir() else path
+
+
 def read_model(path: Path) -> SavedModel:
+    path = model_path(path)
     with path.open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
@@ -74,13 +93,15 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
     if points.ndim != 2 or len(points) != len(labels) or not points.size:
         raise ValueError("its items and its embedding do not match")
     items = np.array(labels, object if isinstance(labels[0], str) else None)
-    transform_name, gain, offset = header["transform"]
-    link_name, unit, width = header["link"]
-    link = Loss(_LINKS[link_name], unit, width, arrays["link_table"])
+    transform_name, *constants = header["transform"]
+    link_name, unit, width, lapse = header["link"]
+    link = Loss(_LINKS[link_name], unit, width, arrays["link_table"], lapse)
+    curve = header["curve"] and DimensionCurve(*header["curve"])
     fit = Fit(
-        Map(items, points, Transform(_TRANSFORMS[transform_name], gain, offset), link),
+        Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link),
         notes=tuple(header["notes"]),
         kinds=tuple(map(kind_named, header["kinds"])),
+        curve=curve and curve._replace(log_losses=tuple(curve.log_losses)),
         gram_factor=arrays.get("gram_factor"),
         **{name: header[name] for name in _RECORD},
     )

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from nearer.answers import Answers
 from nearer.kinds import Kind
-from nearer.model.kernels.choices import Settings
+from nearer.model.kernels.elementary import f32
 from nearer.model.kernels.jit import Floats
 from nearer.model.kernels.pairs import padded_width
 from nearer.model.kernels.panels import Panels, arrange
 from nearer.model.kernels.shared_pairs import with_shared_pairs
-from nearer.model.kernels.sweep import ANSWERS_PER_RUN, add_shards, sweep
+from nearer.model.kernels.sweep import ANSWERS_PER_RUN, TransformSettings, add_shards, sweep
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.roles import column_roles
 from nearer.model.threads import run_together
@@ -22,7 +22,7 @@ from nearer.model.transforms import Transform
 _CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
 _NO_SHIFTS = np.zeros((0, 2), np.float32)
-_WEIGHTS_GIVEN: Settings = (-1, np.float32(0), np.float32(0))
+_WEIGHTS_GIVEN: TransformSettings = (-1, np.float32(0), np.float32(0), np.float32(0))
 
 # A shard must outweigh waking a thread, and clearing and adding up its own gradient.
 _LEAST_WORK_PER_SHARD = 25_000
@@ -35,6 +35,7 @@ class Block(NamedTuple):
     """The answers of one kind, and where they stand among the engine's."""
 
     kind: Kind
+    log_outcomes: float
     panels: Panels
     shard_starts: NDArray[np.int64]
     pair_scratch: Floats
@@ -62,11 +63,11 @@ class Engine:
             roles += column_roles(kind) @ appearances.T
             n_answers = float(appearances[:, 0].sum())
             self.n_answers += n_answers
-            log_outcomes += n_answers * math.log(kind.n_outcomes)
+            log_outcomes += n_answers * self.blocks[-1].log_outcomes
         self.exposure, self.net_votes, self.times_near, self.times_anchor = roles
         self.has_anchors = all(block.kind.has_anchor for block in self.blocks)
         self.log_loss_at_chance = log_outcomes / self.n_answers
-        self._losses = np.zeros(self._n_shards)
+        self._sums = np.zeros((self._n_shards, 5))
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
 
     def _add_block(self, kind: Kind, panels: Panels) -> None:
@@ -81,9 +82,10 @@ class Engine:
         self.blocks.append(
             Block(
                 kind,
+                math.log(kind.n_outcomes),
                 panels,
                 shard_starts,
-                _aligned_zeros(n_threads, 3, most_pairs),
+                _aligned_zeros(n_threads, 4, most_pairs),
                 _aligned_zeros(n_threads, 2 + kind.n_options, 16 + ANSWERS_PER_RUN),
                 *map(slice, begins, (self._n_shards, self.n_pairs, self.n_distinct_answers)),
             )
@@ -107,37 +109,42 @@ class Engine:
         `weights`, if given, receives the derivative of the summed loss in each pair's D.
         `per_answer`, if given, has columns for shifts to the margins and for the losses' slopes.
         """
-        return self._sweep(
+        value, gradient = self._sweep(
             points,
             _NO_WEIGHTS if weights is None else weights,
             2 / self.n_answers,
-            (transform.kind, np.float32(transform.gain), np.float32(transform.offset)),
-            (loss.kind, np.float32(loss.unit), np.float32(loss.width)),
-            loss.cubics,
+            (transform.kind, f32(transform.gain), f32(transform.offset), f32(transform.power)),
+            loss,
             _NO_SHIFTS if per_answer is None else per_answer,
         )
+        return max(value - math.log1p(-loss.lapse), 0.0), gradient  # rounding can go below
+
+    def observer_sums(self) -> list[float]:
+        """From the last evaluation under a learned transform, four sums over the answers.
+
+        They are the loss's slopes in the log gain, the power and the offset, and the guesses.
+        """
+        return self._sums[0, 1:].tolist()
 
     def laplacian_times(self, weights: Floats, vectors: NDArray[np.floating]) -> Floats:
         """The gradient of the mean loss in G, which is the weights' Laplacian, times vectors."""
         factor = 1 / self.n_answers
-        return self._sweep(
-            vectors, weights, factor, _WEIGHTS_GIVEN, _WEIGHTS_GIVEN, LOGISTIC.cubics, _NO_SHIFTS
-        )[1]
+        return self._sweep(vectors, weights, factor, _WEIGHTS_GIVEN, LOGISTIC, _NO_SHIFTS)[1]
 
     def _sweep(
         self,
         points: NDArray[np.floating],
         weights: Floats,
         factor: float,
-        transform: Settings,
-        loss: Settings,
-        cubics: Floats,
+        transform: TransformSettings,
+        loss: Loss,
         per_answer: Floats,
     ) -> tuple[float, Floats]:
         dimension = points.shape[1]
         padded, products = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
+        log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
         for block in self.blocks:
             kind = block.kind
             run_together(
@@ -153,21 +160,22 @@ class Engine:
                 padded,
                 weights[block.pairs],
                 products[block.shards],
-                self._losses[block.shards],
+                self._sums[block.shards],
                 # To pick the least alike pair is to pick the lowest of -h.
-                transform if kind.sign > 0 else (transform[0], -transform[1], transform[2]),
-                loss,
-                cubics,
+                transform if kind.sign > 0 else (transform[0], -transform[1], *transform[2:]),
+                (loss.kind, f32(loss.unit), f32(loss.width)),
+                loss.cubics,
+                f32(log_odds - block.log_outcomes),
                 per_answer[block.answers],
             )
         product = np.empty(points.shape, np.float32)
-        return add_shards(products, self._losses, factor, product) / self.n_answers, product
+        return add_shards(products, self._sums, factor, product) / self.n_answers, product
 
     def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:
         if dimension not in self._buffers:
             if len(self._buffers) > 2:  # a solver whose rank changes must not pile them up
                 self._buffers.clear()
-            stack = _aligned_zeros(1 + len(self._losses), self.n_items, padded_width(dimension))
+            stack = _aligned_zeros(1 + len(self._sums), self.n_items, padded_width(dimension))
             self._buffers[dimension] = stack[0], stack[1:]
         return self._buffers[dimension]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,10 @@ class Map:
         return table
 
     def _first_pick(self, kind: Kind, costs: NDArray[np.float64]) -> NDArray[np.float64]:
+        attentive = self._attentive_pick(kind, costs)
+        return attentive + self.link.lapse * (1 / kind.n_options - attentive)
+
+    def _attentive_pick(self, kind: Kind, costs: NDArray[np.float64]) -> NDArray[np.float64]:
         if kind.n_options > 2:
             refuse_other_links(self.link, kind)
             odds = np.exp(costs.min(axis=0) - costs)
@@ -75,6 +80,8 @@ class Map:
                 return is_second.view(np.int8)[:, None]
             if random is not None:  # sorting with Gumbel noise picks by a softmax, in turn
                 refuse_other_links(self.link, kind)
+                if self.link.lapse:
+                    values *= random.random(len(rows)) > self.link.lapse
                 values -= random.gumbel(size=values.shape)
             if kind.family == "odd-one-out":  # a tie keeps the row as it is
                 return 2 - values[::-1].argmin(axis=0)[:, None]
@@ -82,6 +89,13 @@ class Map:
             return np.sort(picks) if kind.is_unordered else picks
 
         return questions.answered(choose)
+
+    def likelihoods(self, answers: Answers) -> NDArray[np.float64]:
+        """The probability that the first pick is the answer's, or among its unordered picks."""
+        probabilities, picked = self.probabilities(answers), np.empty(len(answers))
+        for kind, where, _ in answers.by_kind():
+            picked[where] = probabilities[where, kind.winners].sum(axis=1)
+        return picked
 
     def credit(self, answers: Answers) -> NDArray[np.float64]:
         """1 where the map's first pick is the answer's, else 0. Options that tie share it."""
@@ -94,6 +108,15 @@ class Map:
 
     def accuracy(self, answers: Answers) -> float:
         return float(np.average(self.credit(answers), weights=answers.counts))
+
+
+class DimensionCurve(NamedTuple):
+    """How well the first 1, 2, ... axes of a map predict further answers."""
+
+    dimension: int  # the fewest that predict about as well as any number
+    log_losses: tuple[float, ...]
+    log_loss_at_chance: float
+    is_held_out: bool  # or else expected under the posterior, for random triplets
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +133,8 @@ class Fit:
     gram_factor: NDArray[np.float64] | None = None  # where G has more dimensions than the map
     radius: float | None = None
     duality_gap: float | None = None
+    curve: DimensionCurve | None = None
+    participant_weights: dict[str, float] | None = None
 
     @property
     def factor(self) -> NDArray[np.float64]:

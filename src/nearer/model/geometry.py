@@ -12,7 +12,7 @@ _VALUES_PER_BLOCK = 1 << 16
 
 
 def pair_distances(
-    points: NDArray[np.float64], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
+    points: NDArray[np.floating], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
 ) -> NDArray[np.float64]:
     """Squared distances, with a row for each pair of columns."""
     distances = np.empty((len(pairs), len(rows)))

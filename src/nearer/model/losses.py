@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.model.kernels import formulas
 
+_NO_TABLE = np.zeros((4, 0), np.float32)
 _SHARP = 1e-20  # a hinge's corner, rounded by less than any float32 margin can show
 
 
@@ -15,7 +16,8 @@ class Loss:
     kind: int
     unit: float = 1.0  # a margin of ordinary size; for a hinge, the margin that it asks for
     width: float = _SHARP  # of a hinge's rounded corner, or of a table to either side of zero
-    cubics: NDArray[np.float32] = field(default_factory=lambda: np.zeros((4, 0), np.float32))
+    cubics: NDArray[np.float32] = field(default_factory=lambda: _NO_TABLE)
+    lapse: float = 0.0  # for the logistic: the share of answers that are guesses
 
     @property
     def is_likelihood(self) -> bool:

@@ -1,6 +1,6 @@
 """Transforms h of the squared distance D. Their formulas are in `kernels.formulas`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ class Transform(NamedTuple):
     kind: int
     gain: float = 1.0
     offset: float = 0.0
+    power: float = 0.0  # for the learned family only
 
     @property
     def is_linear(self) -> bool:
@@ -51,10 +52,15 @@ class Transform(NamedTuple):
         return self._replace(offset=0.1 * size) if is_spiked else self
 
     def __call__(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
-        return _FORMULAS[self.kind](distances, self.gain, self.offset)[0]
+        return self._with_slope(distances)[0]
 
     def slope(self, distance: float) -> float:
-        return float(_FORMULAS[self.kind](distance, self.gain, self.offset)[1])
+        return float(self._with_slope(distance)[1])
+
+    def _with_slope(self, distances: Any) -> tuple[Any, ...]:
+        if self.kind == formulas.POWER:
+            return formulas.power(distances, self.gain, self.offset, self.power)
+        return _FORMULAS[self.kind](distances, self.gain, self.offset)
 
 
 SQUARED_DISTANCE = Transform(formulas.LINEAR)

@@ -10,7 +10,11 @@ from nearer.study.assessment import CONFIDENCE, Assessment
 Summary = dict[str, Any]
 
 
-def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -> Summary:
+def summarize(
+    answers: Answers, fit: Fit, assessment: Assessment, method: str, *, is_chosen: bool
+) -> Summary:
+    """`is_chosen` says that the user left the dimension to the method."""
+    curve = fit.curve
     people = None if answers.participant is None else len(answers.participant.in_use())
     new_people, fisher = assessment.new_people, assessment.fisher
     accuracy, at_least, n_held_out, chance = assessment.further_answers or (None, None, 0, None)
@@ -21,7 +25,12 @@ def summarize(answers: Answers, fit: Fit, assessment: Assessment, method: str) -
         "kinds": {str(kind): len(rows) for kind, _, rows in answers.by_kind()},
         "reading": answers.account and answers.account.as_data(),
         "method": method,
-        "dimension": fit.map.points.shape[1],
+        "dimension": curve.dimension if curve and is_chosen else fit.map.points.shape[1],
+        "n_columns": fit.map.points.shape[1],
+        "dimension_curve": curve and curve._asdict(),
+        "power": curve and fit.map.transform.power,
+        "lapse": curve and fit.map.link.lapse,
+        "participant_weights": fit.participant_weights,
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
         "chance_accuracy": chance or float(answers.chance.mean()),
@@ -65,6 +74,23 @@ def what_was_fitted(summary: Summary) -> str:
         + (f" by {_counted(people, 'participant')}" if people else "")
         + f" (method {summary['method']})."
     )
+
+
+def what_was_learned(summary: Summary) -> list[str]:
+    sentences, spare = [], summary["n_columns"] - summary["dimension"]
+    if spare:
+        sentences.append(
+            f"embedding.csv has {_counted(spare, 'more dimension')} after those, which help "
+            "prediction only a little."
+        )
+    if light := [
+        weight for weight in (summary["participant_weights"] or {}).values() if weight < 0.5
+    ]:
+        sentences.append(
+            f"{_counted(len(light), 'participant')} seemed to guess, and got less than half the "
+            "usual weight. summary.json has the weights."
+        )
+    return sentences
 
 
 def how_far_to_trust(summary: Summary) -> list[str]:

@@ -18,7 +18,7 @@ from nearer.study.holdout import (
     testable,
     why_too_few,
 )
-from nearer.study.methods import Method
+from nearer.study.methods import Method, Minimiser
 from nearer.study.settings import generator
 from nearer.theory.confidence import error_bound, new_people_bound
 from nearer.theory.fisher import FisherPrediction, fisher_prediction
@@ -79,6 +79,8 @@ def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
 def _expected_errors(
     whole: Fit, method: Method, n_answers: int, random: np.random.Generator
 ) -> FisherPrediction | None:
+    if not isinstance(method, Minimiser):
+        return None
     recipe, points = method.recipe(), whole.map.points
     is_maximum_likelihood = whole.converged and whole.gram_factor is None
     if not (recipe.is_papers_likelihood and is_maximum_likelihood and whole.kinds == (TRIPLET,)):
@@ -133,6 +135,6 @@ def _fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:
     if not rows.any():
         return None
     part = answers[rows]
-    if np.count_nonzero(np.bincount(part.rows.ravel())) <= method.n_components:
+    if np.count_nonzero(np.bincount(part.rows.ravel())) <= (method.n_components or 2):
         return None
     return fit(part, method, must_connect=False).map

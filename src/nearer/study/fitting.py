@@ -24,10 +24,12 @@ from nearer.solvers.rescale import debias, logistic_gain
 from nearer.solvers.subspace import Matrix
 from nearer.study import notes
 from nearer.study.coverage import answered_part, unheld_items
-from nearer.study.methods import Method, NuclearPGD, Recipe
+from nearer.study.holdout import split_for_trial
+from nearer.study.methods import Auto, Method, Minimiser, NuclearPGD, Recipe, Sketch
+from nearer.study.posterior import posterior_mean
 from nearer.study.radius import choose_radius
 from nearer.study.settings import check_settings, generator, settings_of
-from nearer.study.starts import checked_init, starts_for
+from nearer.study.starts import carried_over, checked_init, starts_for, wide_start
 
 _STAGES = {"factored": factored_descent, "rank": rank_descent}
 
@@ -39,52 +41,107 @@ class _Outcome(NamedTuple):
 
 
 def fit(
-    answers: Answers, method: Method, init: ArrayLike | None = None, *, must_connect: bool = True
+    answers: Answers,
+    method: Method,
+    init: ArrayLike | Map | None = None,
+    *,
+    must_connect: bool = True,
 ) -> Fit:
-    check_settings(**settings_of(method))
-    recipe, dimension = method.recipe(), method.n_components
+    dimension, settings = method.n_components, settings_of(method)
+    if isinstance(method, Auto) and dimension is None:
+        del settings["n_components"]
+    check_settings(**settings)
     part, answered = answered_part(answers, must_connect=must_connect)
-    if dimension >= len(part.items):
+    if dimension is not None and dimension >= len(part.items):
         raise InputError(
             f"{len(part.items)} items span at most {len(part.items) - 1} dimensions, so the "
             f"dimension cannot be {dimension}."
         )
-    given = None if init is None else checked_init(init, answered, dimension)
-
+    given: Matrix | None
+    if isinstance(init, Map):
+        given = carried_over(init, part.items, dimension)
+    else:
+        given = None if init is None else checked_init(init, answered, dimension)
     with serial_blas():
-        suited = suited_to(recipe.loss, part)
-        engine = Engine(suited, thread_count(method.n_jobs))
-        objective = Objective(engine, recipe.transform, recipe.loss, recipe.ridge)
-        starts = starts_for(objective, method, given)
-        if isinstance(method, NuclearPGD):
-            solution, remarks, radius = _solve_convex(objective, part, method, recipe, next(starts))
+        if isinstance(method, Minimiser):
+            found = _minimise(part, method, given)
         else:
-            solution, remarks, radius = _solve_from_each(
-                objective, part, method, recipe, starts, smooth_first=given is None
-            )
-        factor: Matrix = standard_pose(solution.points)
-        if recipe.transform.is_scale_free:
-            factor = resized(factor, 1.0)
-        points = factor[:, :dimension]
-        transform, link = recipe.transform, recipe.loss
-        if not link.is_likelihood:
-            whole = engine if suited is part else Engine(part, engine.n_threads)
-            gain, is_finite = logistic_gain(replace(objective, engine=whole), points)
-            transform, link = transform._replace(gain=gain), LOGISTIC
-            remarks += [] if is_finite else [notes.SURE_OF_EVERY_ANSWER]
+            found = _sample(part, method, given, init if isinstance(init, Map) else None)
+    whole = replace(
+        found.map,
+        items=answers.items,
+        points=_with_gaps(found.map.points, answered, dimension or 0),
+    )
+    factor = None if found.gram_factor is None else _with_gaps(found.gram_factor, answered)
+    return replace(found, map=whole, gram_factor=factor)
+
+
+def _sample(answers: Answers, method: Method, given: Matrix | None, earlier: Map | None) -> Fit:
+    split, dimension = split_for_trial(answers), method.n_components
+    engine = Engine(split[0], thread_count(method.n_jobs))
+    if dimension is None:
+        start = wide_start(engine, None if given is None else given[0])
+    elif earlier and given is not None:
+        start = given[0]
+    else:  # in few dimensions a map can fold, and the chain would not undo that
+        sketch = Sketch(dimension)
+        objective = Objective(engine, sketch.recipe().transform, LOGISTIC, sketch.recipe().ridge)
+        starts = starts_for(objective, sketch, given)
+        start = _solve_from_each(
+            objective, answers, sketch, starts, smooth_first=False
+        ).solution.points
+    found = posterior_mean(
+        answers, split, engine, start, earlier, is_width_fixed=dimension is not None
+    )
+    return Fit(
+        found.map,
+        loss=found.loss,
+        stress=found.loss
+        * (len(answers) if answers.counts is None else float(answers.counts.sum())),
+        n_iterations=found.n_steps,
+        converged=True,
+        notes=(),
+        kinds=answers.kinds,
+        curve=found.curve,
+        participant_weights=found.weights,
+    )
+
+
+def _minimise(answers: Answers, method: Minimiser, given: Matrix | None) -> Fit:
+    recipe, dimension = method.recipe(), method.n_components
+    suited = suited_to(recipe.loss, answers)
+    engine = Engine(suited, thread_count(method.n_jobs))
+    objective = Objective(engine, recipe.transform, recipe.loss, recipe.ridge)
+    starts = starts_for(objective, method, given)
+    if isinstance(method, NuclearPGD):
+        solution, remarks, radius = _solve_convex(objective, answers, method, recipe, next(starts))
+    else:
+        solution, remarks, radius = _solve_from_each(
+            objective, answers, method, starts, smooth_first=given is None
+        )
+    factor: Matrix = standard_pose(solution.points)
+    if recipe.transform.is_scale_free:
+        factor = resized(factor, 1.0)
+    points = factor[:, :dimension]
+    transform, link = recipe.transform, recipe.loss
+    if not link.is_likelihood:
+        whole = engine if suited is answers else Engine(answers, engine.n_threads)
+        gain, is_finite = logistic_gain(replace(objective, engine=whole), points)
+        transform, link = transform._replace(gain=gain), LOGISTIC
+        remarks += [] if is_finite else [notes.SURE_OF_EVERY_ANSWER]
 
     penalty = objective.mean_ridge * float(np.square(factor).sum()) if recipe.ridge else 0.0
     if recipe.ridge and solution.value > 0.999 * objective.at_chance:
         remarks.append(notes.COLLAPSED)
     return Fit(
-        Map(answers.items, _with_gaps(points, answered, dimension), transform, link),
+        Map(answers.items, np.asarray(points, np.float64), transform, link),
         loss=solution.value - penalty,
         stress=solution.value * (1 if recipe.stress_is_mean else engine.n_answers),
         n_iterations=solution.n_iterations,
         converged=solution.ending in (Ending.CONVERGED, Ending.SCALE_UNBOUNDED),
         notes=tuple(remarks),
         kinds=answers.kinds,
-        gram_factor=_with_gaps(factor, answered) if factor.shape[1] > dimension else None,
+        gram_factor=np.asarray(factor, np.float64) if factor.shape[1] > dimension else None,
         radius=radius,
         duality_gap=solution.duality_gap,
     )
@@ -93,12 +150,12 @@ def fit(
 def _solve_from_each(
     objective: Objective,
     answers: Answers,
-    method: Method,
-    recipe: Recipe,
+    method: Minimiser,
     starts: Iterator[Matrix],
     *,
     smooth_first: bool,
 ) -> _Outcome:
+    recipe = method.recipe()
     leaders: list[Solution] = []
     for start in starts:
         solution = descend(

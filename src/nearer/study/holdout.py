@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 
 _SHARE = 0.2
 _MOST_ANSWERS = 50_000  # enough for a standard error of 0.2 points
+_MOST_ANSWERS_FOR_TRIAL = 20_000
 
 
 def choose_held_out(answers: Answers, random: np.random.Generator) -> Mask:
@@ -61,6 +62,21 @@ def split_for_selection(
         if is_held.any():
             return answers[~is_held], answers[is_held]
     return None
+
+
+def split_for_trial(answers: Answers) -> tuple[Answers, Answers | None]:
+    """A fixed split into answers to fit, which mention every item, and any to test on."""
+    random, groups = np.random.default_rng(0), question_numbers(answers)
+    share = min(_SHARE, _MOST_ANSWERS_FOR_TRIAL / len(answers))
+    is_held = (random.random(groups.max() + 1, np.float32) < share)[groups]
+    if answers.counts is not None:  # a row that stands for many answers is too much to lose
+        is_held &= answers.counts <= 0.01 * answers.counts.sum()
+    held = answers.rows[is_held]
+    uses = np.bincount(answers.rows.ravel()) - np.bincount(
+        held.ravel(), minlength=len(answers.items)
+    )
+    is_held[is_held] = (uses[held] > 0).all(axis=1)
+    return (answers[~is_held], answers[is_held]) if is_held.any() else (answers, None)
 
 
 def testable(answers: Answers) -> Mask:

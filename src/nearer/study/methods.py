@@ -44,11 +44,17 @@ class Method:
     """What all methods have. Each declares these itself, in the order that cblearn uses."""
 
     name: ClassVar[str]
-    n_components: int
+    n_components: Any
     verbose: bool
     random_state: Seed
-    max_iter: int
     n_jobs: int | None
+
+
+class Minimiser(Method):
+    """A method that minimises a loss in a given dimension."""
+
+    n_components: int
+    max_iter: int
 
     def recipe(self) -> Recipe:
         raise NotImplementedError
@@ -57,10 +63,20 @@ class Method:
 @dataclass(eq=False, repr=False)
 class Auto(Method):
     name = "auto"
-    n_components: int = 2
+    n_components: int | None = None
     _: KW_ONLY
+    warm_start: bool = False
     verbose: bool = False
     random_state: Seed = None
+    n_jobs: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Sketch(Minimiser):
+    """A quick map that always has a minimum, for nearer's own use."""
+
+    name = "sketch"
+    n_components: int = 2
     max_iter: int = 2000
     n_jobs: int | None = None
 
@@ -69,7 +85,7 @@ class Auto(Method):
 
 
 @dataclass(eq=False, repr=False)
-class RankPGD(Method):
+class RankPGD(Minimiser):
     name = "rank-pgd"
     n_components: int = 2
     _: KW_ONLY
@@ -85,7 +101,7 @@ class RankPGD(Method):
 
 
 @dataclass(eq=False, repr=False)
-class NuclearPGD(Method):
+class NuclearPGD(Minimiser):
     name = "nuclear"
     n_components: int = 2
     _: KW_ONLY
@@ -104,7 +120,7 @@ class NuclearPGD(Method):
 
 
 @dataclass(eq=False, repr=False)
-class STE(Method):
+class STE(Minimiser):
     name = "ste"
     n_components: int = 2
     heavy_tailed: bool = False
@@ -125,7 +141,7 @@ class STE(Method):
 
 
 @dataclass(eq=False, repr=False)
-class TSTE(Method):
+class TSTE(Minimiser):
     name = "tste"
     n_components: int = 2
     verbose: bool = False
@@ -140,7 +156,7 @@ class TSTE(Method):
 
 
 @dataclass(eq=False, repr=False)
-class CKL(Method):
+class CKL(Minimiser):
     name = "ckl"
     n_components: int = 2
     mu: float = 0.0
@@ -156,7 +172,7 @@ class CKL(Method):
 
 
 @dataclass(eq=False, repr=False)
-class GNMDS(Method):
+class GNMDS(Minimiser):
     name = "gnmds"
     n_components: int = 2
     lambd: float = 0.0
@@ -172,7 +188,7 @@ class GNMDS(Method):
 
 
 @dataclass(eq=False, repr=False)
-class SOE(Method):
+class SOE(Minimiser):
     name = "soe"
     n_components: int = 2
     margin: float = 0.1

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from nearer.answers import Answers
 from nearer.kinds import MOST_CENTRAL, ODD_ONE_OUT
 from nearer.study.fitting import fit
-from nearer.study.methods import Auto
+from nearer.study.methods import Sketch
 
 _DECISIVE = 4.0  # standard errors
 _LEAST_ACCURACY_GAINED = 0.02
@@ -88,8 +88,5 @@ def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
 
 def _log_likelihoods(answers: Answers) -> tuple[NDArray[np.float64], float]:
     """Of each answer's first pick, under a map fitted to them; and its accuracy."""
-    fitted = fit(answers, Auto(_DIMENSION), must_connect=False).map
-    probabilities, picked = fitted.probabilities(answers), np.empty(len(answers))
-    for kind, where, _ in answers.by_kind():
-        picked[where] = probabilities[where, kind.winners].sum(axis=1)
-    return np.log(picked), fitted.accuracy(answers)
+    fitted = fit(answers, Sketch(_DIMENSION), must_connect=False).map
+    return np.log(fitted.likelihoods(answers)), fitted.accuracy(answers)

@@ -29,6 +29,7 @@ _RULES: dict[str, Rule] = {
     "max_diagonal": number(1e-9, 1e12, None),
     "tol": number(1e-12, 1, None),
     "debias": _FLAG,
+    "warm_start": _FLAG,
     "heavy_tailed": _FLAG,
     "random_state": (_is_seed, "None, a whole number from 0 up, or a NumPy random generator"),
     "n_jobs": (

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.model.kernels import formulas
+from nearer.model.kernels.elementary import at_least
 from nearer.model.kernels.jit import Floats, stage
 from nearer.model.kernels.panels import Panels
 
 Settings = tuple[int, np.float32, np.float32]  # which formula, and its two constants
+Sums = tuple[float, float]  # of the loss, and of the chances that answers are guesses
 
 
 @stage
@@ -21,11 +23,12 @@ def choose_between(
     end: int,
     loss: Settings,
     cubics: Floats,
+    guessing: np.float32,
     per_answer: Floats,
     values: Floats,
     scratch: Floats,
     derivatives: Floats,
-) -> float:
+) -> Sums:
     """One of two pairs, under any loss."""
     picked, passed = panels.slots[0, begin:end], panels.slots[1, begin:end]
     counts, extras = panels.counts[begin:end], per_answer[begin:end]
@@ -37,15 +40,39 @@ def choose_between(
     _apply_loss(loss, cubics, margins, losses)
     for answer in range(len(extras)):
         extras[answer, 1] = margins[answer]
-    summed = 0.0  # in a loop of its own: float64 would halve the vector width of the last one
+    sums = _weigh(counts, guessing, losses)
     for answer in range(len(margins)):
-        summed += counts[answer] * losses[answer]
-        margins[answer] *= counts[answer]
-    for answer in range(len(margins)):
-        slope, lower, higher = margins[answer], picked[answer], passed[answer]
+        slope, lower, higher = margins[answer] * losses[answer], picked[answer], passed[answer]
         derivatives[higher] += slope
         derivatives[lower] -= slope
-    return summed
+    return sums
+
+
+@stage
+def _weigh(counts: Floats, guessing: np.float32, losses: Floats) -> Sums:
+    """Sum the losses, and replace each by the weight of its derivative.
+
+    `guessing` is the log odds of a guess, plus the log of the chance that a guess gives this
+    answer; or NaN where nobody guesses.
+    """
+    summed, discounts, guesses = 0.0, np.float32(0), np.float32(0)
+    if not np.isnan(guessing):  # past this it is surely a guess, and the digits would cancel
+        for answer in range(len(losses)):
+            losses[answer] = -at_least(-losses[answer], np.float32(-60))
+    for answer in range(len(losses)):  # a loop of its own: float64 halves the vector width
+        summed += counts[answer] * losses[answer]
+    if np.isnan(guessing):
+        for answer in range(len(losses)):
+            losses[answer] = counts[answer]
+    else:
+        for answer in range(len(losses)):
+            discount, slope = formulas.logistic(-guessing - losses[answer])
+            discounts, guesses = (
+                discounts + counts[answer] * discount,
+                guesses - counts[answer] * slope,
+            )
+            losses[answer] = counts[answer] * (np.float32(1) + slope)
+    return summed - np.float64(discounts), np.float64(guesses)
 
 
 @stage
@@ -72,10 +99,11 @@ def choose_in_turn(
     begin: int,
     end: int,
     n_picks: int,
+    guessing: np.float32,
     values: Floats,
     scratch: Floats,
     derivatives: Floats,
-) -> float:
+) -> Sums:
     """Several pairs, each by a softmax over those that are left (Plackett and Luce).
 
     A softmax is a logistic choice between one pair and the soft minimum of the pairs after it,
@@ -85,26 +113,26 @@ def choose_in_turn(
     last, size, counts = len(panels.slots) - 1, end - begin, panels.counts[begin:end]
     running, losses, own = scratch[0, :size], scratch[1, :size], scratch[2, :size]
     _gather(values, panels.slots[last, begin:end], running)
-    summed = 0.0
     for pair in range(last - 1, -1, -1):
-        slopes = scratch[3 + pair, :size]
+        slopes, is_picked = scratch[3 + pair, :size], np.float32(pair < n_picks)
         _gather(values, panels.slots[pair, begin:end], own)
         for answer in range(size):
-            losses[answer], slopes[answer] = formulas.logistic(running[answer] - own[answer])
-            running[answer] = own[answer] - losses[answer]
-        if pair < n_picks:
-            for answer in range(size):
-                summed += counts[answer] * losses[answer]
+            loss, slopes[answer] = formulas.logistic(running[answer] - own[answer])
+            running[answer] = own[answer] - loss
+            losses[answer] = is_picked * loss + (
+                losses[answer] if pair < last - 1 else np.float32(0)
+            )
+    sums = _weigh(counts, guessing, losses)
     for answer in range(size):
         running[answer] = 0  # from here on, the derivative in the soft minimum
     for pair in range(last):
         slopes, is_picked = scratch[3 + pair, :size], np.float32(pair < n_picks)
         for answer in range(size):
-            onward = (is_picked * counts[answer] - running[answer]) * slopes[answer]
+            onward = (is_picked * losses[answer] - running[answer]) * slopes[answer]
             own[answer], running[answer] = running[answer] - onward, onward
         _scatter(own, panels.slots[pair, begin:end], derivatives)
     _scatter(running, panels.slots[last, begin:end], derivatives)
-    return summed
+    return sums
 
 
 @stage
@@ -121,14 +149,20 @@ def _scatter(terms: Floats, slots: NDArray[np.uint32], out: Floats) -> None:
 
 @stage
 def choose_in_any_order(
-    panels: Panels, begin: int, end: int, n_picks: int, values: Floats, derivatives: Floats
-) -> float:
+    panels: Panels,
+    begin: int,
+    end: int,
+    n_picks: int,
+    guessing: np.float32,
+    values: Floats,
+    derivatives: Floats,
+) -> Sums:
     """The same, summed over the orders of the picks by walking through their subsets."""
     slots, full = panels.slots, (1 << n_picks) - 1
     odds, pulls = np.empty(len(slots)), np.empty(n_picks)
     # Per subset: the odds left once it is picked, the chance to get there, and to finish from it.
     left, reach, finish = np.empty(full + 1), np.empty(full + 1), np.ones(full + 1)
-    summed = 0.0
+    summed, guesses, weight = 0.0, 0.0, np.empty(1, np.float32)
     for answer in range(begin, end):
         least, left[full] = values[slots[0, answer]], 0.0
         for pair in range(len(slots)):
@@ -152,9 +186,10 @@ def choose_in_any_order(
                 if not subset >> pick & 1:
                     reach[subset | 1 << pick] += reach[subset] * odds[pick] / left[subset]
                     pulls[pick] += pull
-        count = panels.counts[answer]
-        summed -= count * np.log(finish[0])
+        weight[0] = -np.log(finish[0])
+        loss, guess = _weigh(panels.counts[answer : answer + 1], guessing, weight)
+        summed, guesses = summed + loss, guesses + guess
         for pair in range(len(slots)):
             slope = 1 - odds[pair] * pulls[pair] if pair < n_picks else -odds[pair] * pull_on_all
-            derivatives[slots[pair, answer]] += count * slope
-    return summed
+            derivatives[slots[pair, answer]] += weight[0] * slope
+    return summed, guesses

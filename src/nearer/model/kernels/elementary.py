@@ -30,9 +30,9 @@ def log1p(x: Any) -> Any:
     return np.log1p(x)
 
 
-def decay(x: Any) -> Any:
-    """exp(-|x|)."""
-    return np.exp(-np.abs(x))
+def exp(x: Any) -> Any:
+    """In a kernel, x is held within 40 of zero."""
+    return np.exp(x)
 
 
 def at_least(x: Any, least: Any) -> Any:
@@ -92,11 +92,11 @@ def _compiled_log1p(x: Any) -> Callable[..., Any]:
     return polynomial
 
 
-@overload(decay, jit_options=INLINED)
-def _compiled_decay(x: Any) -> Callable[..., Any]:
+@overload(exp, jit_options=INLINED)
+def _compiled_exp(x: Any) -> Callable[..., Any]:
     def polynomial(x: Any) -> Any:
-        # Past 40 the result counts for nothing, and smaller ones lead to slow subnormal numbers.
-        size = f32(40) if abs(x) > f32(40) else abs(x)
+        # Below -40 the result counts for nothing, and smaller ones lead to slow subnormal numbers.
+        size = at_least(-at_least(x, f32(-40)), f32(-40))
         halvings = np.rint(size * f32(1 / _LOG_2))
         r = halvings * _LOG_2 - size
         tail = f32(1 / 24) + r * (f32(1 / 120) + r * (f32(1 / 720) + r * f32(1 / 5040)))

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from nearer.model.kernels.elementary import at_least, decay, f32, log, log1p
+from nearer.model.kernels.elementary import at_least, exp, f32, log, log1p
 from nearer.model.kernels.jit import formula
 
-LINEAR, LOGARITHMIC, ROOT = range(3)
+LINEAR, LOGARITHMIC, ROOT, POWER = range(4)
 LOGISTIC, HINGE, SQUARED_HINGE, TABULATED = range(4)
 
 
@@ -37,8 +37,30 @@ def root(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
 
 
 @formula
+def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, Any, Any]:
+    """Box and Cox's family, which is the logarithm at zero. Also its derivative in `exponent`."""
+    logarithm = log(distance + offset)
+    x = exponent * logarithm
+    raised, is_small = exp(x), f32(np.abs(x) < 0.25)
+    # (exp(x) - 1) / x and its derivative, by their series where the difference loses its digits.
+    inverse = (f32(1) - is_small) / (x + is_small)
+    tail = f32(1 / 24) + x * (f32(1 / 120) + x * (f32(1 / 720) + x * f32(1 / 5040)))
+    ratio = (raised - f32(1)) * inverse + is_small * (
+        f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x * tail))
+    )
+    bend = (raised - ratio) * inverse + is_small * (
+        f32(1 / 2) + x * (f32(1 / 3) + x * (f32(1 / 8) + x * f32(1 / 30)))
+    )
+    return (
+        gain * logarithm * ratio,
+        gain * raised / (distance + offset),
+        gain * logarithm * logarithm * bend,
+    )
+
+
+@formula
 def logistic(margin: Any) -> tuple[Any, Any]:
-    tail = decay(margin)
+    tail = exp(-np.abs(margin))
     slope = -at_least(tail, f32(margin < 0)) / (f32(1) + tail)
     return at_least(-margin, f32(0)) + log1p(tail), slope
 

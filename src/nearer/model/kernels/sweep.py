@@ -23,6 +23,7 @@ from nearer.model.kernels.pairs import add_laplacian_product, squared_distances
 from nearer.model.kernels.panels import Panels
 
 Integers = NDArray[np.int64]
+TransformSettings = tuple[int, np.float32, np.float32, np.float32]  # kind, gain, offset, power
 
 ANSWERS_PER_RUN = 2048  # their margins stay in the first cache
 
@@ -51,13 +52,16 @@ def sweep(
     points: Floats,
     weights: Floats,
     products: Floats,
-    losses: NDArray[np.float64],
-    transform: Settings,
+    sums: NDArray[np.float64],
+    transform: TransformSettings,
     loss: Settings,
     cubics: Floats,
+    guessing: np.float32,
     per_answer: Floats,
 ) -> None:
-    """Per shard, the summed loss and L @ points. Keeps the pair weights if there is room.
+    """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
+
+    The pair weights are kept if there is room for them.
 
     With a negative `transform[0]` the weights are taken as given, and no loss is computed.
     Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
@@ -66,13 +70,13 @@ def sweep(
     """
     thread = _claim(claims, 0)
     mine, scratch = pair_scratch[thread], answer_scratch[thread]
-    for _ in range(len(losses)):
+    for _ in range(len(sums)):
         shard = _claim(claims, 1)
-        if shard >= len(losses):
+        if shard >= len(sums):
             break
         product = products[shard]
         _clear(product.reshape(-1))
-        summed = 0.0
+        summed = in_gain = in_power = in_offset = guesses = 0.0
         for panel in range(shard_starts[shard], shard_starts[shard + 1]):
             begin = panels.first_pair[panels.first_run[panel]]
             end = panels.first_pair[panels.first_run[panel + 1]]
@@ -80,50 +84,69 @@ def sweep(
             if transform[0] >= 0:
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
                 squared_distances(panels, panel, points, values)
-                _apply_transform(transform, values, slopes)
+                bends = mine[3, : end - begin]
+                _apply_transform(transform, values, slopes, bends)
                 _clear(panel_weights)
                 first, stop = panels.first_answer[panel], panels.first_answer[panel + 1]
                 while first < stop:
                     last = min(first + ANSWERS_PER_RUN, stop)
                     if is_unordered is not None:
-                        summed += choose_in_any_order(
-                            panels, first, last, n_picks, values, panel_weights
+                        run = choose_in_any_order(
+                            panels, first, last, n_picks, guessing, values, panel_weights
                         )
                     elif len(panels.slots) > 2:
-                        summed += choose_in_turn(
-                            panels, first, last, n_picks, values, scratch, panel_weights
+                        run = choose_in_turn(
+                            panels, first, last, n_picks, guessing, values, scratch, panel_weights
                         )
                     else:
-                        summed += choose_between(
+                        run = choose_between(
                             panels,
                             first,
                             last,
                             loss,
                             cubics,
+                            guessing,
                             per_answer,
                             values,
                             scratch,
                             panel_weights,
                         )
-                    first = last
+                    summed, guesses, first = summed + run[0], guesses + run[1], last
+                if transform[0] == formulas.POWER:
+                    in_gain += np.float64(_dot(panel_weights, values))
+                    in_offset += np.float64(_dot(panel_weights, slopes))
+                    in_power += np.float64(_dot(panel_weights, bends))
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
             add_laplacian_product(panels, panel, panel_weights, points, product)
-        losses[shard] = summed
+        sums[shard, 0], sums[shard, 1], sums[shard, 2] = summed, in_gain, in_power
+        sums[shard, 3], sums[shard, 4] = in_offset, guesses
 
 
 @kernel
-def add_shards(products: Floats, losses: NDArray[np.float64], factor: float, out: Floats) -> float:
-    """out = factor times the sum of the products, without padding. Returns the summed loss."""
-    summed, first = losses[0], products[0].reshape(-1)
+def add_shards(products: Floats, sums: NDArray[np.float64], factor: float, out: Floats) -> float:
+    """out = factor times the sum of the products, without padding. Returns the summed loss.
+
+    The first shard's sums receive those of the others.
+    """
+    first = products[0].reshape(-1)
     for shard in range(1, len(products)):
-        summed += losses[shard]
+        for which in range(sums.shape[1]):
+            sums[0, which] += sums[shard, which]
         product = products[shard].reshape(-1)
         for entry in range(len(first)):
             first[entry] += product[entry]
     for item in range(out.shape[0]):
         for column in range(out.shape[1]):
             out[item, column] = np.float32(factor) * products[0, item, column]
+    return sums[0, 0]
+
+
+@stage
+def _dot(left: Floats, right: Floats) -> np.float32:
+    summed = np.float32(0)
+    for entry in range(len(left)):
+        summed += left[entry] * right[entry]
     return summed
 
 
@@ -134,9 +157,16 @@ def _clear(values: Floats) -> None:
 
 
 @stage
-def _apply_transform(transform: Settings, values: Floats, slopes: Floats) -> None:
-    kind, gain, offset = transform
-    if kind == formulas.LINEAR:
+def _apply_transform(
+    transform: TransformSettings, values: Floats, slopes: Floats, bends: Floats
+) -> None:
+    kind, gain, offset, exponent = transform
+    if kind == formulas.POWER:
+        for pair in range(len(values)):
+            values[pair], slopes[pair], bends[pair] = formulas.power(
+                values[pair], gain, offset, exponent
+            )
+    elif kind == formulas.LINEAR:
         for pair in range(len(values)):
             values[pair], slopes[pair] = formulas.linear(values[pair], gain, offset)
     elif kind == formulas.LOGARITHMIC:

@@ -90,7 +90,7 @@ def accuracy_statements_hold(design, seed):
     assessment = assess(answers, method, saved)
     further, new_people = assessment.further_answers, assessment.new_people
     return (
-        true_accuracy(assessment.tested_map.points, points, people, random) >= further.at_least,
+        true_accuracy(assessment.test.map.points, points, people, random) >= further.at_least,
         true_accuracy(saved.map.points, points, people, random) >= further.at_least,
         true_accuracy(saved.map.points, points, strangers, random) >= new_people.at_least,
     )

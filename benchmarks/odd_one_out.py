@@ -32,9 +32,7 @@ def main():
     nearer.OrdinalEmbedding().fit(answers[:50_000])  # compiles the kernels
     for model in (nearer.STE(49), nearer.OrdinalEmbedding(49), nearer.OrdinalEmbedding()):
         seconds = timed(partial(model.fit, answers))[0]
-        print(
-            f"{model}: {seconds:.1f} s, {model.score(test):.1%}, {model.embedding_.shape[1]} columns"
-        )
+        print(f"{model}: {seconds:.1f} s, {model.score(test):.1%}, {model.embedding_.shape}")
 
 
 if __name__ == "__main__":

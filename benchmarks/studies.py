@@ -13,7 +13,7 @@ from nearer.study.holdout import choose_held_out, question_numbers
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 TIDY = Path(__file__).resolve().parents[2] / "shared" / "data" / "tidy"
-REAL_SETS = "glyphs16 fruit30 faces36 shoes85 materials100 fruit300 music400".split()  # noqa: SIM905
+REAL_SETS = ("glyphs16 fruit30 faces36 shoes85 materials100 fruit300 music400").split()  # noqa: SIM905
 
 # Items, dimension, answers, and the variance of the points as a multiple of the paper's.
 SIZES = [

@@ -184,7 +184,7 @@ def test_the_held_out_bound_holds(names):
         _, answers = simulated(names, 12, 20_600, seed)
         study, method = answers[:600], methods.Auto(2, random_state=seed)
         assessment = assess(study, method, fit(study, method))
-        held += assessment.tested_map.accuracy(answers[600:]) >= assessment.further_answers.at_least
+        held += assessment.test.map.accuracy(answers[600:]) >= assessment.further_answers.at_least
         assert assessment.further_answers.estimate - assessment.further_answers.at_least < 0.1
     assert held >= 35
     assert assessment.further_answers.chance == pytest.approx(answers.chance.mean(), abs=0.03)

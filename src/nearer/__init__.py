@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         RankPGD,
         load,
     )
+    from nearer.estimators.functions import analyse, next_questions, plan, sample_embeddings
     from nearer.io.reading import read
 
 __version__ = "0.1.0"
@@ -36,8 +37,12 @@ __all__ = [
     "NuclearPGD",
     "OrdinalEmbedding",
     "RankPGD",
+    "analyse",
     "load",
+    "next_questions",
+    "plan",
     "read",
+    "sample_embeddings",
     "theory",
 ]
 
@@ -46,6 +51,9 @@ _HOMES = {
     "FitWarning": "errors",
     "InputError": "errors",
     "read": "io.reading",
+    **dict.fromkeys(
+        ["analyse", "next_questions", "plan", "sample_embeddings"], "estimators.functions"
+    ),
 }
 
 

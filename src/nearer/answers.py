@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nearer.account import Account
 from nearer.errors import InputError
 from nearer.kinds import TRIPLET, Kind, kind_named
-from nearer.labels import Labels, are_distinct, name_some
+from nearer.labels import Labels, are_distinct, name_some, positions
 from nearer.tags import Tags
 
 MAX_ITEMS = 10_000_000
@@ -117,6 +117,9 @@ class Answers:
             if len(where := np.flatnonzero(self.kind_of == number)):
                 yield kind, where, self.rows[where, : kind.width]
 
+    def commonest(self) -> tuple[Kind, Selection, Rows]:
+        return max(self.by_kind(), key=lambda part: len(part[2]))
+
     def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> "Answers":
         """These questions, with the options that `choose` names for each row, in turn."""
         arranged = np.empty_like(self.rows)
@@ -129,6 +132,18 @@ class Answers:
         if [kind.n_options for kind in self.kinds] != [2]:
             raise InputError("y can only tell between the two options of triplets or quadruplets.")
         return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
+
+    def among(self, items: Labels) -> "Answers":
+        """The same answers, numbered by another list that has every item they mention."""
+        if items is self.items:
+            return self
+        rows = positions(self.items, items).astype(np.int32)[self.rows]
+        if rows.min() < 0:
+            lacking = self.items[np.unique(self.rows[rows < 0])]
+            raise InputError(
+                f"The answers are about items that the map lacks: {name_some(lacking)}."
+            )
+        return replace(self, items=items, rows=rows, is_checked=True)
 
     def swapped(self) -> "Answers":
         """What the answers say if near and far were mistaken. Kinds without an opposite stay."""

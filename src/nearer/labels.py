@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Labels = NDArray[Any]  # numbers, or Python strings
 
 _DIGITS = re.compile(r"([0-9]{1,30})")
+_ID = re.compile(r"0|[1-9][0-9]{0,17}")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -54,6 +55,18 @@ def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
         return np.where(among[found] == labels, found, -1)
     place_of = {as_text(label): place for place, label in enumerate(among.tolist())}
     return np.array([place_of.get(as_text(label), -1) for label in labels.tolist()], np.intp)
+
+
+def united(labels: Labels, others: Labels) -> Labels:
+    """All of both, in natural order. Ids that were row numbers stay row numbers."""
+    if not len(new := others[positions(others, labels) < 0]):
+        return labels
+    texts = list(map(as_text, new.tolist()))
+    if labels.dtype.kind == "i" and all(map(_ID.fullmatch, texts)):
+        ids = np.union1d(labels, list(map(int, texts)))
+        are_rows = labels[0] == 0 and labels[-1] == len(labels) - 1 and ids[-1] < 10 * len(ids)
+        return np.arange(ids[-1] + 1) if are_rows else ids
+    return np.array(sort_naturally([*map(as_text, labels.tolist()), *texts]), object)
 
 
 def as_text(label: object) -> str:

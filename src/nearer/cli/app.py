@@ -37,6 +37,12 @@ class MethodName(StrEnum):
     SOE = "soe"
 
 
+class FigureFormat(StrEnum):
+    SVG = "svg"
+    PDF = "pdf"
+    PNG = "png"
+
+
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of what is drawn at random.")]
 Scale = Annotated[
     float, Option(metavar="X", help="Multiplies squared distances. Higher means less noise.")
@@ -48,6 +54,7 @@ Files = Annotated[
         help="CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them.",
     ),
 ]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")]
 OutputFile = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
@@ -94,12 +101,136 @@ def fit(
         Path | None,
         Option(metavar="MODEL", help="Start from an earlier model.npz, or the folder that has it."),
     ] = None,
+    drop_flagged: Annotated[
+        bool, Option("--drop-flagged", help="Refit without the participants who are flagged.")
+    ] = False,
+    report: Annotated[
+        bool, Option(help="Write report.html, and the distances with their intervals.")
+    ] = True,
+    images: Annotated[
+        Path | None, Option(metavar="DIR", help="Pictures for the map, named after the items.")
+    ] = None,
+    figures: Annotated[
+        FigureFormat | None, Option(case_sensitive=False, help="Also write each figure as a file.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Fit a map to answers. Writes embedding.csv, summary.json and model.npz."""
-    from nearer.cli.fit import run
+    """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
+    from nearer.cli.fit import Outputs, run
 
-    run(files, reading, output, method.value, dim, init, seed)
+    outputs = Outputs(output, report, figures and figures.value, images)
+    run(files, reading, outputs, method.value, dim, init, drop_flagged, seed)
+
+
+@app.command()
+@with_read_options
+def plan(
+    reading: ReadOptions,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[PILOT]...", help="Answers from a pilot study.")
+    ] = None,
+    items: Annotated[
+        int | None, Option(min=3, metavar="N", help="Number of items, if there is no pilot.")
+    ] = None,
+    dim: Annotated[
+        int | None, Option(min=1, metavar="N", help="Their dimension. [default: 3]")
+    ] = None,
+    noise: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE", help="Triplet answers that disagree with the true map. [default: 0.2]"
+        ),
+    ] = None,
+    observer: Annotated[
+        str | None,
+        Option(metavar="NAME", help="ratio, as most people judge, or paper. [default: ratio]"),
+    ] = None,
+    answers: Annotated[
+        list[int] | None, Option(min=1, metavar="N", help="A total to consider; may be repeated.")
+    ] = None,
+    seed: Seed = 0,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write the table as CSV.")
+    ] = None,
+) -> None:
+    """Estimate the accuracy and map error that each number of answers would give."""
+    from nearer.cli.plan import run
+
+    run(files or [], reading, items, dim, noise, observer, answers, seed, output)
+
+
+@app.command()
+@with_read_options
+def ask(
+    reading: ReadOptions,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="The answers so far, if any.")
+    ] = None,
+    items: Annotated[
+        str | None,
+        Option(
+            metavar="N|FILE|DIR",
+            help="A number of items, a file of labels, or a folder of stimuli. They are added "
+            "to those in the answers.",
+        ),
+    ] = None,
+    count: Annotated[int, Option(min=1, metavar="N", help="Number of questions.")] = 100,
+    ask_kind: Annotated[
+        str | None,
+        Option(metavar="KIND", help="Another kind than in the answers, or than triplets."),
+    ] = None,
+    random_share: Annotated[
+        float,
+        Option(
+            min=0, max=1, metavar="SHARE", help="Random questions, on which accuracy is judged."
+        ),
+    ] = 0.1,
+    seed: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="Repeats a batch. [default: a new one each time]"),
+    ] = None,
+    output: OutputFile = None,
+) -> None:
+    """Choose the next questions, as CSV: a balanced design, or the most informative ones."""
+    from nearer.cli.ask import run
+
+    run(files or [], reading, items, count, ask_kind, random_share, seed, output)
+
+
+@app.command()
+@with_read_options
+def place(
+    reading: ReadOptions,
+    model: Model,
+    files: Files,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Folder for the larger map. [default: NAME-placed]",
+        ),
+    ] = None,
+) -> None:
+    """Put new items on a saved map, from answers about them. No other item moves."""
+    from nearer.cli.place import run
+
+    run(model, files, reading, output)
+
+
+@app.command()
+def distances(
+    model: Model,
+    nearest: Annotated[
+        int | None, Option(min=1, metavar="N", help="Only each item's N nearest neighbours.")
+    ] = None,
+    output: OutputFile = None,
+) -> None:
+    """Write a map's distances as CSV."""
+    from nearer.cli.distances import run
+
+    run(model, nearest, output)
 
 
 @app.command()
@@ -115,9 +246,7 @@ def convert(reading: ReadOptions, files: Files, output: OutputFile = None) -> No
 @with_read_options
 def predict(
     reading: ReadOptions,
-    model: Annotated[
-        Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")
-    ],
+    model: Model,
     questions: Annotated[
         Path,
         Argument(
@@ -146,6 +275,10 @@ def simulate(
         Option(metavar="FILE", help="Use these points instead: a table like embedding.csv."),
     ] = None,
     answers: Annotated[int, Option(min=1, metavar="N", help="Number of answers.")] = 10_000,
+    questions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Answer these, as `nearer ask` writes them, from --points."),
+    ] = None,
     kind: Annotated[
         list[str] | None,
         Option(
@@ -168,10 +301,13 @@ def simulate(
     """Simulate answers to random questions, under the model of Jain et al. (2016)."""
     if points and (items or dim):
         raise InputError("--points sets the items and the dimension. Leave out --items and --dim.")
+    if questions and not points:
+        raise InputError("--questions needs --points, from which to answer them.")
     from nearer.cli.simulate import run
 
     run(
         points,
+        questions,
         items or 64,
         dim or 2,
         answers,

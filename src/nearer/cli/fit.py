@@ -1,50 +1,60 @@
 """nearer fit"""
 
-import json
-import re
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from nearer import __version__
 from nearer.answers import Answers
-from nearer.cli.inputs import files_read, read_aloud
+from nearer.cli.inputs import files_read, name_after, read_aloud
 from nearer.cli.terminal import note, showing_progress
 from nearer.errors import InputError
-from nearer.io.atomic import Writer, check_outputs, write_atomically
-from nearer.io.model_file import MODEL_NAME, SavedModel, read_model, write_model
+from nearer.io.model_file import read_model
 from nearer.io.options import ReadOptions
-from nearer.io.tidy import points_table
+from nearer.io.result_folder import check_folder
+from nearer.labels import name_some
+from nearer.report.analysis import Analysis, file_names
 from nearer.report.summary import (
     how_far_to_trust,
-    summarize,
     warning_of_chance,
     what_was_fitted,
     what_was_learned,
 )
 from nearer.report.swaps import describe_rival
 from nearer.study import fitting
-from nearer.study.assessment import assess
+from nearer.study.findings import Findings
 from nearer.study.methods import method_named
 from nearer.study.orientation import better_reading, parts_to_check
-from nearer.study.settings import settings_of
+
+
+class Outputs(NamedTuple):
+    folder: Path | None
+    report: bool
+    figures: str | None
+    images: Path | None
 
 
 def run(
     sources: list[Path],
     options: ReadOptions,
-    folder: Path | None,
+    outputs: Outputs,
     name: str,
     dimension: int | None,
     earlier: Path | None,
+    drop_flagged: bool,
     seed: int,
 ) -> None:
-    files = files_read(sources, options)
-    stem = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", sources[0].resolve().name, flags=re.IGNORECASE)
-    folder = folder or Path(f"{stem}-map")
-    outputs = [folder / file for file in ("embedding.csv", "summary.json", MODEL_NAME)]
-    check_outputs(outputs, files)  # the earlier model may be replaced: that is an update
+    files, folder = (
+        files_read(sources, options),
+        outputs.folder or Path(f"{name_after(sources[0])}-map"),
+    )
+    check_folder(folder, inputs=files)  # the earlier model may be replaced: that is an update
     start = read_model(earlier).fit.map if earlier else None
-    answers, reading_notes = read_aloud(sources, options)
+    answers, notes = read_aloud(sources, options)
+    has_people = answers.participant is not None
+    names = file_names(
+        len(answers.items), has_people=has_people, report=outputs.report, figures=outputs.figures
+    )
+    check_folder(folder, names, files)
+    pictures = _pictures(outputs.images, answers) if outputs.images else {}
     if options.swap is None:
         _stop_if_swapped(answers, options)
     method = method_named(
@@ -52,27 +62,18 @@ def run(
     )
 
     with showing_progress("Fitting all answers"):
-        fit = fitting.fit(answers, method, start)
-    with showing_progress("Fitting without the held-out answers"):
-        assessment = assess(answers, method, fit)
+        findings = Findings(answers, method, fitting.fit(answers, method, start))
+    with showing_progress("Fitting parts of them, to judge the map"):
+        findings = findings.without_flagged() if drop_flagged else findings
+        analysis = Analysis(findings, pictures, [file.name for file in files], notes)
+        written = analysis.save(folder, report=outputs.report, figures=outputs.figures)
 
-    summary = summarize(answers, fit, assessment, name, is_chosen=dimension is None) | {
-        "notes": [*reading_notes, *fit.notes],
-        "files": [file.name for file in files],
-        "seed": seed,
-        "nearer_version": __version__,
-    }
-    writers: list[Writer] = [
-        points_table(fit.map.items, fit.map.points).write_csv,
-        lambda file: file.write(f"{json.dumps(summary, indent=2)}\n".encode()),
-        partial(write_model, SavedModel(method.name, settings_of(method), fit)),
-    ]
-    write_atomically(dict(zip(outputs, writers, strict=True)))
+    summary = analysis.summary
     for text in warning_of_chance(summary):
         print(text, flush=True)
-    for text in fit.notes:
+    for text in findings.fit.notes:
         note(f"Note: {text}")
-    wrote = f"Wrote {', '.join(map(str, outputs))}"
+    wrote = f"Wrote {', '.join(path.name for path in written)} to {folder}"
     print(
         what_was_fitted(summary),
         *what_was_learned(summary),
@@ -80,6 +81,15 @@ def run(
         *how_far_to_trust(summary),
         sep="\n",
     )
+
+
+def _pictures(folder: Path, answers: Answers) -> dict[int, bytes]:
+    from nearer.io.images import thumbnails
+
+    pictures = thumbnails(folder, answers.items)
+    if lacking := [item for item in range(len(answers.items)) if item not in pictures]:
+        note(f"Note: {folder} has no image for {name_some(answers.items[lacking])}.")
+    return pictures
 
 
 def _stop_if_swapped(answers: Answers, options: ReadOptions) -> None:

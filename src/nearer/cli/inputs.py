@@ -1,5 +1,6 @@
 """Reading answers for a command, and telling the user how they were read."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,11 @@ from nearer.io.sources import input_files
 def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
     """All that no output may overwrite."""
     return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
+
+
+def name_after(source: Path) -> str:
+    """Its name without the ending, to name a folder of results."""
+    return re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", source.resolve().name, flags=re.IGNORECASE)
 
 
 def read_aloud(sources: Sequence[Path], options: ReadOptions) -> tuple[Answers, list[str]]:

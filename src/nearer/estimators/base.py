@@ -21,7 +21,8 @@ from nearer.io.atomic import write_atomically
 from nearer.io.model_file import SavedModel, write_model
 from nearer.labels import Labels
 from nearer.model.fitted import Fit, Map
-from nearer.study import fitting
+from nearer.model.threads import thread_count
+from nearer.study import fitting, placing
 from nearer.study.methods import Method
 from nearer.study.notes import note_on_unknown
 from nearer.study.settings import settings_of
@@ -94,6 +95,15 @@ class Estimator(Method, BaseEstimator):
         if len(unknown := fitted.unknown_items(questions)):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
         return fitted, questions
+
+    def _answers(self, source: Any, kind: str | None = None) -> Answers:
+        fit = self._fitted()
+        return as_questions(source, fit.map.items, is_answered=True, kind=kind, usual=fit.kinds)
+
+    def place(self, X: Any, kind: str | None = None) -> Self:
+        """A new model that also has the new items in these answers. No other item moves."""
+        fit = placing.place(self._fitted(), self._answers(X, kind), thread_count(self.n_jobs))[0]
+        return type(self)(**settings_of(self))._adopt(fit)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
         """The embedding. As in cblearn, `X` plays no part."""

@@ -35,7 +35,7 @@ def with_names(answers: Answers, given: ItemNames) -> Answers:
     labels = list(map(as_text, answers.items.tolist()))
     if named := [label for label in labels if not is_number(label)]:
         raise InputError(f"{source} is for numbered items, and one here is called {named[0]!r}.")
-    ids, known = list(map(float, labels)), _names_in(given, source)
+    ids, known = list(map(float, labels)), names_in(given, source)
     if not isinstance(known, Mapping):
         known = dict(enumerate(known, _first_id(ids, len(known), source)))
     by_id = {float(number): str(name) for number, name in known.items() if is_number(str(number))}
@@ -49,7 +49,7 @@ def with_names(answers: Answers, given: ItemNames) -> Answers:
     return relabelled(answers, names)
 
 
-def _names_in(given: Any, source: str) -> Names:
+def names_in(given: Any, source: str) -> Names:
     if is_frame(given):
         return _in_grid(_grid_of(frame_sheet(given)), source)
     if not isinstance(given, str | PathLike):

@@ -48,6 +48,7 @@ _TOOLS = [
     ),
     _Tool("Salmon", "head left right", "winner", name_endings=("filename", "html", "object")),
     _Tool("tripletTools", "head winner loser"),
+    _Tool("answers to nearer's questions", "anchor left right", "choice"),
     _Tool("jsPsych", "stimulus choices", "response button_pressed key_press", kind=None),
     _Tool("MLDS", "s1 s2 s3 s4", "resp", "quadruplet", ("1", "0")),
     _Tool("MLDS", "s2 s1 s3", "resp", "triplet", ("1", "0")),

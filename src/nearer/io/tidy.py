@@ -15,6 +15,7 @@ from nearer.io.layouts import Header
 from nearer.io.sources import sheets_in
 from nearer.io.spelling import as_cell, as_meant
 from nearer.io.table import Wanted
+from nearer.kinds import TRIPLET
 from nearer.labels import Labels
 
 
@@ -35,6 +36,27 @@ def answers_table(answers: Answers) -> pl.DataFrame:
                 numbers if name == "response_time" else numbers.cast(pl.Int64, strict=False)
             )
     return pl.DataFrame(columns)
+
+
+def questions_table(questions: Answers) -> pl.DataFrame:
+    """Of one kind, without answers, under the names that `nearer predict` reads."""
+    (kind,), labels = questions.kinds, pl.Series(questions.items.tolist())
+    names = ["anchor", *(f"option{place}" for place in range(1, kind.width))]
+    if kind == TRIPLET or not kind.has_anchor:
+        names = ["anchor", "left", "right"] if kind == TRIPLET else list("abcd"[: kind.width])
+    columns = {name: labels[column] for name, column in zip(names, questions.rows.T, strict=True)}
+    if sampler := questions.sampler:
+        columns["sampler"] = pl.Series(sampler.labels.tolist())[sampler.codes]
+    return pl.DataFrame(columns)
+
+
+def as_cells(table: pl.DataFrame) -> pl.DataFrame:
+    """With text that a spreadsheet will not take for a formula."""
+    for column in table.select(pl.col(pl.String)):
+        texts = column.drop_nulls().unique().to_list()
+        if changes := {text: cell for text in texts if (cell := as_cell(text)) != text}:
+            table = table.with_columns(column.replace(changes))
+    return table
 
 
 def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:

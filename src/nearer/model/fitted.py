@@ -1,7 +1,7 @@
 """A fitted map, and what it predicts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +117,7 @@ class DimensionCurve(NamedTuple):
     log_losses: tuple[float, ...]
     log_loss_at_chance: float
     is_held_out: bool  # or else expected under the posterior, for random triplets
+    is_binding: bool  # whether the dimension was left to the method
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +136,17 @@ class Fit:
     duality_gap: float | None = None
     curve: DimensionCurve | None = None
     participant_weights: dict[str, float] | None = None
+
+    @property
+    def dimension(self) -> int:
+        """The one that was asked for, or else the one that was found."""
+        is_found = self.curve and self.curve.is_binding
+        return self.curve.dimension if self.curve and is_found else self.map.points.shape[1]
+
+    @property
+    def leading_map(self) -> Map:
+        """The map to interpret: without the further axes that only help a little to predict."""
+        return replace(self.map, points=self.map.points[:, : self.dimension])
 
     @property
     def factor(self) -> NDArray[np.float64]:

@@ -50,3 +50,11 @@ def resized(points: NDArray[np.floating], size: float) -> NDArray[np.floating]:
     """Scaled to this mean squared norm."""
     current = float(np.vdot(points, points)) / len(points)
     return points * (size / current) ** 0.5 if current else points
+
+
+def aligned(points: NDArray[np.floating], target: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Shifted, turned and scaled to the pose and the size of `target`, and in its dimensions."""
+    ours, theirs = centred(points.astype(np.float64)), centred(target)
+    left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
+    turned = resized(ours @ (left @ right), float(squared_norms(theirs).mean()))
+    return turned + (target[0] - theirs[0])

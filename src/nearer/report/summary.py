@@ -1,20 +1,25 @@
 """A fit's summary, as data and in words."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
-from nearer.answers import Answers
-from nearer.model.fitted import Fit
-from nearer.study.assessment import CONFIDENCE, Assessment
+from nearer import __version__
+from nearer.rules import is_whole
+from nearer.study.assessment import CONFIDENCE
+from nearer.study.findings import Findings
 
 Summary = dict[str, Any]
 
 
-def summarize(
-    answers: Answers, fit: Fit, assessment: Assessment, method: str, *, is_chosen: bool
-) -> Summary:
-    """`is_chosen` says that the user left the dimension to the method."""
-    curve = fit.curve
+def summarize(findings: Findings, files: Sequence[str], notes: Sequence[str]) -> Summary:
+    answers, method, fit, assessment = (
+        findings.answers,
+        findings.method,
+        findings.fit,
+        findings.assessment,
+    )
+    curve, account = fit.curve, (findings.before_dropping or findings).answers.account
     people = None if answers.participant is None else len(answers.participant.in_use())
     new_people, fisher = assessment.new_people, assessment.fisher
     accuracy, at_least, n_held_out, chance = assessment.further_answers or (None, None, 0, None)
@@ -23,14 +28,17 @@ def summarize(
         "n_answers": len(answers),
         "n_participants": people,
         "kinds": {str(kind): len(rows) for kind, _, rows in answers.by_kind()},
-        "reading": answers.account and answers.account.as_data(),
-        "method": method,
-        "dimension": curve.dimension if curve and is_chosen else fit.map.points.shape[1],
+        "reading": account and account.as_data(),
+        "method": method.name + "-debiased" * getattr(method, "debias", False),
+        "dimension": fit.dimension,
         "n_columns": fit.map.points.shape[1],
         "dimension_curve": curve and curve._asdict(),
         "power": curve and fit.map.transform.power,
         "lapse": curve and fit.map.link.lapse,
         "participant_weights": fit.participant_weights,
+        "flagged_participants": findings.flagged,
+        "dropped_participants": findings.flagged if findings.before_dropping else [],
+        "noise_ceiling": findings.ceiling and findings.ceiling._asdict(),
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
         "chance_accuracy": chance or float(answers.chance.mean()),
@@ -51,6 +59,10 @@ def summarize(
         "n_iterations": fit.n_iterations,
         "radius": fit.radius,
         "duality_gap": fit.duality_gap,
+        "notes": [*notes, *fit.notes],
+        "files": list(files),
+        "seed": int(cast(int, method.random_state)) if is_whole(method.random_state) else None,
+        "nearer_version": __version__,
     }
 
 
@@ -69,9 +81,9 @@ def warning_of_chance(summary: Summary) -> list[str]:
 def what_was_fitted(summary: Summary) -> str:
     people = summary["n_participants"]
     return (
-        f"Mapped {summary['n_items']:,} items in {_counted(summary['dimension'], 'dimension')} "
-        f"from {_counted(summary['n_answers'], 'answer')}"
-        + (f" by {_counted(people, 'participant')}" if people else "")
+        f"Mapped {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')} "
+        f"from {counted(summary['n_answers'], 'answer')}"
+        + (f" by {counted(people, 'participant')}" if people else "")
         + f" (method {summary['method']})."
     )
 
@@ -80,15 +92,18 @@ def what_was_learned(summary: Summary) -> list[str]:
     sentences, spare = [], summary["n_columns"] - summary["dimension"]
     if spare:
         sentences.append(
-            f"embedding.csv has {_counted(spare, 'more dimension')} after those, which help "
+            f"embedding.csv has {counted(spare, 'more dimension')} after those, which help "
             "prediction only a little."
         )
-    if light := [
-        weight for weight in (summary["participant_weights"] or {}).values() if weight < 0.5
-    ]:
+    if flagged := summary["flagged_participants"]:
+        fate = (
+            "left out"
+            if summary["dropped_participants"]
+            else "kept (--drop-flagged leaves them out)"
+        )
         sentences.append(
-            f"{_counted(len(light), 'participant')} seemed to guess, and got less than half the "
-            "usual weight. summary.json has the weights."
+            f"Flagged as careless, and {fate}: {counted(len(flagged), 'participant')}. "
+            "participants.csv says why."
         )
     return sentences
 
@@ -126,12 +141,15 @@ def how_far_to_trust(summary: Summary) -> list[str]:
     ]
 
 
+def rounded_down(bound: float) -> float:
+    return math.floor(1000 * bound) / 1000
+
+
 def _at_least(bound: float, confidence: str, chance: float) -> str:
-    rounded_down = math.floor(1000 * bound) / 1000
     verdict = "" if chance == 0.5 else f" Guessing scores {chance:.1%}."
     verdict += " That bound is no better than guessing." if bound <= chance else ""
-    return f"at least {rounded_down:.1%}, with {confidence}.{verdict}"
+    return f"at least {rounded_down(bound):.1%}, with {confidence}.{verdict}"
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from nearer import progress
+from nearer.labels import Labels
 from nearer.model import prior
 from nearer.model.engine import Engine
+from nearer.model.fitted import Map
 from nearer.model.geometry import centred
 from nearer.model.kernels.langevin import advance
 from nearer.model.prior import Observer
@@ -49,6 +51,9 @@ class Chain:
     @property
     def observer(self) -> Observer:
         return self._observer[0]
+
+    def as_map(self, items: Labels) -> Map:
+        return Map(items, self.points.astype(np.float64), *prior.observer_model(self.observer))
 
     def run(self, n_steps: int) -> Matrix:
         """Take some steps, and return the mean of the points along them."""

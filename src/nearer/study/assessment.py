@@ -3,12 +3,11 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearer.answers import Answers
 from nearer.kinds import TRIPLET
 from nearer.model.fitted import Fit, Map
-from nearer.study.fitting import fit
+from nearer.study.crossfit import Verdicts, cross_fit, fit_part
 from nearer.study.holdout import (
     Mask,
     choose_held_out,
@@ -28,8 +27,6 @@ CONFIDENCE = 0.95
 
 _LEAST_HELD_OUT = 10
 _LEAST_PEOPLE = 10
-_ENOUGH_PEOPLE = 100  # more would not narrow the interval enough to pay for another fit
-_FOLDS = 5
 _FISHER_SAMPLE = 20_000
 
 
@@ -40,11 +37,18 @@ class Accuracy(NamedTuple):
     chance: float  # what guessing scores
 
 
+class Test(NamedTuple):
+    training: Mask
+    map: Map
+    scored: Answers
+
+
 class Assessment(NamedTuple):
     further_answers: Accuracy | None  # exact; its sample is of independent answers
     new_people: Accuracy | None  # approximate; its sample is of people
     fisher: FisherPrediction | None  # only for triplets, and a likelihood under the paper's model
-    tested_map: Map | None  # the one that `further_answers` speaks of
+    test: Test | None  # behind `further_answers`
+    by_other_people: Verdicts | None  # on each row, from a map fitted without its participant
     why_untested: str | None
     questions: Literal["unmarked", "random", "adaptive"]  # how the scored ones were chosen
     has_repeats: bool  # whether some rows share a question
@@ -61,15 +65,17 @@ def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
     tested, why_untested = None, None
     if len(scored) < _LEAST_HELD_OUT:
         why_untested = why_too_few(answers)
-    elif not (tested := _fit_part(answers, ~held, method)):
+    elif not (tested := fit_part(answers, ~held, method)):
         why_untested = "the remaining answers mention too few items for this dimension"
     further = _on_further_answers(tested, answers[scored], random) if tested else None
+    verdicts, new_people = _by_other_people(answers, method, held, random)
     n_questions = np.count_nonzero(np.bincount(question_numbers(answers)))
     return Assessment(
         further_answers=further,
-        new_people=_on_new_people(answers, method, held, random),
+        new_people=new_people,
         fisher=_expected_errors(whole, method, int(n_questions), random),
-        tested_map=tested,
+        test=Test(~held, tested, answers[scored]) if tested else None,
+        by_other_people=verdicts,
         why_untested=why_untested,
         questions=how_chosen(answers),
         has_repeats=bool(n_questions < len(answers)),
@@ -100,11 +106,11 @@ def _on_further_answers(tested: Map, answers: Answers, random: np.random.Generat
     return Accuracy(estimate, min(at_least, estimate), len(credit), float(answers.chance.mean()))
 
 
-def _on_new_people(
+def _by_other_people(
     answers: Answers, method: Method, held: Mask, random: np.random.Generator
-) -> Accuracy | None:
-    if answers.participant is None:
-        return None
+) -> tuple[Verdicts | None, Accuracy | None]:
+    if answers.participant is None or len(answers.participant.in_use()) < 2:
+        return None, None
     person, question = answers.participant.groups(), question_numbers(answers)
     tested = testable(answers) & (answers.participant.codes >= 0)
     usable, asked_of = np.ones(len(answers), bool), np.empty(question.max() + 1, np.intp)
@@ -112,29 +118,11 @@ def _on_new_people(
     if (person != asked_of[question]).any():
         # People share questions, so leaving a person out does not hide theirs from the fit.
         tested, usable = tested & held, ~held
-    people = random.permutation(np.unique(person[tested]))
-    if len(people) < _LEAST_PEOPLE:
-        return None
-    accuracies: NDArray[np.float64] = np.zeros(0)
-    for fold in np.array_split(people, _FOLDS):
-        left_out = np.isin(person, fold)
-        if not (fitted := _fit_part(answers, usable & ~left_out, method)):
-            return None
-        credit = fitted.credit(answers[tested & left_out])
-        whose = np.unique(person[tested & left_out], return_inverse=True)[1]
-        accuracies = np.append(accuracies, np.bincount(whose, credit) / np.bincount(whose))
-        if len(accuracies) >= _ENOUGH_PEOPLE:
-            break
+    verdicts = cross_fit(answers, method, person, random, usable)
+    people, whose = np.unique(person[tested], return_inverse=True)
+    if len(people) < _LEAST_PEOPLE or not verdicts.is_judged.any():
+        return verdicts, None
+    accuracies = np.bincount(whose, verdicts.credit[tested]) / np.bincount(whose)
     chance = float(answers.chance[tested].mean())
     at_least = new_people_bound(accuracies, 1 - CONFIDENCE, chance)
-    return Accuracy(float(accuracies.mean()), at_least, len(accuracies), chance)
-
-
-def _fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:
-    """None if these rows mention too few items for the dimension."""
-    if not rows.any():
-        return None
-    part = answers[rows]
-    if np.count_nonzero(np.bincount(part.rows.ravel())) <= (method.n_components or 2):
-        return None
-    return fit(part, method, must_connect=False).map
+    return verdicts, Accuracy(float(accuracies.mean()), at_least, len(people), chance)

@@ -111,9 +111,8 @@ def judge_axes(
         rival = _overruling(observer, points[:, :n_kept], Engine(held_out, 1)) if held_out else None
         observer = refit(final[:, :n_kept], observer, 1e-5)[0] if rival is None else rival
     shown = tuple(losses[: 2 * n_kept + 2])
-    return Axes(
-        n_kept, observer, DimensionCurve(dimension, shown, engine.log_loss_at_chance, is_real)
-    )
+    curve = DimensionCurve(dimension, shown, engine.log_loss_at_chance, is_real, not keep_all)
+    return Axes(n_kept, observer, curve)
 
 
 def _overruling(observer: Observer, points: Matrix, held_out: Engine) -> Observer | None:

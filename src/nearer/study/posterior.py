@@ -4,7 +4,6 @@ One chain runs in two legs. The first sees all but a few answers, and its mean i
 which to choose the dimension and the link. The second sees them all, and gives the result.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from nearer.solvers.opening import opening
 from nearer.solvers.subspace import Matrix, orthonormal
 from nearer.study.dimension import Imagination, judge_axes
 from nearer.study.hedge import hedge
-from nearer.study.weights import design_effect, participant_weights
+from nearer.study.reweighing import Weights, reweigh
 
 # The more answers per item, the narrower the posterior, and the less there is to gain by
 # exploring it. Small studies cost so little that they get every stretch regardless.
@@ -28,8 +27,6 @@ _MOST_STRETCHES, _LEAST_STRETCHES = 64, 7
 _STRETCHES_TIMES_ANSWERS_PER_ITEM, _FEW_ITEMS = 1500, 1000
 _STRETCH = 15  # steps, too few for the map to turn much
 _WARM_UP, _FIRST_LEG, _SETTLING = 0.15, 0.15, 0.05  # shares of the stretches
-_REWEIGHINGS = 7
-_CHANGE_THAT_MATTERS, _SETTLED = 0.1, 0.02  # in any one weight, and on average
 
 
 class Posterior(NamedTuple):
@@ -38,27 +35,6 @@ class Posterior(NamedTuple):
     curve: DimensionCurve
     weights: dict[str, float] | None  # of the participants
     n_steps: int
-
-
-class _Weights(NamedTuple):
-    participants: NDArray[np.float64] | None = None  # for each label, and last for none
-    overall: float = 1.0
-
-    def changes_from(self, other: "_Weights") -> NDArray[np.float64]:
-        own, others = (
-            1 if each.participants is None else each.participants for each in (self, other)
-        )
-        return np.abs(np.atleast_1d(own * self.overall / other.overall - others))
-
-    def on(self, answers: Answers) -> Answers:
-        if self.participants is None and self.overall == 1:
-            return answers
-        counts = np.full(len(answers), self.overall, np.float32)
-        if self.participants is not None and answers.participant is not None:
-            counts *= self.participants[answers.participant.codes]
-        if answers.counts is not None:
-            counts *= answers.counts
-        return replace(answers, counts=counts, is_checked=True)
 
 
 def posterior_mean(
@@ -77,7 +53,7 @@ def posterior_mean(
     observer = prior.observer_of(earlier) if earlier else prior.FIRST_OBSERVER
     chain = Chain(engine, *opening(engine, start, observer, is_width_fixed=is_width_fixed))
     chain.run(int(_WARM_UP * budget * _STRETCH))
-    weights = _reweigh(chain, training, int(_SETTLING * budget * _STRETCH))
+    weights = reweigh(chain, training, int(_SETTLING * budget * _STRETCH))
 
     def leg(n_stretches: int, imagination: Imagination | None = None) -> NDArray[np.float64]:
         means, powers = [], []
@@ -127,32 +103,7 @@ def _mean_map(maps: list[Matrix], extras: list[Matrix], width: int) -> NDArray[n
     ]
 
 
-def _reweigh(chain: Chain, answers: Answers, n_steps: int) -> _Weights:
-    """Once answers count less, the map fits their noise less, and it stands out more."""
-    people, questions, used = answers.participant, answers.question, _Weights()
-    if people is not None and len(people.in_use()) < 2:
-        people = None
-
-    is_final = False
-    for turn in range(_REWEIGHINGS if people or questions else 0):
-        model = prior.observer_model(chain.observer)
-        draw = Map(answers.items, chain.points.astype(np.float64), *model)
-        new = _Weights(
-            participant_weights(answers, people, draw, is_final=is_final) if people else None,
-            1 / design_effect(answers, questions, draw) if questions else 1.0,
-        )
-        changes = new.changes_from(used)
-        if changes.max() > _CHANGE_THAT_MATTERS:
-            used = new
-            chain.switch_to(Engine(used.on(answers), chain.engine.n_threads))
-            chain.run(n_steps)
-        if is_final:
-            break
-        is_final = changes.mean() < _SETTLED or turn == _REWEIGHINGS - 2
-    return used
-
-
-def _by_name(answers: Answers, weights: _Weights) -> dict[str, float] | None:
+def _by_name(answers: Answers, weights: Weights) -> dict[str, float] | None:
     people = answers.participant
     if people is None or len(names := people.in_use().tolist()) < 2:
         return None

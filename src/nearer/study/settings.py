@@ -22,6 +22,7 @@ _RULES: dict[str, Rule] = {
     "n_components": whole(1, MAX_DIMENSION),
     "n_init": whole(1, 1_000_000),
     "max_iter": whole(1, 1_000_000_000),
+    "n_draws": whole(1, 100_000),
     "mu": number(0, 1e9),
     "lambd": number(0, 1e12),
     "margin": number(1e-5, 1e5),

@@ -1,0 +1,15 @@
+"""nearer distances"""
+
+from pathlib import Path
+
+from nearer.cli.terminal import write_tables
+from nearer.io.atomic import check_outputs
+from nearer.io.model_file import model_path, read_model
+from nearer.io.tidy import as_cells
+from nearer.report.distances import distance_table
+
+
+def run(model: Path, nearest: int | None, output: Path | None) -> None:
+    check_outputs([output] if output else [], [model_path(model)])
+    shown = read_model(model).fit.leading_map
+    write_tables({output: as_cells(distance_table(shown.items, shown.points, nearest))})

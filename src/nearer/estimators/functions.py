@@ -1,0 +1,170 @@
+"""The public functions that take a fitted estimator or plan a study."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearer.answers import Answers
+from nearer.errors import InputError
+from nearer.estimators.base import Estimator
+from nearer.estimators.catalogue import OrdinalEmbedding
+from nearer.io.arrays import as_answers
+from nearer.io.item_list import as_items
+from nearer.io.tidy import questions_table
+from nearer.kinds import kind_named
+from nearer.labels import Labels
+from nearer.model.threads import thread_count
+from nearer.report.analysis import Analysis
+from nearer.study import asking, planning
+from nearer.study.draws import aligned_draws
+from nearer.study.findings import Findings
+from nearer.study.methods import Seed
+from nearer.study.settings import check_settings, generator, settings_of
+
+
+class ModelAnalysis(Analysis):
+    """An analysis with its `model`, which is refitted where participants were dropped."""
+
+    model: Estimator
+
+
+def analyse(
+    answers: Any,
+    model: Estimator | None = None,
+    *,
+    drop_flagged: bool = False,
+    images: str | PathLike[str] | None = None,
+) -> ModelAnalysis:
+    """All that `nearer fit` finds out: accuracy, participants, uncertainty, figures and the report.
+
+    Args:
+        answers: As for `fit`.
+        model: One that was fitted to these answers, or one to fit. By default `OrdinalEmbedding`.
+        drop_flagged: Refit without the participants who are flagged as careless.
+        images: A folder of pictures that are named after the items.
+    """
+    model = OrdinalEmbedding() if model is None else model
+    own = type(model)(**settings_of(model))
+    if own.random_state is None:  # a methods section needs a seed
+        own.random_state = 0
+    if hasattr(model, "embedding_"):
+        study, fit = _answers_for(model, answers).among(model.items_), model._fitted()
+    else:
+        study = as_answers(answers)
+        fit = own.fit(study)._fitted()
+    pictures = {}
+    if images is not None:
+        from nearer.io.images import thumbnails
+
+        pictures = thumbnails(Path(images), study.items)
+    findings = Findings(study, own, fit)
+    findings = findings.without_flagged() if drop_flagged else findings
+    analysis = ModelAnalysis(findings, pictures)
+    analysis.model = own._adopt(findings.fit)
+    return analysis
+
+
+def sample_embeddings(
+    model: Estimator, answers: Any, n_draws: int = 200, *, random_state: Seed = 0
+) -> NDArray[np.float32]:
+    """Plausible maps, (n_draws, n_items, d), aligned to `model.embedding_` and of its size.
+
+    `answers` are those that the model was fitted to. Where it chose `dimension_` itself, the
+    columns after that many are zero.
+    """
+    check_settings(n_draws=n_draws, random_state=random_state)
+    fit, random = _fit_of(model), generator(random_state)
+    draws = aligned_draws(
+        fit.leading_map, _answers_for(model, answers), n_draws, random, thread_count(model.n_jobs)
+    )
+    draws = np.pad(draws, ((0, 0), (0, 0), (0, fit.map.points.shape[1] - fit.dimension)))
+    draws[:, np.isnan(fit.map.points[:, 0])] = np.nan
+    return draws
+
+
+def next_questions(
+    model: Estimator | None = None,
+    answers: Any = None,
+    count: int = 100,
+    *,
+    items: Any = None,
+    kind: str | None = None,
+    as_table: bool = False,
+    random_share: float | None = None,
+    random_state: Seed = None,
+) -> Labels | pl.DataFrame:
+    """The questions to ask next, as rows of labels: (anchor, a, b) for triplets.
+
+    Args:
+        model, answers: The study so far. Without them, the result is a balanced random design.
+        items: Labels, or a number of items. Beside a study, they are added to its items.
+        kind: By default the study's commonest, or else triplets.
+        as_table: Return a Polars frame, whose `sampler` column marks the random questions.
+        random_share: How many are random, to keep held-out accuracy honest. By default a tenth
+            of a table, and none of an array, which could not mark them.
+    """
+    check_settings(random_state=random_state)
+    random, labels = generator(random_state), None if items is None else as_items(items)
+    if answers is None:
+        if labels is None or model is not None:
+            raise InputError("Pass a model and its answers, or `items` for a first design.")
+        questions = asking.first_questions(labels, kind_named(kind or "triplet"), count, random)
+    else:
+        model = OrdinalEmbedding().fit(answers) if model is None else model
+        study = _answers_for(model, answers)
+        questions = asking.next_questions(
+            _fit_of(model),
+            study,
+            count,
+            random,
+            items=labels,
+            kind=kind_named(kind) if kind else study.commonest()[0],
+            random_share=asking.RANDOM_SHARE * as_table if random_share is None else random_share,
+            n_threads=thread_count(model.n_jobs),
+        )
+    return questions_table(questions) if as_table else np.asarray(questions)
+
+
+def plan(
+    pilot: Any = None,
+    *,
+    n_items: int | None = None,
+    dimension: int | None = None,
+    noise: float | None = None,
+    observer: str | None = None,
+    kind: str | None = None,
+    budgets: Sequence[int] | None = None,
+    random_state: Seed = 0,
+) -> pl.DataFrame:
+    """The accuracy and map error to expect from each number of answers.
+
+    Args:
+        pilot: Answers from which to learn the rest.
+        n_items, dimension: Without a pilot, the size of the study. The dimension is 3 by default.
+        noise: The share of triplet answers that disagree with the true map; 0.2 by default.
+        observer: "ratio", who judges as most people do, or "paper".
+        kind: The kind of question, if not triplets.
+        budgets: Total numbers of answers.
+    """
+    check_settings(random_state=random_state)
+    design = planning.Design(n_items, dimension, noise, observer, kind)
+    study = None if pilot is None else as_answers(pilot)
+    return planning.plan(
+        study, design, None if budgets is None else list(budgets), generator(random_state)
+    )
+
+
+def _fit_of(model: Any) -> Any:
+    if not isinstance(model, Estimator):
+        raise InputError(f"Expected a fitted estimator, not {type(model).__name__}.")
+    return model._fitted()
+
+
+def _answers_for(model: Estimator, answers: Any) -> Answers:
+    _fit_of(model)
+    return model._answers(answers)

@@ -1,0 +1,71 @@
+"""Pictures of the items, from a folder."""
+
+import io
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+from PIL import Image, ImageOps
+
+from nearer.errors import InputError
+from nearer.io.spelling import unified
+from nearer.labels import Labels, as_text, name_some
+
+MAX_IMAGES = 5000
+
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+_MOST_PIXELS_IN_ALL, _LARGEST, _SMALLEST = 5_000_000, 160, 48
+
+
+def image_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder of images.")
+    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES)
+    return [path for path in found if not path.name.startswith(".") and path.is_file()]
+
+
+def thumbnails(folder: Path, items: Labels) -> dict[int, bytes]:
+    """WebP, by the item's position. An item is named by a file's path, name or stem."""
+    files = _matched(folder, list(map(as_text, items.tolist())))
+    if not files:
+        raise InputError(f"No image in {folder} is named after an item: {name_some(items)}.")
+    if len(files) > MAX_IMAGES:
+        raise InputError(f"{len(files):,} images are too many. The limit is {MAX_IMAGES:,}.")
+    side = max(min(int((_MOST_PIXELS_IN_ALL / len(files)) ** 0.5), _LARGEST), _SMALLEST)
+    return {item: _thumbnail(path, side) for item, path in files.items()}
+
+
+def _matched(folder: Path, labels: list[str]) -> dict[int, Path]:
+    files = image_files(folder)
+    named: defaultdict[tuple[bool, str], list[Path]] = defaultdict(list)
+    for path, text in zip(
+        files, unified([file.relative_to(folder).as_posix() for file in files]), strict=True
+    ):
+        own = PurePosixPath(text)
+        for name in {text, own.name, own.stem, str(own.with_suffix(""))}:
+            named[True, name].append(path)
+            named[False, name.casefold()].append(path)
+    matched = {}
+    for item, label in enumerate(labels):
+        last = label.replace("\\", "/").rpartition("/")[2]  # the experiment had its own folders
+        keys = [(True, label), (True, last), (False, label.casefold()), (False, last.casefold())]
+        paths = next((named[key] for key in keys if key in named), [])
+        if len({path.with_suffix("") for path in paths}) > 1:
+            raise InputError(f"Both {paths[0]} and {paths[-1]} could be the image of {label!r}.")
+        if paths:
+            matched[item] = paths[0]
+    return matched
+
+
+def _thumbnail(path: Path, side: int) -> bytes:
+    try:
+        with Image.open(path) as whole:
+            whole.draft(None, (2 * side, 2 * side))
+            image = ImageOps.exif_transpose(whole)
+            if image.mode.startswith("I;16"):  # converting would clip it to white
+                image = image.point(lambda value: value / 256)
+            image = image.convert("RGBA")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"Cannot read the image {path}: {error}") from error
+    image.thumbnail((side, side))
+    image.save(encoded := io.BytesIO(), "WEBP", quality=80, method=0, exif=b"", xmp=b"")
+    return encoded.getvalue()

@@ -1,0 +1,91 @@
+"""The figures that answer a reviewer: dimension, amount of data, calibration and participants.
+
+Each is None where the study has nothing to show.
+"""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from nearer.report.style import ACCENT, MUTED, WARNING, new_panel
+from nearer.study.findings import Findings
+
+_Z = 1.96
+
+
+def draw_dimension(findings: Findings) -> Figure:
+    curve = findings.dimension_curve
+    which = "Held-out" if curve.is_held_out else "Expected"
+    figure, axes = new_panel("Dimensions", f"{which} log-loss (lower is better)")
+    losses = curve.log_losses[: max(2 * curve.dimension + 2, 8)]
+    axes.plot(range(len(losses) + 1), [curve.log_loss_at_chance, *losses], "o-", color=ACCENT, ms=4)
+    axes.plot(
+        curve.dimension,
+        losses[curve.dimension - 1],
+        "o",
+        ms=12,
+        mfc="none",
+        color=WARNING,
+        label=f"Enough: {curve.dimension}",
+    )
+    axes.annotate(
+        "guessing", (0, curve.log_loss_at_chance), (8, -3), textcoords="offset points", color=MUTED
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(frameon=False, loc="upper right")
+    return figure
+
+
+def draw_learning(findings: Findings) -> Figure | None:
+    if not findings.learning_curve:
+        return None
+    figure, axes = new_panel("Answers fitted", "Held-out accuracy")
+    counts, accuracies, errors = np.array(findings.learning_curve).T
+    axes.errorbar(counts, accuracies, _Z * errors, fmt="o-", color=ACCENT, ms=4, elinewidth=1)
+    axes.set_xscale("log")
+    axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
+    axes.minorticks_off()
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def draw_calibration(findings: Findings) -> Figure | None:
+    if not findings.calibration:
+        return None
+    figure, axes = new_panel("Predicted chance of being right", "Share right, held out")
+    confidence, accuracy, errors = np.array(findings.calibration).T
+    span = float(findings.answers.chance.min()), 1
+    axes.plot(span, span, color=MUTED, lw=1, ls="--", label="Perfect calibration")
+    axes.errorbar(confidence, accuracy, _Z * errors, fmt="o", color=ACCENT, ms=4, elinewidth=1)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(frameon=False, loc="upper left")
+    return figure
+
+
+def draw_participants(findings: Findings) -> Figure | None:
+    table = findings.participants
+    if table is None or (table := table.drop_nulls("agreement")).is_empty():
+        return None
+    figure, axes = new_panel("Participants, by agreement", "Agreement with the others' map")
+    table = table.sort("agreement").with_row_index("place", 1)
+    for is_flagged, colour, marker, label in [
+        (False, ACCENT, "o", None),
+        (True, WARNING, "x", "Flagged"),
+    ]:
+        if len(rows := table.filter(flagged=is_flagged)):
+            size = float(np.clip(3000 / len(table), 5, 28))
+            axes.scatter(
+                rows["place"],
+                rows["agreement"],
+                size,
+                colour,
+                marker=marker,
+                label=label,
+                rasterized=len(table) > 2000,
+            )
+    axes.axhline(findings.answers.chance.mean(), color=MUTED, lw=1, ls="--", label="Guessing")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(frameon=False)
+    return figure

@@ -1,0 +1,83 @@
+"""report.html: one file that needs nothing else."""
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from nearer.labels import as_text
+from nearer.report import prose
+from nearer.report.style import save_figure
+from nearer.report.summary import Summary, how_far_to_trust
+from nearer.study.findings import Findings
+from nearer.study.uncertainty import Uncertainty
+
+_MOST_ITEMS = 200_000
+_MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
+_MOST_PARTICIPANTS = 200
+
+
+def render_page(
+    findings: Findings,
+    summary: Summary,
+    figures: Mapping[str, Figure],
+    pictures: Mapping[int, bytes],
+) -> str:
+    templates = Environment(
+        loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
+    )
+    people, data = findings.participants, _map_data(findings.uncertainty, pictures)
+    if people is not None:
+        people = people.sort(
+            "flagged", "agreement", descending=[True, False], nulls_last=True, maintain_order=True
+        )
+    return templates.get_template("report.html").render(
+        summary=summary,
+        headline=prose.headline(summary),
+        finding=prose.finding(findings, summary),
+        captions=prose.captions(findings),
+        methods=prose.methods(findings, summary),
+        trust=" ".join(how_far_to_trust(summary)),
+        figures={name: _as_address(figure) for name, figure in figures.items()},
+        people=None if people is None else people.head(_MOST_PARTICIPANTS).to_dicts(),
+        n_people=0 if people is None else len(people),
+        n_shown=len(data["labels"]),
+        data=data,
+    )
+
+
+def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[str, Any]:
+    shown, width = np.flatnonzero(~np.isnan(uncertainty.points[:, 0])), uncertainty.points.shape[1]
+    shown = np.random.default_rng(0).permutation(shown)[:_MOST_ITEMS]  # labels are tried in turn
+    n_axes = min(width, 3 if len(shown) > _MANY_ITEMS else 12)
+    regions = uncertainty.spreads(tuple(range(n_axes)))[shown] * uncertainty.reach(min(width, 2))
+    return {
+        "labels": list(map(as_text, uncertainty.items[shown].tolist())),
+        "width": width,
+        "points": _packed(uncertainty.points[shown]),
+        "regionWidth": n_axes,
+        "regions": _packed(regions),
+        "pictures": {
+            at: _base64(pictures[item])
+            for at, item in enumerate(shown.tolist())
+            if item in pictures
+        },
+    }
+
+
+def _packed(values: NDArray[np.float64]) -> str:
+    return _base64(values.astype("<f4").tobytes())
+
+
+def _as_address(figure: Figure) -> str:
+    save_figure(figure, "svg", file := io.BytesIO())
+    return f"data:image/svg+xml;base64,{_base64(file.getvalue())}"
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

@@ -1,0 +1,48 @@
+"""A plan as a table to read."""
+
+import polars as pl
+
+from nearer.study.planning import Design
+
+_HEADS = ("Answers", "Per item", "Accuracy", "Map error", "Excess log-loss", "Paper's bound")
+
+
+def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
+    basis = "Simulated from plausible maps of the pilot, with questions and people like its own."
+    if design:
+        basis = (
+            f"Simulated for {design.n_items:,} items in {design.dimension} dimensions, with "
+            f"random {design.kind} questions.\nThe observer is '{design.observer}', and disagrees "
+            f"with the true map on {design.noise:.0%} of triplets."
+        )
+    rows = [
+        (
+            f"{row['answers']:,}",
+            f"{row['answers_per_item']:,.0f}",
+            f"{row['accuracy']:.1%}",
+            f"{row['map_error']:.0%}",
+            f"{row['excess_loss']:.4f}",
+            "" if row["paper_bound"] is None else f"{row['paper_bound']:.3g}",
+        )
+        for row in table.iter_rows(named=True)
+    ]
+    lines = [
+        "  ".join(cell.rjust(max(len(head), 11)) for cell, head in zip(row, _HEADS, strict=True))
+        for row in (_HEADS, *rows)
+    ]
+    return "\n".join(
+        [
+            basis,
+            "",
+            *lines,
+            "",
+            "Accuracy is on further answers. Even the true map would score only about "
+            f"{table['best_accuracy'][0]:.1%}.",
+            "Map error is how far an item lies from its true place, as a share of the map's "
+            "radius.",
+            "Excess log-loss is over the true map's. Theorem 1 of Jain et al. (2016) bounds it "
+            "in the worst",
+            "case, with 95% confidence, for triplets under their model. A bound above 0.69 says "
+            "nothing.",
+        ]
+    )

@@ -1,0 +1,164 @@
+"""The report's paragraphs: the finding in plain words, the captions and the methods."""
+
+import platform
+from importlib.metadata import version
+
+import numpy as np
+
+from nearer.report.summary import Summary, counted, rounded_down, warning_of_chance
+from nearer.study.findings import Findings
+from nearer.study.methods import Auto
+
+_GAIN_THAT_MATTERS = 0.005
+_METHODS = {
+    "rank-pgd": "projected gradient descent on Gram matrices of fixed rank (Jain et al., 2016)",
+    "nuclear": "the nuclear-norm estimator of Jain et al. (2016)",
+    "nuclear-debiased": "the debiased nuclear-norm estimator of Jain et al. (2016)",
+    "ste": "stochastic triplet embedding (van der Maaten and Weinberger, 2012)",
+    "tste": "t-distributed stochastic triplet embedding (van der Maaten and Weinberger, 2012)",
+    "ckl": "crowd kernel learning (Tamuz et al., 2011)",
+    "gnmds": "generalised non-metric multidimensional scaling (Agarwal et al., 2007)",
+    "soe": "soft ordinal embedding (Terada and von Luxburg, 2014)",
+}
+
+
+def headline(summary: Summary) -> str:
+    if warning_of_chance(summary):
+        return f"No reliable map of these {summary['n_items']:,} items"
+    return f"A map of {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')}"
+
+
+def finding(findings: Findings, summary: Summary) -> list[str]:
+    if warning := warning_of_chance(summary):
+        return warning
+    if summary["holdout_accuracy"] is None:
+        accuracy = f"How well the map predicts is not known, as {summary['why_no_holdout']}."
+    else:
+        accuracy = (
+            f"The map predicts {summary['holdout_accuracy']:.1%} of answers that it has not seen, "
+            f"where guessing scores {summary['chance_accuracy']:.0%}."
+        )
+    uncertainty = findings.uncertainty
+    errors = np.square(uncertainty.draws[:40] - uncertainty.points).sum(axis=2).mean(axis=0)
+    typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points, axis=0).sum())
+    share = np.sqrt(np.nanmedian(errors)) / max(typical_distance, 1e-12)
+    precision = (
+        f"A typical item's position is uncertain by {share:.0%} of the typical distance between "
+        "two."
+    )
+    return [
+        text for text in (accuracy, precision, _enough_data(findings), _flags(findings)) if text
+    ]
+
+
+def _enough_data(findings: Findings) -> str:
+    if len(stages := findings.learning_curve) < 2:
+        return ""
+    gain = stages[-1].accuracy - stages[-2].accuracy
+    if stages[-1].error > 0.02:
+        return "There are too few answers to tell how much more of them would help."
+    if gain < _GAIN_THAT_MATTERS:
+        return "The last doubling of the answers gained less than half a point of accuracy."
+    return (
+        f"The last doubling of the answers gained {100 * gain:.1f} points, so more would probably "
+        "help."
+    )
+
+
+def _flags(findings: Findings) -> str:
+    if findings.participants is None:
+        return ""
+    everyone, n_flagged = counted(len(findings.participants), "participant"), len(findings.flagged)
+    if not n_flagged:
+        return f"Of {everyone}, none is flagged as careless."
+    fate = "left out of this fit" if findings.before_dropping else "still in this fit"
+    return (
+        f"Of {everyone}, {n_flagged:,} {'is' if n_flagged == 1 else 'are'} flagged as careless, "
+        f"and {fate}."
+    )
+
+
+def captions(findings: Findings) -> dict[str, str]:
+    curve, ceiling = findings.dimension_curve, findings.ceiling
+    judged = (
+        "held-out answers"
+        if curve.is_held_out
+        else "random triplets, as answered by plausible maps"
+    )
+    enough = (
+        f"{counted(curve.dimension, 'dimension')} predict{'s' * (curve.dimension == 1)} about as "
+        "well as any number"
+    )
+    if findings.fit.curve is not curve:
+        enough += f" under the default method, and this map was fitted in {findings.fit.dimension}"
+    learning = (
+        "Fits to parts of the study, scored on the same held-out answers, with 95% intervals."
+    )
+    if ceiling:
+        learning += (
+            f" On the {ceiling.n_questions:,} questions that were asked more than once, no map "
+            f"could score above about {ceiling.estimate:.0%} (between {ceiling.at_least:.0%} and "
+            f"{ceiling.at_most:.0%}), because the answers themselves disagree."
+        )
+    return {
+        "dimension": f"{enough}. The curve shows how well the strongest axes predict {judged}.",
+        "learning": (
+            f"{learning} The command “nearer plan” estimates what further answers would add."
+        ),
+        "calibration": (
+            "Held-out answers, grouped by how sure the map was. Its probabilities can be taken "
+            "at face value where the bars, which show chance variation, reach the line."
+        ),
+        "participants": (
+            "How often each participant's answers agree with a map that was fitted without them."
+        ),
+    }
+
+
+def methods(findings: Findings, summary: Summary) -> str:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
+    people = summary["n_participants"]
+    sentences = [
+        f"We analysed {kinds} judgments of {summary['n_items']:,} items"
+        + (f" by {counted(people, 'participant')}" if people else "")
+        + f" with nearer {summary['nearer_version']} (Python {platform.python_version()}, NumPy "
+        f"{version('numpy')}, Numba {version('numba')}; seed {summary['seed']})."
+    ]
+    if dropped := summary["dropped_participants"]:
+        sentences.append(
+            f"This excludes {counted(len(dropped), 'participant')} flagged for guessing, failed "
+            "attention checks, side bias or speed, by nearer's fixed criteria."
+        )
+    if isinstance(findings.method, Auto):
+        sentences.append(
+            "The map is the posterior mean under a choice model in which the probability of "
+            "picking a pair of items is a softmax of a Box-Cox transform of their squared "
+            f"distance, with a learned power ({summary['power']:.2f}) and lapse rate "
+            f"({summary['lapse']:.1%}), under a prior that shrinks unneeded dimensions. It was "
+            "computed by Langevin dynamics."
+        )
+        if min((summary["participant_weights"] or {"": 1}).values()) < 1:
+            sentences.append(
+                "Participants were weighted by the probability that they were not guessing."
+            )
+    else:
+        sentences.append(f"The map was fitted by {_METHODS[summary['method']]}.")
+    if findings.fit.curve and findings.fit.curve.is_binding:
+        sentences.append(
+            f"Its dimension, {summary['dimension']}, is the smallest that predicted about as well "
+            "as any."
+        )
+    else:
+        sentences.append(f"Its dimension was set to {summary['dimension']}.")
+    if summary["holdout_accuracy"] is not None:
+        sentences.append(
+            f"A second fit predicted {summary['holdout_accuracy']:.1%} of "
+            f"{summary['n_holdout']:,} held-out answers (one-sided 95% Clopper-Pearson bound, "
+            f"{rounded_down(summary['holdout_accuracy_lower_bound']):.1%})."
+        )
+    sentences.append(
+        f"Regions and intervals come from {len(findings.uncertainty.draws)} posterior draws under "
+        "nearer's default model, aligned to the map by Procrustes analysis"
+        + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
+    )
+    return " ".join(sentences)

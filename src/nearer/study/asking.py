@@ -1,0 +1,144 @@
+"""What to ask next: a balanced design at first, and then what the answers so far leave open."""
+
+import math
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.answers import Answers, Rows
+from nearer.errors import InputError
+from nearer.kinds import Kind
+from nearer.labels import Labels
+from nearer.model.fitted import Fit, Map
+from nearer.model.threads import serial_blas
+from nearer.rules import enforce, number, whole
+from nearer.study.draws import plausible_maps
+from nearer.study.placing import widened_to
+from nearer.study.repeats import question_keys
+from nearer.theory.triplets import random_triplets
+
+RANDOM_SHARE = 0.1
+MAX_QUESTIONS = 10_000_000
+
+_RULES = {"count": whole(1, MAX_QUESTIONS), "random_share": number(0, 1)}
+_DRAWS = 32
+_CANDIDATES_EACH, _LEAST_CANDIDATES, _AMPLE_CANDIDATES = 30, 3000, 300_000
+_USES_OVER_FAIR = 1.25
+_WORTH_OF_A_REPEAT = 0.5  # the model takes a repeat for fresh, but people repeat their quirks
+
+
+def first_questions(items: Labels, kind: Kind, count: int, random: np.random.Generator) -> Answers:
+    """In each round of as many questions as items, every item has every place once."""
+    enforce(_RULES, {"count": count})
+    n_items, width = _enough(items, kind), kind.width
+    if count < (least := math.ceil((n_items - 1) / (width - 1))):
+        raise InputError(
+            f"It takes at least {least:,} questions to connect {n_items:,} items, not {count:,}."
+        )
+    places, n_rounds = np.arange(n_items), math.ceil(count / n_items)
+    orders = random.permuted(np.tile(places.astype(np.int32), (n_rounds, 1)), axis=1)
+    offsets = random_triplets(n_items, n_rounds, random, width)
+    # The first round starts with a chain through all items, and the last with disjoint rows.
+    offsets[0] = offsets[-1] = np.arange(width)
+    starts = np.tile(places, (n_rounds, 1))
+    starts[-1] = np.argsort(places % width, kind="stable")
+    starts[0] = np.argsort(places % (width - 1), kind="stable")
+    spots = (starts[:, :, None] + offsets[:, None]) % n_items
+    rows = orders[np.arange(n_rounds)[:, None, None], spots].reshape(-1, width)[:count]
+    return _shuffled(Answers(items, rows, sampler=np.full(count, "random"), kinds=(kind,)), random)  # type: ignore[arg-type]
+
+
+def next_questions(
+    fit: Fit,
+    answers: Answers,
+    count: int,
+    random: np.random.Generator,
+    *,
+    items: Labels | None,
+    kind: Kind,
+    random_share: float,
+    n_threads: int,
+) -> Answers:
+    """Questions in random order, with `sampler` set. Any further `items` take part too."""
+    enforce(_RULES, {"count": count, "random_share": random_share})
+    # One more axis than was found, so that a weak one gets its chance to show.
+    fitted = replace(fit.map, points=fit.map.points[:, : fit.dimension + 1])
+    fitted = widened_to(
+        fitted, answers.items[np.bincount(answers.rows.ravel(), minlength=len(answers.items)) > 0]
+    )
+    fitted = fitted if items is None else widened_to(fitted, items)
+    answers, n_items = answers.among(fitted.items), _enough(fitted.items, kind)
+    n_random = round(count * random_share)
+    rows = random_triplets(n_items, count, random, kind.width)
+    if n_chosen := count - n_random:
+        n_candidates = max(
+            min(_CANDIDATES_EACH * n_chosen, _AMPLE_CANDIDATES), _LEAST_CANDIDATES, 3 * n_chosen
+        )
+        pool = Answers(
+            fitted.items, random_triplets(n_items, n_candidates, random, kind.width), kinds=(kind,)
+        )
+        keys, firsts = np.unique(question_keys(pool)[0], return_index=True)
+        pool = pool[firsts]
+        with serial_blas():
+            worth = _information(
+                pool, list(islice(plausible_maps(fitted, answers, random, n_threads), _DRAWS))
+            )
+        asked = np.sort(question_keys(answers)[0])
+        worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
+        exposure = np.bincount(answers.rows.ravel(), minlength=n_items)
+        rows[n_random:] = _spread_out(pool.rows[np.argsort(-worth)], exposure, n_chosen)
+    sampler = np.where(np.arange(count) < n_random, "random", "adaptive")
+    return _shuffled(Answers(fitted.items, rows, sampler=sampler, kinds=(kind,)), random)  # type: ignore[arg-type]
+
+
+def _information(questions: Answers, maps: list[Map]) -> NDArray[np.float64]:
+    """What the first pick would tell of the map: most where plausible maps are sure, and differ."""
+
+    def entropy(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+        return -np.einsum("ij,ij->i", probabilities, np.log(probabilities + 1e-12))
+
+    mean: NDArray[np.float64] = np.zeros((len(questions), questions.kinds[0].n_options))
+    noise = np.zeros(len(questions))
+    for each in maps:
+        probabilities = each.probabilities(questions)
+        mean += probabilities / len(maps)
+        noise += entropy(probabilities) / len(maps)
+    return entropy(mean) - noise
+
+
+def _spread_out(ranked: Rows, exposure: NDArray[np.intp], count: int) -> Rows:
+    """The best rows that use no item much more than its share, or all would ask the same thing.
+
+    An item that has been seen less than most may catch up. If rows run short, the best fill in.
+    """
+    fair = count * ranked.shape[1] / len(exposure)
+    behind = (np.median(exposure) - exposure).clip(0)
+    left, chosen = np.ceil(_USES_OVER_FAIR * fair + behind / 4).tolist(), []
+    for place, row in enumerate(ranked.tolist()):
+        if all(left[item] > 0 for item in row):
+            chosen.append(place)
+            for item in row:
+                left[item] -= 1
+            if len(chosen) == count:
+                break
+    order = np.concatenate([chosen, np.delete(np.arange(len(ranked)), chosen)]).astype(np.intp)
+    return ranked[np.resize(order, count)]
+
+
+def _shuffled(questions: Answers, random: np.random.Generator) -> Answers:
+    """In random order, and with the options on random sides."""
+    (kind,), rows = questions.kinds, questions.rows.copy()
+    options = rows[:, int(kind.has_anchor) :].reshape(len(rows), kind.n_options, -1)
+    sides = random.permuted(np.tile(np.arange(kind.n_options), (len(rows), 1)), axis=1)
+    rows[:, int(kind.has_anchor) :] = np.take_along_axis(options, sides[:, :, None], 1).reshape(
+        len(rows), -1
+    )
+    return replace(questions, rows=rows, is_checked=True)[random.permutation(len(rows))]
+
+
+def _enough(items: Labels, kind: Kind) -> int:
+    if len(items) < kind.width:
+        raise InputError(f"A question needs {kind.width} items, and there are {len(items)}.")
+    return len(items)

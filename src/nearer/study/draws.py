@@ -1,0 +1,86 @@
+"""Plausible maps: draws from the default model's posterior, around any fitted map.
+
+The posterior takes answers for independent. Where one person's answers err alike, participants are
+also resampled, by random weights. A full bootstrap would count the answers' own noise a second
+time, so the weights vary only as much as it takes to make up the difference.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.answers import Answers
+from nearer.model import prior
+from nearer.model.engine import Engine
+from nearer.model.fitted import Map
+from nearer.model.geometry import aligned
+from nearer.model.threads import serial_blas
+from nearer.solvers.chain import Chain
+from nearer.solvers.opening import opening
+from nearer.solvers.start import off_the_saddle
+from nearer.study.reweighing import Weights, reweigh
+from nearer.study.weights import design_effect
+
+_MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 9e5  # between draws
+_WARM_UP = 11  # draws
+_LEAST_VARIANCE_OF_WEIGHTS = 0.03
+_DRAWS_PER_RESAMPLE = 2
+
+
+def plausible_maps(
+    fitted: Map, answers: Answers, random: np.random.Generator, n_threads: int
+) -> Iterator[Map]:
+    """Without end, each with its own observer, pose and scale. Unasked items follow the prior."""
+    answers = answers.among(fitted.items)
+    engine = Engine(answers, n_threads)
+    n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
+    start = off_the_saddle(np.nan_to_num(fitted.points[:, : len(fitted.items) - 1]), 1.0)
+    with serial_blas():
+        chain = Chain(
+            engine, *opening(engine, start, prior.observer_of(fitted), is_width_fixed=True)
+        )
+        chain.n_steps = int(random.integers(2**20))  # which picks its noise
+        chain.run(_WARM_UP * n_steps)
+        weights = reweigh(chain, answers, 3 * n_steps)
+    variance = _variance_of_weights(answers, chain.as_map(answers.items), weights)
+    while True:
+        if variance > _LEAST_VARIANCE_OF_WEIGHTS:
+            chain.switch_to(Engine(_resampled(answers, weights, variance, random), n_threads))
+            chain.run(_MOST_STEPS)
+        for _ in range(_DRAWS_PER_RESAMPLE):
+            chain.run(n_steps)
+            yield chain.as_map(answers.items)
+
+
+def aligned_draws(
+    fitted: Map, answers: Answers, n_draws: int, random: np.random.Generator, n_threads: int
+) -> NDArray[np.float32]:
+    """(draws, items, dimensions), each turned and scaled to match the fitted map."""
+    is_placed = ~np.isnan(fitted.points[:, 0])
+    draws = np.full((n_draws, *fitted.points.shape), np.nan, np.float32)
+    maps = plausible_maps(fitted, answers, random, n_threads)
+    with serial_blas():
+        for draw, plausible in zip(draws, maps, strict=False):
+            draw[is_placed] = aligned(plausible.points[is_placed], fitted.points[is_placed])
+    return draws
+
+
+def _variance_of_weights(answers: Answers, draw: Map, weights: Weights) -> float:
+    """A bootstrap adds `effect` times the posterior's variance, where `effect` - 1 is lacking."""
+    people = answers.participant
+    if people is None or (n_people := len(people.in_use())) < 2:
+        return 0.0
+    # The fit balances the people's pulls, which hides one person's worth of them.
+    effect = design_effect(answers, people, draw) * weights.overall
+    return max(1 - 1 / effect, 0.0) * n_people / (n_people - 1)
+
+
+def _resampled(
+    answers: Answers, weights: Weights, variance: float, random: np.random.Generator
+) -> Answers:
+    assert answers.participant is not None
+    shares = random.gamma(1 / variance, variance, len(answers.participant.labels) + 1) + 1e-3
+    shares /= shares[answers.participant.codes].mean()
+    own = 1 if weights.participants is None else weights.participants
+    return weights._replace(participants=own * shares).on(answers)

@@ -1,0 +1,67 @@
+"""Questions that were asked more than once, and what they say about the best possible accuracy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.answers import Answers
+
+Keys = NDArray[np.uint64]
+
+_LEAST_REPEATED = 20
+
+
+class Ceiling(NamedTuple):
+    """The accuracy of always knowing the commonest answer, which no map can beat."""
+
+    estimate: float
+    at_least: float  # how often two answers to one question agree
+    at_most: float
+    n_questions: int
+
+
+def question_keys(answers: Answers) -> tuple[Keys, Keys]:
+    """Hashes of each question, whatever the order of its options, and of its first pick."""
+    codes = np.random.default_rng(0).integers(2**64, size=len(answers.items), dtype=np.uint64) | 1
+    questions, picks = np.empty((2, len(answers)), np.uint64)
+
+    def hashed(rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]) -> Keys:
+        return np.sum([codes[rows[:, one]] * codes[rows[:, other]] for one, other in pairs], axis=0)
+
+    for kind, where, rows in answers.by_kind():
+        questions[where] = hashed(rows, kind.option_pairs) + np.uint64(kind.sign + kind.n_picks)
+        picks[where] = hashed(rows, kind.option_pairs[kind.winners])
+    return questions, picks
+
+
+def noise_ceiling(answers: Answers) -> Ceiling | None:
+    """From the commonest kind of question. None with too few repeats."""
+    kind, where, _ = answers.commonest()
+    if kind.is_unordered:
+        return None
+    questions, picks = (keys[where] for keys in question_keys(answers))
+    counts = np.ones(len(picks)) if answers.counts is None else answers.counts[where].astype(float)
+    _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)
+    votes, question = (
+        np.bincount(reply, counts),
+        np.unique(questions[first], return_inverse=True)[1],
+    )
+    sizes, most_votes = np.bincount(question, votes), np.zeros(question.max() + 1)
+    np.maximum.at(most_votes, question, votes)
+    if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:
+        return None
+    sizes, agreeing = sizes[is_repeated], np.bincount(question, votes * (votes - 1))[is_repeated]
+    k, agreement = kind.n_options, float((agreeing / (sizes - 1)).sum() / sizes.sum())
+    # The most that the agreement allows is reached if every question is equally hard.
+    beyond_chance = max(k * agreement - 1, 1e-6)
+    at_most = min(
+        (1 + np.sqrt(beyond_chance * (k - 1))) / k, most_votes[is_repeated].sum() / sizes.sum()
+    )
+    # Between the bounds, take the options' probabilities to vary as a Dirichlet distribution.
+    concentration = max((1 - agreement) / beyond_chance, 1e-3)
+    shares = np.random.default_rng(0).dirichlet(np.full(k, concentration), 20_000)
+    at_least = min(max(agreement, 1 / k), at_most)
+    estimate = np.clip(shares.max(axis=1).mean(), at_least, at_most)
+    return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes))

@@ -1,6 +1,11 @@
-"""The manual's Python examples run."""
+"""The manual's examples run."""
 
+import os
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from reference import ROOT
@@ -20,3 +25,14 @@ def test_example(example, monkeypatch):
     names = {}
     exec(example, names)
     assert "nearer" in names
+
+
+def test_the_guide_to_a_study(tmp_path, monkeypatch):
+    script = "".join(
+        re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "study.md").read_text("utf-8"), re.S)
+    )
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True)
+    assert (tmp_path / "colours-map" / "map.pdf").exists()
+    assert len((tmp_path / "larger-map" / "embedding.csv").read_text().splitlines()) == 21

@@ -18,6 +18,12 @@ from nearer.report.style import ACCENT, INK, new_panel
 from nearer.study.uncertainty import Uncertainty
 
 _MOST_REGIONS, _MOST_LABELS, _LONGEST_LABEL = 300, 150, 28
+_SPOTS = [  # for a label: its offset in points, and its alignment
+    ((0, 4), "center", "bottom"),
+    ((0, -4), "center", "top"),
+    ((5, 0), "left", "center"),
+    ((-5, 0), "right", "center"),
+]
 
 
 def draw_map(
@@ -28,7 +34,10 @@ def draw_map(
     placed = np.flatnonzero(~np.isnan(uncertainty.points[:, 0]))
     points, regions = uncertainty.points[placed][:, shown], regions[placed]
     names = [f"Dimension {axis + 1}" for axis in shown]
-    figure, axes = new_panel(names[0], names[1] if len(shown) > 1 else "", (7.5, 6.5))
+    spans = np.ptp(points, axis=0) + 2 * np.sqrt(np.median(np.einsum("ijj->ij", regions), axis=0))
+    height = 0.8 + 6.7 * spans[1] / spans[0] if len(shown) > 1 else 1.2 + 0.17 * len(points)
+    size = 7.5, float(np.clip(height, 3, 7.5))
+    figure, axes = new_panel(names[0], names[1] if len(shown) > 1 else "", size)
     has_regions, alpha = (
         len(points) <= _MOST_REGIONS,
         float(np.clip(1.1 / len(points) ** 0.5, 0.05, 0.2)),
@@ -54,9 +63,9 @@ def draw_map(
         if has_regions:
             _add_ellipses(axes, points, regions, alpha)
     axes.update_datalim(np.vstack([points - reach / 2, points + reach / 2]))
-    size = float(np.clip(4000 / len(points), 0.5, 22))
+    area = float(np.clip(4000 / len(points), 0.5, 22))
     axes.scatter(
-        points[:, 0], points[:, 1], size, ACCENT, lw=0, zorder=3, rasterized=len(points) > 5000
+        points[:, 0], points[:, 1], area, ACCENT, lw=0, zorder=3, rasterized=len(points) > 5000
     )
     axes.margins(0.1, 0.06)
     figure.draw_without_rendering()  # fixes the scale, which tells what overlaps
@@ -79,14 +88,14 @@ def draw_map(
             continue
         label = as_text(uncertainty.items[item])
         label = label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
-        for lift, edge in ((4, "bottom"), (-4, "top")):
+        for shift, across, up in _SPOTS[2:] if len(shown) == 1 else _SPOTS:
             text = axes.annotate(
                 label,
                 (x, y),
-                (0, lift),
+                shift,
                 textcoords="offset points",
-                ha="center",
-                va=edge,
+                ha=across,
+                va=up,
                 size=9 if len(points) <= 40 else 7,
                 color=INK,
                 parse_math=False,

@@ -45,6 +45,9 @@ def render_page(
         trust=" ".join(how_far_to_trust(summary)),
         figures={name: _as_address(figure) for name, figure in figures.items()},
         people=None if people is None else people.head(_MOST_PARTICIPANTS).to_dicts(),
+        filled=[column.name for column in people.iter_columns() if column.count()]
+        if people is not None
+        else [],
         n_people=0 if people is None else len(people),
         n_shown=len(data["labels"]),
         data=data,

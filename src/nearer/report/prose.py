@@ -47,8 +47,30 @@ def finding(findings: Findings, summary: Summary) -> list[str]:
         "two."
     )
     return [
-        text for text in (accuracy, precision, _enough_data(findings), _flags(findings)) if text
+        text
+        for text in (
+            accuracy,
+            _share_shown(findings),
+            precision,
+            _enough_data(findings),
+            _flags(findings),
+        )
+        if text
     ]
+
+
+def _share_shown(findings: Findings) -> str:
+    curve = findings.fit.curve
+    if (
+        not curve
+        or findings.fit.dimension <= 2
+        or min(curve.log_losses) >= curve.log_loss_at_chance
+    ):
+        return ""
+    gains = curve.log_loss_at_chance - np.array(curve.log_losses)
+    return (
+        f"The two dimensions shown carry {max(gains[1], 0) / gains.max():.0%} of that information."
+    )
 
 
 def _enough_data(findings: Findings) -> str:
@@ -137,7 +159,7 @@ def methods(findings: Findings, summary: Summary) -> str:
             f"({summary['lapse']:.1%}), under a prior that shrinks unneeded dimensions. It was "
             "computed by Langevin dynamics."
         )
-        if min((summary["participant_weights"] or {"": 1}).values()) < 1:
+        if min((summary["participant_weights"] or {"": 1}).values()) < 0.95:
             sentences.append(
                 "Participants were weighted by the probability that they were not guessing."
             )

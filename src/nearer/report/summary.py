@@ -92,8 +92,8 @@ def what_was_learned(summary: Summary) -> list[str]:
     sentences, spare = [], summary["n_columns"] - summary["dimension"]
     if spare:
         sentences.append(
-            f"embedding.csv has {counted(spare, 'more dimension')} after those, which help "
-            "prediction only a little."
+            f"embedding.csv has {counted(spare, 'more dimension')} after that, of little "
+            "help to prediction."
         )
     if flagged := summary["flagged_participants"]:
         fate = (

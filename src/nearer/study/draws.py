@@ -22,10 +22,11 @@ from nearer.solvers.start import off_the_saddle
 from nearer.study.reweighing import Weights, reweigh
 from nearer.study.weights import design_effect
 
-_MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 9e5  # between draws
+_MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 4e5  # between draws
 _WARM_UP = 11  # draws
+_WIDENING = 1.05  # no truth follows the prior exactly. Without it, 95% intervals cover 94%
 _LEAST_VARIANCE_OF_WEIGHTS = 0.03
-_DRAWS_PER_RESAMPLE = 2
+_DRAWS_PER_RESAMPLE, _STEPS_TO_SETTLE = 2, 9
 
 
 def plausible_maps(
@@ -47,7 +48,7 @@ def plausible_maps(
     while True:
         if variance > _LEAST_VARIANCE_OF_WEIGHTS:
             chain.switch_to(Engine(_resampled(answers, weights, variance, random), n_threads))
-            chain.run(_MOST_STEPS)
+            chain.run(_STEPS_TO_SETTLE)
         for _ in range(_DRAWS_PER_RESAMPLE):
             chain.run(n_steps)
             yield chain.as_map(answers.items)
@@ -58,11 +59,15 @@ def aligned_draws(
 ) -> NDArray[np.float32]:
     """(draws, items, dimensions), each turned and scaled to match the fitted map."""
     is_placed = ~np.isnan(fitted.points[:, 0])
+    target = fitted.points[is_placed]
     draws = np.full((n_draws, *fitted.points.shape), np.nan, np.float32)
     maps = plausible_maps(fitted, answers, random, n_threads)
     with serial_blas():
         for draw, plausible in zip(draws, maps, strict=False):
-            draw[is_placed] = aligned(plausible.points[is_placed], fitted.points[is_placed])
+            draw[is_placed] = aligned(plausible.points[is_placed], target)
+        mean = draws.mean(axis=0)[is_placed]
+        for draw in draws:
+            draw[is_placed] = aligned(mean + _WIDENING * (draw[is_placed] - mean), target)
     return draws
 
 

@@ -49,7 +49,7 @@ class Findings:
 
     @cached_property
     def ceiling(self) -> Ceiling | None:
-        return noise_ceiling(self.answers)
+        return noise_ceiling(self.answers, self.assessment.test)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

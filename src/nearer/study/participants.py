@@ -9,7 +9,7 @@ from nearer.labels import as_text, sort_naturally
 from nearer.study.crossfit import Verdicts
 from nearer.study.weights import attention_types
 
-_ERRORS_BELOW_THE_REST = 2.0  # standard errors
+_CHANCE_OF_GUESSING, _ERRORS_BELOW_THE_REST = 0.25, 1.5  # standard errors
 _MOST_FAILED_SHARE = 0.25
 _SIDE_CHANCE, _SIDE_EXCESS = 0.001, 0.6  # a share of the way from the usual rate to always
 _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
@@ -73,15 +73,14 @@ def participant_table(
     return table.sort(pl.col("participant").replace_strict(order)).select(
         "participant",
         "answers",
-        "agreement",
+        pl.col("agreement").round(4),
         (reason != "").alias("flagged"),
         reason.replace("", None).alias("reason"),
-        "weight",
+        pl.col("weight").round(4),
         "attention_checks",
         "failed_checks",
         "favourite_side",
-        "side_share",
-        "median_seconds",
+        pl.col("side_share", "median_seconds").round(4),
     )
 
 
@@ -115,14 +114,18 @@ def _reasons() -> list[pl.Expr]:
     agreement, seconds = pl.col("agreement"), pl.col("median_seconds")
     usual = agreement.median()
     error = (usual * (1 - usual) / pl.col("n_judged")).sqrt()
-    is_guessing = (pl.col("guessing") > 0.5) & (agreement < usual - _ERRORS_BELOW_THE_REST * error)
+    is_guessing = (pl.col("guessing") > _CHANCE_OF_GUESSING) & (
+        agreement < usual - _ERRORS_BELOW_THE_REST * error
+    )
+    is_opposite = agreement < pl.col("chance") - 3 * error
     failed, checks = pl.col("failed_checks"), pl.col("attention_checks")
     fastest = pl.max_horizontal(_FASTEST_SECONDS, _FASTEST_SHARE * seconds.median())
     signs = [
         (
             is_guessing,
             pl.format(
-                "seems to guess: {} agreement, where {} is usual",
+                "seems to {}: {} agreement, where {} is usual",
+                pl.when(is_opposite).then(pl.lit("answer the opposite")).otherwise(pl.lit("guess")),
                 percent(agreement),
                 percent(usual),
             ),

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.study.assessment import Test
 
 Keys = NDArray[np.uint64]
 
-_LEAST_REPEATED = 20
+_LEAST_REPEATED, _AMPLE_HELD_OUT = 20, 500
 
 
 class Ceiling(NamedTuple):
@@ -36,7 +37,7 @@ def question_keys(answers: Answers) -> tuple[Keys, Keys]:
     return questions, picks
 
 
-def noise_ceiling(answers: Answers) -> Ceiling | None:
+def noise_ceiling(answers: Answers, test: Test | None) -> Ceiling | None:
     """From the commonest kind of question. None with too few repeats."""
     kind, where, _ = answers.commonest()
     if kind.is_unordered:
@@ -44,10 +45,8 @@ def noise_ceiling(answers: Answers) -> Ceiling | None:
     questions, picks = (keys[where] for keys in question_keys(answers))
     counts = np.ones(len(picks)) if answers.counts is None else answers.counts[where].astype(float)
     _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)
-    votes, question = (
-        np.bincount(reply, counts),
-        np.unique(questions[first], return_inverse=True)[1],
-    )
+    distinct, question = np.unique(questions[first], return_inverse=True)
+    votes = np.bincount(reply, counts)
     sizes, most_votes = np.bincount(question, votes), np.zeros(question.max() + 1)
     np.maximum.at(most_votes, question, votes)
     if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:
@@ -63,5 +62,11 @@ def noise_ceiling(answers: Answers) -> Ceiling | None:
     concentration = max((1 - agreement) / beyond_chance, 1e-3)
     shares = np.random.default_rng(0).dirichlet(np.full(k, concentration), 20_000)
     at_least = min(max(agreement, 1 / k), at_most)
-    estimate = np.clip(shares.max(axis=1).mean(), at_least, at_most)
+    estimate = shares.max(axis=1).mean()
+    if test:  # what a map has scored on these questions is within reach
+        credit = test.map.credit(test.scored)[
+            np.isin(question_keys(test.scored)[0], distinct[is_repeated])
+        ]
+        estimate = max(estimate, credit.mean()) if len(credit) >= _AMPLE_HELD_OUT else estimate
+    estimate = np.clip(estimate, at_least, at_most)
     return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes))

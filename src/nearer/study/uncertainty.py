@@ -35,7 +35,7 @@ class Uncertainty:
     ) -> NDArray[np.float64]:
         """A matrix S for each item. Its region is the ellipse of x with x' inv(S) x <= 1.
 
-        x is the offset from the item's point along `axes`, one or two columns: by default the first.
+        x is the offset from the item's point along one or two `axes`, by default the first.
         """
         width = self.points.shape[1]
         axes = tuple(range(min(width, 2)) if axes is None else axes)

@@ -233,7 +233,7 @@ byId("find").oninput = ({ target }) => {
 byId("colour").add(new Option("none", -1));
 ["across", "up", "colour"].forEach((id, first) => {
   const select = byId(id);
-  for (let axis = 0; axis < width; axis++) select.add(new Option("dimension " + (axis + 1), axis, false, axis === first));
+  for (let axis = 0; axis < width; axis++) select.add(new Option(axis + 1, axis, false, axis === first));
   select.onchange = chooseAxes;
   select.parentElement.hidden = width < Math.max(first + 1, 2);
 });

@@ -173,7 +173,7 @@ def test_the_experiment_gives_the_reference_medians():
         result
         for dimension, budgets in ((2, [3000, 10_000, 100_000]), (8, [10_000, 100_000]))
         for trial in range(12)
-        for result in run_trial(64, dimension, 1.0, budgets, trial, seed=0)
+        for result in run_trial(64, 1.0, budgets, 0, None, trial, dimension)
     ]
     table = summarize(pl.DataFrame(trials, orient="row"))
     for (dimension, answers), (excess, gram_error) in reference.items():

@@ -1,6 +1,7 @@
 """The account of a reading: how the tables were understood, and what became of every row."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -74,3 +75,24 @@ class Account:
             "n_rows": self.n_rows,
             "set_aside": {why.name.lower(): aside.count for why, aside in self.set_aside.items()},
         }
+
+
+def pooled_account(accounts: Sequence[Account], n_items: int) -> Account:
+    """Of readings whose answers follow one another."""
+    parts, n_answers, set_aside = [], 0, dict[Reason, SetAside]()
+    for account in accounts:
+        for part in account.parts:
+            span = slice(n_answers + part.answers.start, n_answers + part.answers.stop)
+            parts.append(part._replace(answers=span))
+        n_answers += account.n_answers
+        for why, (count, place) in account.set_aside.items():
+            earlier = set_aside.get(why, SetAside(0, place))
+            set_aside[why] = earlier._replace(count=earlier.count + count)
+    return replace(
+        accounts[0],
+        parts=tuple(parts),
+        n_answers=n_answers,
+        n_items=n_items,
+        n_lines_above=sum(account.n_lines_above for account in accounts),
+        set_aside=set_aside,
+    )

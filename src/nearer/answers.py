@@ -1,7 +1,9 @@
 """Validated answers: the one form that everything else works on."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,14 @@ from nearer.account import Account
 from nearer.errors import InputError
 from nearer.kinds import TRIPLET, Kind, kind_named
 from nearer.labels import Labels, are_distinct, name_some, positions
+from nearer.memory import refuse_beyond_memory
+from nearer.spread import SpreadRows, renumbered
 from nearer.tags import Tags
+from nearer.workers import THIS_PROCESS, Handle, Workers
 
 MAX_ITEMS = 10_000_000
 MAX_ANSWERS = 1_000_000_000
+_BYTES_PER_REPEAT = 60
 
 Place = Callable[[int], str]  # names a row the way its source would: "line 7 of a.csv"
 Rows = NDArray[np.int32]
@@ -68,7 +74,10 @@ class Answers:
         kinds = tuple(kind if isinstance(kind, Kind) else kind_named(kind) for kind in self.kinds)
         object.__setattr__(self, "kinds", kinds)
         rows, width = self.rows, max(kind.width for kind in kinds)
-        if not isinstance(rows, np.ndarray) or rows.dtype != np.int32 or rows.shape[1:] != (width,):
+        is_spread = isinstance(rows, SpreadRows)
+        if not is_spread and (
+            not isinstance(rows, np.ndarray) or rows.dtype != np.int32 or rows.shape[1:] != (width,)
+        ):
             raise InputError(f"Answers.rows must be an int32 array with {width} columns.")
         if not len(rows):
             raise InputError("There are no answers.")
@@ -86,6 +95,8 @@ class Answers:
             or not np.isin(self.kind_of, range(len(self.kinds))).all()  # type: ignore[arg-type]
         ):
             raise InputError("Answers.kind_of must have a position in `kinds` for each row.")
+        if is_spread:  # they were checked where they were read
+            return
         is_safe = is_checked or (len(kinds) == 1 and not rows.flags.writeable)
         object.__setattr__(self, "rows", rows.view() if is_safe else rows.copy())
         if not is_checked:
@@ -111,14 +122,71 @@ class Answers:
     def by_kind(self) -> Iterator[tuple[Kind, Selection, Rows]]:
         """Each kind that occurs, where its answers stand, and their rows at its own width."""
         if len(self.kinds) == 1:
-            yield self.kinds[0], slice(None), self.rows
+            yield self.kinds[0], slice(None), np.asarray(self.rows)
             return
         for number, kind in enumerate(self.kinds):
             if len(where := np.flatnonzero(self.kind_of == number)):
                 yield kind, where, self.rows[where, : kind.width]
 
-    def commonest(self) -> tuple[Kind, Selection, Rows]:
-        return max(self.by_kind(), key=lambda part: len(part[2]))
+    def kind_counts(self) -> dict[Kind, int]:
+        counts = [len(self)] if len(self.kinds) == 1 else np.bincount(self.kind_of).tolist()  # type: ignore[arg-type]
+        return {kind: count for kind, count in zip(self.kinds, counts, strict=False) if count}
+
+    @property
+    def commonest_kind(self) -> Kind:
+        return max(self.kind_counts().items(), key=lambda entry: entry[1])[0]
+
+    @property
+    def people(self) -> Tags | None:
+        """`participant`, if it names more than one."""
+        return self.participant if self.participant and len(self.participant.in_use()) > 1 else None
+
+    def uses(self) -> NDArray[np.intp]:
+        """How often each item stands in `rows`."""
+        return sum(self.workers.run(_uses, self.parts()))  # type: ignore[return-value]
+
+    def expanded(self) -> "Answers":
+        """With a row for each repeat that `counts` stands for."""
+        if self.counts is None:
+            return self
+        repeats = np.rint(self.counts).clip(1).astype(np.intp)
+        refuse_beyond_memory(
+            _BYTES_PER_REPEAT * repeats.sum(), f"A row for each of {repeats.sum():,} answers"
+        )
+        return replace(self, counts=None, is_checked=True)[np.arange(len(self)).repeat(repeats)]
+
+    @property
+    def workers(self) -> Workers:
+        """Those who keep the rows."""
+        return self.rows.workers if isinstance(self.rows, SpreadRows) else THIS_PROCESS
+
+    def spread_over(self, workers: Workers) -> "Answers":
+        if workers is THIS_PROCESS or isinstance(self.rows, SpreadRows):
+            return self
+        return replace(self, rows=SpreadRows.of(self.rows, workers), is_checked=True)  # type: ignore[arg-type]
+
+    def fetched(self) -> "Answers":
+        """With the rows in this process."""
+        return replace(self, rows=np.asarray(self.rows), is_checked=True)
+
+    def parts(self) -> list[Handle]:
+        """What each of the `workers` holds, in order. On a cluster it lacks labels and tags."""
+        if not isinstance(rows := self.rows, SpreadRows):
+            return [self]
+        columns = (
+            [None if own is None else own[span] for span in rows.spans]
+            for own in (self.counts, self.kind_of)
+        )
+        return rows.workers.start(
+            partial(_part, len(self.items), self.kinds), rows.pieces, *columns
+        )
+
+    def blocks(self, most_rows: int = 1 << 19) -> list[slice]:
+        """Even ones. Going block by block bounds the memory, and the wait after Ctrl-C."""
+        count = -(-len(self) // most_rows)
+        return [
+            slice(at * len(self) // count, (at + 1) * len(self) // count) for at in range(count)
+        ]
 
     def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> "Answers":
         """These questions, with the options that `choose` names for each row, in turn."""
@@ -137,12 +205,14 @@ class Answers:
         """The same answers, numbered by another list that has every item they mention."""
         if items is self.items:
             return self
-        rows = positions(self.items, items).astype(np.int32)[self.rows]
-        if rows.min() < 0:
-            lacking = self.items[np.unique(self.rows[rows < 0])]
+        found = positions(self.items, items).astype(np.int32)
+        if np.array_equal(found, np.arange(len(found))):
+            return replace(self, items=items, is_checked=True)
+        if (found < 0).any() and len(lacking := self.items[(found < 0) & (self.uses() > 0)]):
             raise InputError(
                 f"The answers are about items that the map lacks: {name_some(lacking)}."
             )
+        rows = renumbered(self.rows, found)
         return replace(self, items=items, rows=rows, is_checked=True)
 
     def swapped(self) -> "Answers":
@@ -162,7 +232,7 @@ class Answers:
     def chance(self) -> NDArray[np.float64]:
         """For each row, the accuracy of guessing."""
         chances = np.array([kind.chance for kind in self.kinds])
-        return chances.repeat(len(self)) if self.kind_of is None else chances[self.kind_of]
+        return np.broadcast_to(chances, len(self)) if len(chances) == 1 else chances[self.kind_of]
 
     def details(self) -> dict[str, Any]:
         """The columns beside `rows` that these answers have."""
@@ -187,22 +257,41 @@ class Answers:
         return len(self.rows)
 
     def __getitem__(self, selection: Any) -> "Answers":
-        if isinstance(selection, slice):
-            chosen = np.arange(*selection.indices(len(self)))
+        chosen: Any = selection
+        if isinstance(selection, slice) and self.workers is THIS_PROCESS:
+            rows = np.ascontiguousarray(self.rows[selection])
+        elif getattr(selection, "dtype", None) == np.bool_ and selection.shape == (len(self),):
+            rows = self.rows.compress(selection, axis=0)
         else:
-            chosen = np.atleast_1d(np.arange(len(self))[selection])
-        rows = self.rows.take(chosen, axis=0)
+            is_positions = getattr(selection, "dtype", None) == np.intp and selection.ndim == 1
+            chosen = selection if is_positions else np.atleast_1d(np.arange(len(self))[selection])
+            rows = self.rows.take(chosen, axis=0)
         changes = {name: column[chosen] for name, column in self.details().items()}
-        if self.kind_of is not None and len(chosen):  # only the kinds that are left
+        if self.kind_of is not None and len(rows):  # only the kinds that are left
             left, kind_of = np.unique(self.kind_of[chosen], return_inverse=True)
             changes["kinds"] = kinds = tuple(self.kinds[number] for number in left)
             changes["kind_of"] = kind_of.astype(np.uint16) if len(kinds) > 1 else None
-            rows = np.ascontiguousarray(rows[:, : max(kind.width for kind in kinds)])
+            if (width := max(kind.width for kind in kinds)) < rows.shape[1]:
+                rows = np.ascontiguousarray(rows[:, :width])
         return replace(self, rows=rows, account=None, is_checked=True, **changes)
+
+    def __sizeof__(self) -> int:
+        """Dask moves what is small to what is large."""
+        return 4 * math.prod(self.shape)
 
     def __repr__(self) -> str:
         kinds = ", ".join(map(str, self.kinds))
         return f"<Answers: {len(self):,} about {len(self.items):,} items ({kinds})>"
+
+
+def _part(n_items: int, kinds: tuple[Kind, ...], rows: Rows, counts: Any, kind_of: Any) -> Answers:
+    return Answers(np.arange(n_items), rows, counts, kinds=kinds, kind_of=kind_of, is_checked=True)
+
+
+def _uses(answers: Answers) -> NDArray[np.intp]:
+    n_items = len(answers.items)
+    blocks = (answers.rows[block].ravel() for block in answers.blocks(max(n_items, 1 << 19)))
+    return sum(np.bincount(block, minlength=n_items) for block in blocks)  # type: ignore[return-value]
 
 
 def refuse_too_many(n_answers: int, n_items: int = 0) -> None:

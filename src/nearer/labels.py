@@ -50,6 +50,8 @@ def are_distinct(labels: Labels) -> bool:
 
 def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
     """Where each label stands in `among`, or -1. The numbers 7 and 7.0 and the text "7" match."""
+    if labels is among:
+        return np.arange(len(labels))
     if labels.dtype.kind in "iuf" and _is_ascending(among):
         found = np.searchsorted(among, labels).clip(max=len(among) - 1)
         return np.where(among[found] == labels, found, -1)
@@ -58,14 +60,12 @@ def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
 
 
 def united(labels: Labels, others: Labels) -> Labels:
-    """All of both, in natural order. Ids that were row numbers stay row numbers."""
+    """All of both, in natural order."""
     if not len(new := others[positions(others, labels) < 0]):
         return labels
     texts = list(map(as_text, new.tolist()))
     if labels.dtype.kind == "i" and all(map(_ID.fullmatch, texts)):
-        ids = np.union1d(labels, list(map(int, texts)))
-        are_rows = labels[0] == 0 and labels[-1] == len(labels) - 1 and ids[-1] < 10 * len(ids)
-        return np.arange(ids[-1] + 1) if are_rows else ids
+        return np.union1d(labels, list(map(int, texts)))
     return np.array(sort_naturally([*map(as_text, labels.tolist()), *texts]), object)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,12 @@ class Tags:
         return self.codes.shape
 
     def in_use(self) -> Labels:
-        return self.labels[np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:] > 0]
+        return self.labels[self.sizes > 0]
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of rows with each label."""
+        return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
     def groups(self) -> NDArray[np.intp]:
         """A number for each label, and one of its own for each row that has none."""

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from nearer import __version__
 from nearer.cli.read_options import with_read_options
+from nearer.cluster import connected
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions
 
@@ -53,6 +54,9 @@ Files = Annotated[
         metavar="FILE...",
         help="CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them.",
     ),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")]
 OutputFile = Annotated[
@@ -114,12 +118,14 @@ def fit(
         FigureFormat | None, Option(case_sensitive=False, help="Also write each figure as a file.")
     ] = None,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
     from nearer.cli.fit import Outputs, run
 
     outputs = Outputs(output, report, figures and figures.value, images)
-    run(files, reading, outputs, method.value, dim, init, drop_flagged, seed)
+    with connected(scheduler) as workers:
+        run(files, reading, outputs, method.value, dim, init, drop_flagged, seed, workers)
 
 
 @app.command()
@@ -152,11 +158,13 @@ def plan(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write the table as CSV.")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Estimate the accuracy and map error that each number of answers would give."""
     from nearer.cli.plan import run
 
-    run(files or [], reading, items, dim, noise, observer, answers, seed, output)
+    with connected(scheduler) as workers:
+        run(files or [], reading, items, dim, noise, observer, answers, seed, output, workers)
 
 
 @app.command()
@@ -339,12 +347,14 @@ def paper(
     ] = None,
     trials: Annotated[int, Option(min=1, metavar="N", help="Simulated studies for each.")] = 36,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
 ) -> None:
     """Rerun the experiment of Jain et al. (2016). Writes its figure and the table behind it."""
     from nearer.cli.paper import run
 
     budgets = sorted(set(answers or (1000, 3000, 10_000, 30_000, 100_000)))
-    run(output, items, sorted(set(dim or (2, 8))), scale, budgets, trials, seed)
+    with connected(scheduler) as workers:
+        run(output, items, sorted(set(dim or (2, 8))), scale, budgets, trials, seed, workers)
 
 
 def main() -> None:

@@ -11,10 +11,9 @@ from nearer.io.atomic import check_outputs
 from nearer.io.item_list import as_items
 from nearer.io.options import ReadOptions
 from nearer.io.tidy import as_cells, questions_table
-from nearer.kinds import kind_named
+from nearer.kinds import TRIPLET, kind_named
 from nearer.model.threads import thread_count
-from nearer.study import asking, fitting
-from nearer.study.methods import Auto
+from nearer.study import asking
 
 
 def run(
@@ -35,12 +34,12 @@ def run(
         answers = read_aloud(sources, options)[0]
         with showing_progress("Choosing questions"):
             questions = asking.next_questions(
-                fitting.fit(answers, Auto(), must_connect=False),
+                None,
                 answers,
                 count,
                 random,
                 items=labels,
-                kind=kind_named(kind) if kind else answers.commonest()[0],
+                kind=kind,
                 random_share=random_share,
                 n_threads=thread_count(None),
             )
@@ -50,9 +49,12 @@ def run(
         )
     else:
         raise InputError("Name the answers so far, or --items for a first design.")
-    write_tables({output: as_cells(questions_table(questions))})
+    write_tables({output: as_cells(table := questions_table(questions))})
     note(
         f"Chose {count:,} questions about {len(questions.items):,} items, "
         f"{np.count_nonzero(questions.sampler == 'random'):,} of them at random. "
-        "Keep the `sampler` column with their answers."
+        "Keep the columns, and add `choice`."
     )
+    if questions.kinds != (TRIPLET,):
+        columns = ",".join(table.columns[:-1])
+        note(f"To read that, pass --kind {questions.kinds[0]} --columns {columns} --choice choice")

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from nearer.cli.terminal import write_tables
 from nearer.io.atomic import check_outputs
-from nearer.io.model_file import model_path, read_model
+from nearer.io.model_file import read_model
+from nearer.io.result_folder import results_beside
 from nearer.io.tidy import as_cells
 from nearer.report.distances import distance_table
 
 
 def run(model: Path, nearest: int | None, output: Path | None) -> None:
-    check_outputs([output] if output else [], [model_path(model)])
+    check_outputs([output] if output else [], results_beside(model))
     shown = read_model(model).fit.leading_map
     write_tables({output: as_cells(distance_table(shown.items, shown.points, nearest))})

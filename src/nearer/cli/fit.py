@@ -23,6 +23,7 @@ from nearer.study import fitting
 from nearer.study.findings import Findings
 from nearer.study.methods import method_named
 from nearer.study.orientation import better_reading, parts_to_check
+from nearer.workers import Workers
 
 
 class Outputs(NamedTuple):
@@ -41,14 +42,15 @@ def run(
     earlier: Path | None,
     drop_flagged: bool,
     seed: int,
+    workers: Workers,
 ) -> None:
     files, folder = (
         files_read(sources, options),
         outputs.folder or Path(f"{name_after(sources[0])}-map"),
     )
     check_folder(folder, inputs=files)  # the earlier model may be replaced: that is an update
-    start = read_model(earlier).fit.map if earlier else None
-    answers, notes = read_aloud(sources, options)
+    start = read_model(earlier).fit if earlier else None
+    answers, notes = read_aloud(sources, options, workers)
     has_people = answers.participant is not None
     names = file_names(
         len(answers.items), has_people=has_people, report=outputs.report, figures=outputs.figures

@@ -1,7 +1,7 @@
 """nearer paper"""
 
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +11,7 @@ from nearer.io.atomic import Writer, check_outputs, write_atomically
 from nearer.report.experiment_figure import draw_experiment
 from nearer.study.experiment import METHODS, Trial, run_trial, summarize
 from nearer.theory import describe_bound
+from nearer.workers import Workers
 
 
 def run(
@@ -21,15 +22,19 @@ def run(
     budgets: list[int],
     n_trials: int,
     seed: int,
+    workers: Workers,
 ) -> None:
     outputs = [folder / name for name in ("figure.png", "figure.pdf", "table.csv", "trials.csv")]
     check_outputs(outputs)
     results: list[Trial] = []
     with showing_status() as show:
         # Trials outermost, so that a dimension that cannot be fitted is refused at once.
-        for trial, dimension in product(range(n_trials), dimensions):
-            results += run_trial(n_items, dimension, scale, budgets, trial, seed)
-            show(f"Trial {trial + 1} of {n_trials}")
+        jobs = list(product(range(n_trials), dimensions))
+        work = partial(run_trial, n_items, scale, budgets, seed, workers.threads_of_a_job)
+        batch = workers.count * (workers.n_threads or 1)
+        for begin in range(0, len(jobs), batch):
+            results += chain(*workers.run(work, *zip(*jobs[begin : begin + batch], strict=True)))
+            show(f"Trial {jobs[begin][0] + 1} of {n_trials}")
     trials = pl.DataFrame(results, orient="row").sort("dimension", "answers", maintain_order=True)
     table = summarize(trials)
     figure = draw_experiment(table, n_items)

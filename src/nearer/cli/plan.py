@@ -9,7 +9,8 @@ from nearer.cli.terminal import showing_progress, write_tables
 from nearer.io.atomic import check_outputs
 from nearer.io.options import ReadOptions
 from nearer.report.plans import plan_in_words
-from nearer.study.planning import Design, plan
+from nearer.study.planning import Design, basis_of, plan
+from nearer.workers import Workers
 
 
 def run(
@@ -22,12 +23,16 @@ def run(
     budgets: list[int] | None,
     seed: int,
     output: Path | None,
+    workers: Workers,
 ) -> None:
     check_outputs([output] if output else [], files_read(sources, options) if sources else [])
     pilot = read_aloud(sources, options)[0] if sources else None
-    design = Design(items, dimension, noise, observer, None if sources else options.kind)
+    kind = None if sources else options.kind
+    basis = basis_of(
+        pilot, n_items=items, dimension=dimension, noise=noise, observer=observer, kind=kind
+    )
     with showing_progress("Simulating"):
-        table = plan(pilot, design, budgets, np.random.default_rng(seed))
+        table = plan(basis, budgets, np.random.default_rng(seed), workers)
     if output:
         write_tables({output: table})
-    print(plan_in_words(table, None if pilot else design.filled()))
+    print(plan_in_words(table, basis if isinstance(basis, Design) else None))

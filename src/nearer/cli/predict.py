@@ -8,15 +8,18 @@ from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, write_tables
 from nearer.errors import InputError
 from nearer.io.atomic import check_outputs
-from nearer.io.model_file import model_path, read_model
+from nearer.io.model_file import read_model
 from nearer.io.options import ReadOptions
+from nearer.io.result_folder import results_beside
 from nearer.io.tidy import answers_table
 from nearer.labels import name_some
 from nearer.study.notes import note_on_unknown
 
 
 def run(model: Path, source: Path, options: ReadOptions, output: Path | None) -> None:
-    check_outputs([output] if output else [], [model_path(model), *files_read([source], options)])
+    check_outputs(
+        [output] if output else [], [*results_beside(model), *files_read([source], options)]
+    )
     fit = read_model(model).fit
     options = replace(options, may_be_unanswered=True, usual_kinds=fit.kinds)
     fitted, questions = fit.map, read_aloud([source], options)[0]

@@ -43,6 +43,7 @@ def run(
         tables[truth_output] = points_table(truth.items, truth.points)
     write_tables(tables)
     note(
-        f"Simulated {len(answers):,} answers about {len(items):,} items. "
-        f"The true points predict {truth.accuracy(answers):.1%} of them."
+        f"Simulated {len(answers):,} answers about {len(items):,} items "
+        f"({', '.join(map(str, answers.kinds))}). The true points predict "
+        f"{truth.accuracy(answers):.1%} of them."
     )

@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 
 from nearer import progress
 from nearer.answers import Answers
+from nearer.cluster import workers_of
 from nearer.errors import FitWarning, InputError
 from nearer.io.arrays import as_answers, as_questions
 from nearer.io.atomic import write_atomically
@@ -49,6 +50,7 @@ class Estimator(Method, BaseEstimator):
         init: "ArrayLike | Estimator | None" = None,
         n_objects: int | None = None,
         kind: str | None = None,
+        client: Any = None,
     ) -> Self:
         """Fit the map.
 
@@ -62,12 +64,14 @@ class Estimator(Method, BaseEstimator):
             n_objects: The number of items, if an integer array does not reach the last one.
             kind: What the rows of an array are, if not triplets: "quadruplet", "odd-one-out",
                 "most-central", "rank" or "pick". Later calls take arrays to be of the same kind.
+            client: A Dask client, to share the answers out among its workers.
         """
         if init is None and getattr(self, "warm_start", False) and hasattr(self, "_fit"):
             init = self
-        start = init._fitted().map if isinstance(init, Estimator) else init
+        start = init._fitted() if isinstance(init, Estimator) else init
+        answers = as_answers(X, y, n_objects, kind).spread_over(workers_of(client))
         with progress.listening(partial(_print_step, count()) if self.verbose else None):
-            result = fitting.fit(as_answers(X, y, n_objects, kind), self, start)
+            result = fitting.fit(answers, self, start)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self._adopt(result)
@@ -96,13 +100,15 @@ class Estimator(Method, BaseEstimator):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
         return fitted, questions
 
-    def _answers(self, source: Any, kind: str | None = None) -> Answers:
+    def _answers(self, source: Any, y: Any = None, kind: str | None = None) -> Answers:
         fit = self._fitted()
-        return as_questions(source, fit.map.items, is_answered=True, kind=kind, usual=fit.kinds)
+        return as_questions(
+            source, fit.map.items, y, is_answered=y is None, kind=kind, usual=fit.kinds
+        )
 
-    def place(self, X: Any, kind: str | None = None) -> Self:
+    def place(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> Self:
         """A new model that also has the new items in these answers. No other item moves."""
-        fit = placing.place(self._fitted(), self._answers(X, kind), thread_count(self.n_jobs))[0]
+        fit = placing.place(self._fitted(), self._answers(X, y, kind), thread_count(self.n_jobs))[0]
         return type(self)(**settings_of(self))._adopt(fit)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:

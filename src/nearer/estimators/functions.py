@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.cluster import workers_of
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import OrdinalEmbedding
@@ -26,6 +27,8 @@ from nearer.study.findings import Findings
 from nearer.study.methods import Seed
 from nearer.study.settings import check_settings, generator, settings_of
 
+_ROWS_CHECKED = 5000
+
 
 class ModelAnalysis(Analysis):
     """An analysis with its `model`, which is refitted where participants were dropped."""
@@ -37,31 +40,32 @@ def analyse(
     answers: Any,
     model: Estimator | None = None,
     *,
+    y: Any = None,
     drop_flagged: bool = False,
     images: str | PathLike[str] | None = None,
+    client: Any = None,
 ) -> ModelAnalysis:
     """All that `nearer fit` finds out: accuracy, participants, uncertainty, figures and the report.
 
     Args:
-        answers: As for `fit`.
+        answers, y, client: As for `fit`.
         model: One that was fitted to these answers, or one to fit. By default `OrdinalEmbedding`.
         drop_flagged: Refit without the participants who are flagged as careless.
         images: A folder of pictures that are named after the items.
     """
-    model = OrdinalEmbedding() if model is None else model
-    own = type(model)(**settings_of(model))
+    model = _estimator(OrdinalEmbedding() if model is None else model)
+    own, is_fitted = type(model)(**settings_of(model)), hasattr(model, "embedding_")
     if own.random_state is None:  # a methods section needs a seed
         own.random_state = 0
-    if hasattr(model, "embedding_"):
-        study, fit = _answers_for(model, answers).among(model.items_), model._fitted()
-    else:
-        study = as_answers(answers)
-        fit = own.fit(study)._fitted()
-    pictures = {}
+    study = (
+        _answers_for(model, answers, y).among(model.items_) if is_fitted else as_answers(answers, y)
+    )
+    study, pictures = study.expanded().spread_over(workers_of(client)), {}
     if images is not None:
         from nearer.io.images import thumbnails
 
         pictures = thumbnails(Path(images), study.items)
+    fit = (model if is_fitted else own.fit(study))._fitted()
     findings = Findings(study, own, fit)
     findings = findings.without_flagged() if drop_flagged else findings
     analysis = ModelAnalysis(findings, pictures)
@@ -70,7 +74,13 @@ def analyse(
 
 
 def sample_embeddings(
-    model: Estimator, answers: Any, n_draws: int = 200, *, random_state: Seed = 0
+    model: Estimator,
+    answers: Any,
+    n_draws: int = 200,
+    *,
+    y: Any = None,
+    random_state: Seed = 0,
+    client: Any = None,
 ) -> NDArray[np.float32]:
     """Plausible maps, (n_draws, n_items, d), aligned to `model.embedding_` and of its size.
 
@@ -78,10 +88,9 @@ def sample_embeddings(
     columns after that many are zero.
     """
     check_settings(n_draws=n_draws, random_state=random_state)
-    fit, random = _fit_of(model), generator(random_state)
-    draws = aligned_draws(
-        fit.leading_map, _answers_for(model, answers), n_draws, random, thread_count(model.n_jobs)
-    )
+    fit, random = _estimator(model)._fitted(), generator(random_state)
+    study = _answers_for(model, answers, y).spread_over(workers_of(client))
+    draws = aligned_draws(fit.leading_map, study, n_draws, random, thread_count(model.n_jobs))
     draws = np.pad(draws, ((0, 0), (0, 0), (0, fit.map.points.shape[1] - fit.dimension)))
     draws[:, np.isnan(fit.map.points[:, 0])] = np.nan
     return draws
@@ -92,6 +101,7 @@ def next_questions(
     answers: Any = None,
     count: int = 100,
     *,
+    y: Any = None,
     items: Any = None,
     kind: str | None = None,
     as_table: bool = False,
@@ -115,17 +125,15 @@ def next_questions(
             raise InputError("Pass a model and its answers, or `items` for a first design.")
         questions = asking.first_questions(labels, kind_named(kind or "triplet"), count, random)
     else:
-        model = OrdinalEmbedding().fit(answers) if model is None else model
-        study = _answers_for(model, answers)
         questions = asking.next_questions(
-            _fit_of(model),
-            study,
+            None if model is None else _estimator(model)._fitted(),
+            as_answers(answers, y) if model is None else _answers_for(model, answers, y),
             count,
             random,
             items=labels,
-            kind=kind_named(kind) if kind else study.commonest()[0],
+            kind=kind,
             random_share=asking.RANDOM_SHARE * as_table if random_share is None else random_share,
-            n_threads=thread_count(model.n_jobs),
+            n_threads=thread_count(None if model is None else model.n_jobs),
         )
     return questions_table(questions) if as_table else np.asarray(questions)
 
@@ -133,6 +141,7 @@ def next_questions(
 def plan(
     pilot: Any = None,
     *,
+    y: Any = None,
     n_items: int | None = None,
     dimension: int | None = None,
     noise: float | None = None,
@@ -140,6 +149,7 @@ def plan(
     kind: str | None = None,
     budgets: Sequence[int] | None = None,
     random_state: Seed = 0,
+    client: Any = None,
 ) -> pl.DataFrame:
     """The accuracy and map error to expect from each number of answers.
 
@@ -150,21 +160,32 @@ def plan(
         observer: "ratio", who judges as most people do, or "paper".
         kind: The kind of question, if not triplets.
         budgets: Total numbers of answers.
+        client: A Dask client, whose workers then run the trials.
     """
     check_settings(random_state=random_state)
-    design = planning.Design(n_items, dimension, noise, observer, kind)
-    study = None if pilot is None else as_answers(pilot)
-    return planning.plan(
-        study, design, None if budgets is None else list(budgets), generator(random_state)
+    study = None if pilot is None else as_answers(pilot, y)
+    basis = planning.basis_of(
+        study, n_items=n_items, dimension=dimension, noise=noise, observer=observer, kind=kind
     )
+    totals = None if budgets is None else np.ravel(budgets).tolist()
+    return planning.plan(basis, totals, generator(random_state), workers_of(client))
 
 
-def _fit_of(model: Any) -> Any:
+def _estimator(model: object) -> Estimator:
     if not isinstance(model, Estimator):
-        raise InputError(f"Expected a fitted estimator, not {type(model).__name__}.")
-    return model._fitted()
+        raise InputError(f"Expected an estimator such as nearer.OrdinalEmbedding(), not {model!r}.")
+    return model
 
 
-def _answers_for(model: Estimator, answers: Any) -> Answers:
-    _fit_of(model)
-    return model._answers(answers)
+def _answers_for(model: Estimator, source: Any, y: Any) -> Answers:
+    """Rows that were fitted with a `y` say nothing without it."""
+    fit, answers = model._fitted(), model._answers(source, y)
+    if fit.participant_weights is None:
+        sample = answers[np.arange(0, len(answers), 1 + len(answers) // _ROWS_CHECKED)]
+        gains = np.log(fit.map.likelihoods(sample).clip(0.01) / sample.chance)
+        if gains.sum() < -4 * np.linalg.norm(gains):
+            raise InputError(
+                "The model predicts these answers worse than guessing does, so it was not fitted "
+                "to them. If `fit` had a `y`, pass it here too."
+            )
+    return answers

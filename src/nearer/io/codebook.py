@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Codes = NDArray[np.int32]
 
-_SLOT_BITS = 18
+_SLOT_BITS, _MOST_SLOT_BITS = 18, 24
 _LEAST_ROWS_TO_CACHE = 10_000
 
 
@@ -27,9 +27,12 @@ class Codebook:
         # Polars forgets the categories once no column has them.
         self._coded = pl.Series([], dtype=pl.Categorical(self._categories))
         self._batches: list[Codes] = []
-        self._hashes = np.zeros(1 << _SLOT_BITS, np.uint64)
+        self._new_cache(_SLOT_BITS)
+
+    def _new_cache(self, n_bits: int) -> None:
+        self._n_bits, self._hashes = n_bits, np.zeros(1 << n_bits, np.uint64)
         self._hashes[0] = ~np.uint64(0)  # or a hash of zero would seem to be known
-        self._codes = np.zeros(1 << _SLOT_BITS, np.int32)
+        self._codes = np.zeros(1 << n_bits, np.int32)
 
     def add(self, batch: pl.DataFrame) -> None:
         """The batch names columns by their position, and has their `hashes`."""
@@ -39,7 +42,7 @@ class Codebook:
                 out[:] = self._look_up(batch[str(column)])
             else:
                 self._through_cache(batch[str(column)], batch[f"hash {column}"].to_numpy(), out)
-        self._batches.append(codes)
+        self._batches += [codes] * bool(batch.height)
 
     def hashes(self, schema: pl.Schema) -> list[pl.Expr]:
         """Equal only where the cells are, also between columns of different types."""
@@ -59,7 +62,7 @@ class Codebook:
 
     def _through_cache(self, cells: pl.Series, hashes: NDArray[np.uint64], out: Codes) -> None:
         """Polars hashes text several times faster than it looks text up."""
-        slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.intp)
+        slots = (hashes >> np.uint64(64 - self._n_bits)).view(np.intp)
         self._codes.take(slots, out=out, mode="wrap")
         new = np.flatnonzero(self._hashes.take(slots, mode="wrap") != hashes)
         if len(new):
@@ -69,6 +72,8 @@ class Codebook:
             codes = self._codes[slots[firsts]] = self._look_up(cells[firsts])
             self._hashes[slots[firsts]] = hashes[firsts]
             out[new] = np.repeat(codes, np.diff(starts, append=len(new)))
+            if self._n_bits < _MOST_SLOT_BITS and codes.max() > len(self._codes) // 8:
+                self._new_cache(self._n_bits + 2)
 
     def _look_up(self, cells: pl.Series) -> Codes:
         codes = spelled(cells).cast(self._coded.dtype).to_physical().cast(pl.Int32)
@@ -79,20 +84,26 @@ class Codebook:
         return self._categories.to_series().to_list()
 
     def rows(self, meanings: Sequence[int] | Codes) -> Codes:
-        """A column for each of ours, with each code replaced by its meaning. -1 stays."""
+        """A column for each of ours, with each code replaced by its meaning. -1 stays.
+
+        It uses the batches up, so that they and the rows are not both in memory.
+        """
         meaning = np.append(np.asarray(meanings, np.int32), np.int32(-1))
         ends = list(accumulate(batch.shape[1] for batch in self._batches))
         rows = np.empty((ends[-1] if ends else 0, len(self.columns)), np.int32)
 
-        def fill(batch: Codes, end: int) -> None:
+        batches, self._batches = dict(zip(ends, self._batches, strict=True)), []
+
+        def fill(end: int) -> None:
+            batch = batches.pop(end)
             for column, codes in enumerate(batch):
                 rows[end - len(codes) : end, column] = meaning.take(codes)
 
         if len(ends) == 1:
-            fill(self._batches[0], ends[0])
+            fill(ends[0])
         else:
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                list(pool.map(fill, self._batches, ends))
+                list(pool.map(fill, ends))
         return rows
 
 

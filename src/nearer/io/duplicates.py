@@ -1,6 +1,9 @@
 """Answers that were recorded twice. A fit would be tested on the very answers that it had seen."""
 
+import filecmp
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,7 @@ from nearer.io.pooling import pooled, pooled_tags
 from nearer.io.triage import ANSWER, Triage
 
 _LEAST_ROWS_OF_A_COPY = 20  # two people may well agree on fewer
+_LEAST_BYTES_OF_A_COPY = 500
 
 
 def set_aside_resent(triages: Sequence[Triage]) -> None:
@@ -62,6 +66,17 @@ def refuse_copies(triages: Sequence[Triage]) -> None:
                         f"{tables[outer][0]} holds the same rows as {tables[inner][0]}. Leave one "
                         "out, or if different people answered, add a `participant` column."
                     )
+
+
+def refuse_identical_files(paths: Sequence[Path]) -> None:
+    """For files too many or too far apart to compare row by row."""
+    of_size: defaultdict[int, list[Path]] = defaultdict(list)
+    for path in paths:
+        size = path.stat().st_size
+        for other in of_size[size] if size > _LEAST_BYTES_OF_A_COPY else ():
+            if filecmp.cmp(path, other, shallow=False):
+                raise InputError(f"{path} holds the same rows as {other}. Leave one out.")
+        of_size[size].append(path)
 
 
 def _fingerprints(answers: Answers) -> NDArray[np.uint64]:

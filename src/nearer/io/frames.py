@@ -1,4 +1,4 @@
-"""Data frames, arrays and Parquet: tables whose columns have types."""
+"""Data frames and arrays: tables whose columns have types."""
 
 import json
 import re
@@ -10,8 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.answers import row_number
-from nearer.io.files import File, opening
-from nearer.io.table import Loaded, Sheet, Table, Wanted, numbered, sheet_of
+from nearer.io.table import Sheet, Table, numbered, sheet_of
 from nearer.labels import as_text
 
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
@@ -24,7 +23,7 @@ def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
         frame.to_series if isinstance(frame, pl.DataFrame) else lambda at: frame.iloc[:, at]
     )
     table = Table(source, names, row_number, selecting(by_position), is_from_memory=True)
-    return sheet_of(table, has_header=_are_given(names))
+    return sheet_of(table, has_header=are_given(names))
 
 
 def array_sheet(
@@ -44,25 +43,7 @@ def array_sheet(
     return sheet_of(table, has_header=bool(fields), name=name)
 
 
-def parquet_sheets(file: File) -> list[Sheet]:
-    class ParquetTable(Table):
-        def load(self, wanted: Wanted) -> Loaded:
-            with opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError):
-                return super().load(wanted)
-
-    with opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError):
-        frame = pl.scan_parquet(file.for_polars(), glob=False, hive_partitioning=False)
-        names = frame.collect_schema().names()
-    table = ParquetTable(
-        file.source,
-        names,
-        lambda row: f"row {row + 1} of {file.source}",
-        lambda columns: frame.select(pl.nth(at).alias(str(at)) for at in columns),
-    )
-    return [sheet_of(table, has_header=_are_given(names))]
-
-
-def _are_given(names: Sequence[str]) -> bool:
+def are_given(names: Sequence[str]) -> bool:
     """Whether someone named the columns, and not the library."""
     return not _DEFAULT_NAMES.fullmatch(",".join(names))
 

@@ -12,9 +12,11 @@ import polars as pl
 
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
+from nearer.io.duplicates import refuse_identical_files
 from nearer.io.frames import array_sheet, frame_sheet
 from nearer.io.headers import Recognised, UnknownLayoutError, recognise
 from nearer.io.options import ReadOptions
+from nearer.io.parquet import as_one_sheet
 from nearer.io.sources import Found, folders_skipped, input_files, sheets_in, unpacked
 from nearer.io.table import Sheet
 from nearer.labels import is_frame, name_some
@@ -75,6 +77,10 @@ def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet
             raise InputError(
                 f"Expected a path, a data frame, a matrix or Answers, not {type(source).__name__}."
             )
+    files = [entry.file for entry in entries if isinstance(entry, Found)]
+    if len(files) == len(entries) and (sheet := as_one_sheet(files)):
+        refuse_identical_files([Path(file.source) for file in files])
+        return [sheet]
     return entries
 
 

@@ -1,7 +1,7 @@
 """Pictures of the items, from a folder."""
 
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
 from PIL import Image, ImageOps
@@ -20,7 +20,11 @@ def image_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of images.")
     found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES)
-    return [path for path in found if not path.name.startswith(".") and path.is_file()]
+    return [
+        path
+        for path in found
+        if "/." not in f"/{path.relative_to(folder).as_posix()}" and path.is_file()
+    ]
 
 
 def thumbnails(folder: Path, items: Labels) -> dict[int, bytes]:
@@ -44,11 +48,14 @@ def _matched(folder: Path, labels: list[str]) -> dict[int, Path]:
         for name in {text, own.name, own.stem, str(own.with_suffix(""))}:
             named[True, name].append(path)
             named[False, name.casefold()].append(path)
-    matched = {}
-    for item, label in enumerate(labels):
-        last = label.replace("\\", "/").rpartition("/")[2]  # the experiment had its own folders
+    matched, ends = {}, [label.replace("\\", "/").rpartition("/")[2] for label in labels]
+    lasts = Counter(ends)  # the experiment had its own folders
+    for item, (label, last) in enumerate(zip(labels, ends, strict=True)):
         keys = [(True, label), (True, last), (False, label.casefold()), (False, last.casefold())]
         paths = next((named[key] for key in keys if key in named), [])
+        paths = [path for path in paths if path == folder / label] or paths
+        if paths and last != label and (True, label) not in named and lasts[last] > 1:
+            continue  # the name alone does not tell this item from another
         if len({path.with_suffix("") for path in paths}) > 1:
             raise InputError(f"Both {paths[0]} and {paths[-1]} could be the image of {label!r}.")
         if paths:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.answers import MEASURES, TAGS, Answers, write_rows
+from nearer.answers import MEASURES, TAGS, Answers, Rows
 from nearer.io.spelling import unified
 from nearer.labels import as_text, numbered_labels, positions, sort_naturally
+from nearer.spread import SpreadRows, renumbered
 from nearer.tags import Tags
 
 _ROWS_PER_BLOCK = 1 << 15
@@ -27,7 +29,8 @@ def relabelled(answers: Answers, names: Sequence[str]) -> Answers:
         return answers
     items = np.array(sort_naturally(labels[is_used].tolist()), object)
     new = positions(labels, items).astype(np.int32)
-    rows = answers.rows if (new == np.arange(len(new))).all() else new[answers.rows]
+    is_same = (new == np.arange(len(new))).all()
+    rows = answers.rows if is_same else renumbered(answers.rows, new)
     return replace(answers, items=items, rows=rows, is_checked=True)
 
 
@@ -41,19 +44,10 @@ def pooled(parts: Sequence[Answers]) -> Answers:
     position = dict(zip(distinct, numbers, strict=True))
     kinds = tuple(dict.fromkeys(kind for part in parts for kind in part.kinds))
 
-    n_rows, begin = sum(map(len, parts)), 0
-    rows = np.empty((n_rows, max(kind.width for kind in kinds)), np.int32)
-    kind_of = np.zeros(n_rows, np.uint16)
-    for part, own in zip(parts, spelled, strict=True):
-        new, span = (
-            np.array([position[label] for label in own], np.int32),
-            slice(begin, begin + len(part)),
-        )
-        for kind, where, block in part.by_kind():
-            write_rows(rows[span], where, new[block])
-            kind_of[span][where] = kinds.index(kind)
-        begin = span.stop
-
+    numberings = [np.array([position[label] for label in own], np.int32) for own in spelled]
+    rows = _pooled_rows(
+        [part.rows for part in parts], numberings, max(kind.width for kind in kinds)
+    )
     lengths, details = list(map(len, parts)), dict[str, Any]()
     for name in {name for part in parts for name in part.details()}:
         columns = [getattr(part, name) for part in parts]
@@ -64,7 +58,37 @@ def pooled(parts: Sequence[Answers]) -> Answers:
     items = np.array(labels, object)
     if all(part.items.dtype.kind in "iuf" for part in parts):
         items = as_numbers(labels)
-    return Answers(items, rows, kinds=kinds, kind_of=kind_of if len(kinds) > 1 else None, **details)
+    if len(kinds) > 1:
+        places = (np.array(list(map(kinds.index, part.kinds)), np.uint16) for part in parts)
+        details["kind_of"] = np.concatenate(
+            [
+                own.repeat(len(part)) if len(own) == 1 else own[part.kind_of]
+                for own, part in zip(places, parts, strict=True)
+            ]
+        )
+    return Answers(items, rows, kinds=kinds, is_checked=True, **details)
+
+
+def _pooled_rows(pieces: Sequence[Any], numberings: Sequence[Rows], width: int) -> Any:
+    """Rows that are all on one cluster stay there."""
+    lengths, new = list(map(len, pieces)), map(renumbered, pieces, numberings)
+    if all(isinstance(own, SpreadRows) and own.workers is pieces[0].workers for own in pieces):
+        workers, handles = pieces[0].workers, [handle for own in new for handle in own.pieces]
+        lengths = [length for own in pieces for length in own.lengths]
+        return SpreadRows(workers, workers.start(_widened, handles, repeat(width)), lengths, width)
+    rows = np.empty((sum(lengths), width), np.int32)
+    for own, end in zip(new, accumulate(lengths), strict=True):
+        rows[end - len(own) : end] = _widened(np.asarray(own), width)
+    return rows
+
+
+def _widened(rows: Rows, width: int) -> Rows:
+    """A short row is filled with its first item."""
+    return (
+        rows
+        if rows.shape[1] == width
+        else np.hstack([rows, rows[:, [0] * (width - rows.shape[1])]])
+    )
 
 
 def pooled_tags(columns: Sequence[Tags | None], lengths: Sequence[int]) -> Tags:

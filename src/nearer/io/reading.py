@@ -6,14 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from nearer.answers import Answers
+from nearer.cluster import workers_of
 from nearer.errors import FitWarning, InputError
 from nearer.io import accounting
 from nearer.io.attention import add_attention_checks
 from nearer.io.cells import Cells
 from nearer.io.choices import best_coding
+from nearer.io.cluster_reading import read_on
 from nearer.io.duplicates import refuse_copies, set_aside_resent
 from nearer.io.gathering import gather
 from nearer.io.headers import Recognised
@@ -23,9 +26,10 @@ from nearer.io.pooling import as_numbers, pooled
 from nearer.io.spelling import is_missing_word, warn_of_lookalikes
 from nearer.io.triage import ANSWER, Triage
 from nearer.kinds import parse_kind
+from nearer.workers import THIS_PROCESS, Workers
 
 
-def read(source: Any, **options: Any) -> Answers:
+def read(source: Any, *, client: Any = None, **options: Any) -> Answers:
     """Read answers from a file, a folder, a data frame, an array or `Answers`, or a list of them.
 
     Exports of Salmon, NEXT, tripletTools, jsPsych and MLDS, nearer's own layouts, and three
@@ -42,9 +46,10 @@ def read(source: Any, **options: Any) -> Answers:
         header: Whether the first row names the columns, where that cannot be told.
         sheet: The sheets of a workbook or the variables of a MATLAB file, by name or pattern.
         labels: Names for numbered items: a file, a list or a mapping.
+        client: A Dask client, whose workers then read and keep the rows, and run what is fitted.
         swap: Whether to read near as far and far as near.
     """
-    answers = read_with(source, ReadOptions(**options))
+    answers = read_with(source, ReadOptions(**options), workers_of(client))
     aside = answers.account.set_aside if answers.account else {}
     if faults := [
         f"{aside[why].count:,} where {why.value}" for why in accounting.FAULTS if why in aside
@@ -56,12 +61,19 @@ def read(source: Any, **options: Any) -> Answers:
     return answers
 
 
-def read_with(source: Any, options: ReadOptions) -> Answers:
+def read_with(source: Any, options: ReadOptions, workers: Workers = THIS_PROCESS) -> Answers:
     if options.kind is not None:
         parse_kind(options.kind)  # a misspelt one is refused before anything is read
-    entries = gather(
-        list(source) if isinstance(source, Iterable) and not _is_one(source) else [source], options
-    )
+    sources = list(source) if isinstance(source, Iterable) and not _is_one(source) else [source]
+    if workers is THIS_PROCESS:
+        return _read_here(sources, options)
+    if sources and all(isinstance(each, str | PathLike) for each in sources):
+        return read_on(workers, _read_here, list(map(Path, sources)), options)
+    return _read_here(sources, options).spread_over(workers)
+
+
+def _read_here(sources: Sequence[Any], options: ReadOptions) -> Answers:
+    entries = gather(sources, options)
     triages = triaged([entry for entry in entries if isinstance(entry, Recognised)])
     set_aside_resent(triages)
     refuse_copies(triages)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from nearer.errors import InputError
-from nearer.io import delimited, frames, matrices, records
+from nearer.io import delimited, matrices, parquet, records
 from nearer.io.files import File, gunzipped, is_table, refuse_oversized, unzipped
 from nearer.io.table import Sheet
 from nearer.labels import sort_naturally
@@ -22,7 +22,7 @@ def _excel_sheets(file: File) -> list[Sheet]:
 _READERS: dict[str, Callable[[File], list[Sheet]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), delimited.sheets),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _excel_sheets),
-    **dict.fromkeys((".parquet", ".pq"), frames.parquet_sheets),
+    **dict.fromkeys(parquet.SUFFIXES, parquet.sheets),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), records.sheets),
     **dict.fromkeys((".npy", ".npz"), matrices.numpy_sheets),
     ".mat": matrices.matlab_sheets,

@@ -1,7 +1,9 @@
 """A study's answers, laid out once and ready to be swept many times."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from nearer.model.kernels.shared_pairs import with_shared_pairs
 from nearer.model.kernels.sweep import ANSWERS_PER_RUN, TransformSettings, add_shards, sweep
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.roles import column_roles
-from nearer.model.threads import run_together
+from nearer.model.threads import map_together, run_together
 from nearer.model.transforms import Transform
 
 _CACHE_LINE = 64
@@ -28,11 +30,13 @@ _WEIGHTS_GIVEN: TransformSettings = (-1, np.float32(0), np.float32(0), np.float3
 _LEAST_WORK_PER_SHARD = 25_000
 _LEAST_WORK_PER_SHARD_AND_ITEM = 64
 _MOST_SHARDS = 64
+_MANY_ITEMS = 20_000
+_MOST_ANSWERS_PER_BLOCK = 6_000_000  # one call of a kernel, which Ctrl-C cannot interrupt
 _LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
 
 class Block(NamedTuple):
-    """The answers of one kind, and where they stand among the engine's."""
+    """Some answers of one kind, and where they stand among the engine's."""
 
     kind: Kind
     log_outcomes: float
@@ -40,43 +44,53 @@ class Block(NamedTuple):
     shard_starts: NDArray[np.int64]
     pair_scratch: Floats
     answer_scratch: Floats
-    shards: slice
+    sums: NDArray[np.float64]  # for each shard
     pairs: slice
     answers: slice
+
+
+class Totals(NamedTuple):
+    """What adds up over the parts of a study."""
+
+    n_answers: float
+    log_outcomes: float
+    n_unanchored: float
+    roles: NDArray[np.float64]  # the rows of `column_roles`, for each item
 
 
 class Engine:
     """Computes losses and Laplacian products. It owns buffers, so it serves one fit at a time."""
 
-    def __init__(self, answers: Answers, n_threads: int) -> None:
-        self.n_items, self.n_threads = len(answers.items), n_threads
+    def __init__(
+        self, answers: Answers, n_threads: int, among: NDArray[np.bool_] | None = None
+    ) -> None:
+        """`among` picks some of the answers, without a copy of them all."""
+        self.n_threads, self.n_pairs, self.n_distinct_answers = n_threads, 0, 0
         self.blocks: list[Block] = []
-        self.n_pairs = self.n_distinct_answers = self._n_shards = 0
-        self.n_answers = log_outcomes = 0.0
-        roles = np.zeros((4, self.n_items))
-        for kind, where, rows in answers.by_kind():
-            counts = None if answers.counts is None else answers.counts[where]
-            panels, appearances = arrange(rows, counts, kind.candidates, self.n_items)
-            if not kind.has_anchor:
-                panels = with_shared_pairs(panels, self.n_items)
-            self._add_block(kind, panels)
-            roles += column_roles(kind) @ appearances.T
-            n_answers = float(appearances[:, 0].sum())
-            self.n_answers += n_answers
-            log_outcomes += n_answers * self.blocks[-1].log_outcomes
-        self.exposure, self.net_votes, self.times_near, self.times_anchor = roles
-        self.has_anchors = all(block.kind.has_anchor for block in self.blocks)
-        self.log_loss_at_chance = log_outcomes / self.n_answers
-        self._sums = np.zeros((self._n_shards, 5))
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
+        spans, totals = answers.blocks(_MOST_ANSWERS_PER_BLOCK), list[Totals]()
+        for first in range(0, len(spans), n_threads):
+            for arranged in map_together(
+                partial(_arranged, answers, among), spans[first : first + n_threads]
+            ):
+                for kind, panels, own in arranged:
+                    self._add_block(kind, panels, len(answers.items))
+                    totals = [_summed([*totals, own])]
+        self._adopt(totals)
 
-    def _add_block(self, kind: Kind, panels: Panels) -> None:
+    def _adopt(self, parts: Sequence[Totals]) -> None:
+        self.totals = totals = _summed(parts)
+        self.n_answers, self.n_items = totals.n_answers, totals.roles.shape[1]
+        self.exposure, self.net_votes, self.times_near, self.times_anchor = totals.roles
+        self.has_anchors = not totals.n_unanchored
+        self.log_loss_at_chance = totals.log_outcomes / totals.n_answers
+
+    def _add_block(self, kind: Kind, panels: Panels, n_items: int) -> None:
         pair_starts = panels.first_pair[panels.first_run]
-        shard_starts = _split_evenly(panels.first_answer + pair_starts, self.n_items)
+        shard_starts = _split_evenly(panels.first_answer + pair_starts, n_items)
         n_threads = min(self.n_threads, len(shard_starts) - 1)
         most_pairs = padded_width(16 + int((pair_starts[1:] - pair_starts[:-1]).max()))
-        begins = self._n_shards, self.n_pairs, self.n_distinct_answers
-        self._n_shards += len(shard_starts) - 1
+        begins = self.n_pairs, self.n_distinct_answers
         self.n_pairs += len(panels.partners)
         self.n_distinct_answers += len(panels.counts)
         self.blocks.append(
@@ -87,9 +101,14 @@ class Engine:
                 shard_starts,
                 _aligned_zeros(n_threads, 4, most_pairs),
                 _aligned_zeros(n_threads, 2 + kind.n_options, 16 + ANSWERS_PER_RUN),
-                *map(slice, begins, (self._n_shards, self.n_pairs, self.n_distinct_answers)),
+                np.zeros((len(shard_starts) - 1, 5)),
+                *map(slice, begins, (self.n_pairs, self.n_distinct_answers)),
             )
         )
+
+    def __sizeof__(self) -> int:
+        """Dask moves what is small to what is large."""
+        return 4 * self.n_pairs + 12 * self.n_distinct_answers
 
     @property
     def counts(self) -> Floats:
@@ -124,7 +143,10 @@ class Engine:
 
         They are the loss's slopes in the log gain, the power and the offset, and the guesses.
         """
-        return self._sums[0, 1:].tolist()
+        return self._observer_sums.tolist()
+
+    def room_for_weights(self) -> Any:
+        return np.empty(self.n_pairs, np.float32)
 
     def laplacian_times(self, weights: Floats, vectors: NDArray[np.floating]) -> Floats:
         """The gradient of the mean loss in G, which is the weights' Laplacian, times vectors."""
@@ -141,12 +163,13 @@ class Engine:
         per_answer: Floats,
     ) -> tuple[float, Floats]:
         dimension = points.shape[1]
-        padded, products = self._buffers_for(dimension)
+        padded, room = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
         log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
+        product, sums = np.zeros(points.shape, np.float32), np.zeros(5)
         for block in self.blocks:
-            kind = block.kind
+            kind, products = block.kind, room[: len(block.sums)]
             run_together(
                 len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
                 sweep,
@@ -159,8 +182,8 @@ class Engine:
                 block.answer_scratch,
                 padded,
                 weights[block.pairs],
-                products[block.shards],
-                self._sums[block.shards],
+                products,
+                block.sums,
                 # To pick the least alike pair is to pick the lowest of -h.
                 transform if kind.sign > 0 else (transform[0], -transform[1], *transform[2:]),
                 (loss.kind, f32(loss.unit), f32(loss.width)),
@@ -168,23 +191,49 @@ class Engine:
                 f32(log_odds - block.log_outcomes),
                 per_answer[block.answers],
             )
-        product = np.empty(points.shape, np.float32)
-        return add_shards(products, self._sums, factor, product) / self.n_answers, product
+            add_shards(products, block.sums, factor, product, sums)
+        self._observer_sums = sums[1:]
+        return float(sums[0]) / self.n_answers, product
 
     def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:
         if dimension not in self._buffers:
-            if len(self._buffers) > 2:  # a solver whose rank changes must not pile them up
+            if len(self._buffers) > 2 * (self.n_items < _MANY_ITEMS):  # they must not pile up
                 self._buffers.clear()
-            stack = _aligned_zeros(1 + len(self._sums), self.n_items, padded_width(dimension))
+            n_shards = max(len(block.sums) for block in self.blocks)
+            stack = _aligned_zeros(1 + n_shards, self.n_items, padded_width(dimension))
             self._buffers[dimension] = stack[0], stack[1:]
         return self._buffers[dimension]
+
+
+def _arranged(
+    answers: Answers, among: NDArray[np.bool_] | None, span: slice
+) -> list[tuple[Kind, Panels, Totals]]:
+    if among is not None and not among[span].any():
+        return []
+    part = answers if span.stop - span.start == len(answers) else answers[span]
+    part, n_items, blocks = part if among is None else part[among[span]], len(answers.items), []
+    for kind, where, rows in part.by_kind():
+        counts = None if part.counts is None else part.counts[where]
+        panels, appearances = arrange(rows, counts, kind.candidates, n_items)
+        count, roles = float(appearances[:, 0].sum()), column_roles(kind) @ appearances.T
+        totals = Totals(
+            count, count * math.log(kind.n_outcomes), count * (not kind.has_anchor), roles
+        )
+        blocks.append(
+            (kind, panels if kind.has_anchor else with_shared_pairs(panels, n_items), totals)
+        )
+    return blocks
+
+
+def _summed(parts: Sequence[Totals]) -> Totals:
+    return Totals(*(sum(column[1:], column[0]) for column in zip(*parts, strict=True)))
 
 
 def _split_evenly(work_before: NDArray[np.int64], n_items: int) -> NDArray[np.int64]:
     """The first panel of each shard. It depends on the answers alone, never on the machine."""
     total = int(work_before[-1])
     least = max(_LEAST_WORK_PER_SHARD, _LEAST_WORK_PER_SHARD_AND_ITEM * n_items)
-    n_shards = min(max(total // least // 2 * 2, 1), _MOST_SHARDS)
+    n_shards = min(max(total // least // 2 * 2, 1 + (n_items >= _MANY_ITEMS)), _MOST_SHARDS)
     if n_shards >= len(work_before) - 1:
         return np.arange(len(work_before))
     return np.searchsorted(work_before, np.arange(n_shards + 1) * total // n_shards)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,16 +30,22 @@ class Map:
         """The items that the questions ask about and the map has never heard of."""
         unknown = positions(questions.items, self.items) < 0
         if unknown.any():
-            unknown &= np.bincount(questions.rows.ravel(), minlength=len(unknown)) > 0
+            unknown &= questions.uses() > 0
         return questions.items[unknown]
+
+    def points_of(self, items: Labels) -> NDArray[np.float64]:
+        """NaN for those that the map lacks."""
+        if items is self.items:
+            return self.points
+        found = positions(items, self.items)
+        return np.where(found[:, None] < 0, np.nan, self.points[found])
 
     def _judge(self, items: Labels) -> Callable[[Kind, Rows], NDArray[np.float64]]:
         """For rows of `items`, h(D) of each option, signed so that the lowest is the likeliest.
 
         They are all zero where the map lacks one of the row's items.
         """
-        found = positions(items, self.items)
-        points = np.where(found[:, None] < 0, np.nan, self.points[found])
+        points = self.points_of(items)
 
         def costs(kind: Kind, rows: Rows) -> NDArray[np.float64]:
             values = self.transform(pair_distances(points, rows, kind.option_pairs)) * kind.sign
@@ -92,22 +99,56 @@ class Map:
 
     def likelihoods(self, answers: Answers) -> NDArray[np.float64]:
         """The probability that the first pick is the answer's, or among its unordered picks."""
-        probabilities, picked = self.probabilities(answers), np.empty(len(answers))
-        for kind, where, _ in answers.by_kind():
-            picked[where] = probabilities[where, kind.winners].sum(axis=1)
-        return picked
+        return np.concatenate(self._blockwise(_likelihoods, answers))
 
     def credit(self, answers: Answers) -> NDArray[np.float64]:
         """1 where the map's first pick is the answer's, else 0. Options that tie share it."""
-        costs, credit = self._judge(answers.items), np.empty(len(answers))
-        for kind, where, rows in answers.by_kind():
-            values = costs(kind, rows)
-            is_best = values == values.min(axis=0)
-            credit[where] = is_best[kind.winners].sum(axis=0) / is_best.sum(axis=0)
-        return credit
+        return np.concatenate(self._blockwise(_credit, answers))
+
+    def knows(self, answers: Answers) -> NDArray[np.bool_]:
+        """Whether all the items of each row have a position."""
+        return np.concatenate(self._blockwise(_knows, answers))
 
     def accuracy(self, answers: Answers) -> float:
-        return float(np.average(self.credit(answers), weights=answers.counts))
+        right, count = np.sum(self._blockwise(_tally, answers), axis=0)
+        return float(right / count)
+
+    def _blockwise(self, work: Callable[["Map", Answers], Any], answers: Answers) -> list[Any]:
+        """For one block of answers after another, wherever they are kept."""
+        points, workers = self.points_of(answers.items), answers.workers
+        numbered = workers.share(replace(self, items=np.arange(len(points)), points=points))
+        return list(chain(*workers.run(_by_block, answers.parts(), repeat(work), repeat(numbered))))
+
+
+def _by_block(answers: Answers, work: Callable[[Map, Answers], Any], numbered: Map) -> list[Any]:
+    fitted = replace(numbered, items=answers.items)
+    blocks = answers.blocks(max(1 << 19, 2 * len(answers.items)))
+    return [work(fitted, answers[block] if len(blocks) > 1 else answers) for block in blocks]
+
+
+def _likelihoods(fitted: Map, answers: Answers) -> NDArray[np.float64]:
+    probabilities, picked = fitted.probabilities(answers), np.empty(len(answers))
+    for kind, where, _ in answers.by_kind():
+        picked[where] = probabilities[where, kind.winners].sum(axis=1)
+    return picked
+
+
+def _credit(fitted: Map, answers: Answers) -> NDArray[np.float64]:
+    costs, credit = fitted._judge(answers.items), np.empty(len(answers))
+    for kind, where, rows in answers.by_kind():
+        values = costs(kind, rows)
+        is_best = values == values.min(axis=0)
+        credit[where] = is_best[kind.winners].sum(axis=0) / is_best.sum(axis=0)
+    return credit
+
+
+def _knows(fitted: Map, answers: Answers) -> NDArray[np.bool_]:
+    return np.logical_and.reduce(~np.isnan(fitted.points[:, 0])[answers.rows], axis=1)
+
+
+def _tally(fitted: Map, answers: Answers) -> tuple[float, float]:
+    counts = np.ones(len(answers)) if answers.counts is None else answers.counts.astype(np.float64)
+    return float((counts * _credit(fitted, answers)).sum()), float(counts.sum())
 
 
 class DimensionCurve(NamedTuple):

@@ -44,7 +44,7 @@ class Objective:
 
     def linearize(self, points: NDArray[np.floating]) -> tuple[float, Floats, Operator]:
         """The value, its gradient in X, and multiplication by its gradient in G."""
-        weights = np.empty(self.engine.n_pairs, np.float32)
+        weights = self.engine.room_for_weights()
 
         def gradient_times(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
             product = self.engine.laplacian_times(weights, vectors)

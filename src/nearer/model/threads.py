@@ -6,7 +6,7 @@ the GIL, on an ordinary pool, cannot.
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -31,6 +31,15 @@ def run_together(n_threads: int, work: Callable[..., None], *arguments: Any) -> 
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+
+
+def map_together(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+    """Each on a thread of its own, the first on this one."""
+    helpers = [_pool().submit(work, task) for task in tasks[1:]]
+    results = [work(tasks[0])]
+    for helper, task in zip(helpers, tasks[1:], strict=True):
+        results.append(work(task) if helper.cancel() else helper.result())
+    return results
 
 
 @cache

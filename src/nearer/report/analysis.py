@@ -6,15 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from nearer.errors import InputError
 from nearer.io.atomic import Writer
-from nearer.io.model_file import MODEL_NAME, SavedModel, write_model
-from nearer.io.result_folder import EMBEDDING_NAME, write_folder
-from nearer.io.tidy import as_cells, points_table
-from nearer.report.distances import distance_table
+from nearer.io.model_file import SavedModel
+from nearer.io.result_folder import write_folder
+from nearer.io.tidy import as_cells
+from nearer.report.distances import MAX_ROWS, distance_table
 from nearer.report.summary import Summary, summarize
+from nearer.rules import enforce, whole
 from nearer.study.findings import Findings
 from nearer.study.settings import settings_of
 from nearer.study.uncertainty import Uncertainty
@@ -89,6 +91,7 @@ class Analysis:
 
     def neighbours(self, count: int = 10) -> pl.DataFrame:
         """Each item's nearest others, with the ends of a 95% interval."""
+        enforce({"count": whole(1, MAX_ROWS)}, {"count": count})
         return self._distances(count)
 
     def _distances(self, nearest: int | None) -> pl.DataFrame:
@@ -114,7 +117,9 @@ class Analysis:
 
         if name != "map":
             return getattr(curves, f"draw_{name}")(self._findings)
-        shown = tuple(range(min(self._findings.fit.dimension, 2)) if axes is None else axes)
+        shown = tuple(
+            range(min(self._findings.fit.dimension, 2)) if axes is None else np.ravel(axes).tolist()
+        )
         return map_figure.draw_map(self.uncertainty, shown, self._pictures)
 
     def html(self) -> str:
@@ -129,17 +134,15 @@ class Analysis:
     ) -> list[Path]:
         """Write what `nearer fit` does. `figures` may be "svg", "pdf" or "png"."""
         method, fit = self._findings.method, self._findings.fit
-        writers: dict[str, Writer] = {
-            EMBEDDING_NAME: points_table(fit.map.items, fit.map.points).write_csv,
-            MODEL_NAME: partial(write_model, SavedModel(method.name, settings_of(method), fit)),
-        }
+        writers: dict[str, Writer] = {}
         has_people = self.participants is not None
         for name in file_names(
             len(fit.map.items), has_people=has_people, report=report, figures=figures
         ):
             if writer := self._writer(name):
                 writers[name] = writer
-        return write_folder(Path(folder), self.summary, writers, EVERY_NAME)
+        model = SavedModel(method.name, settings_of(method), fit)
+        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME)
 
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")

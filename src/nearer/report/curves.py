@@ -40,7 +40,7 @@ def draw_learning(findings: Findings) -> Figure | None:
     if not findings.learning_curve:
         return None
     figure, axes = new_panel("Answers fitted", "Held-out accuracy")
-    counts, accuracies, errors = np.array(findings.learning_curve).T
+    counts, accuracies, errors, _ = np.array(findings.learning_curve).T
     axes.errorbar(counts, accuracies, _Z * errors, fmt="o-", color=ACCENT, ms=4, elinewidth=1)
     axes.set_xscale("log")
     axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
@@ -59,6 +59,7 @@ def draw_calibration(findings: Findings) -> Figure | None:
     axes.errorbar(confidence, accuracy, _Z * errors, fmt="o", color=ACCENT, ms=4, elinewidth=1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set_ylim(top=1.02)
     axes.legend(frameon=False, loc="upper left")
     return figure
 

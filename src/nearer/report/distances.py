@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from nearer.errors import InputError
 from nearer.labels import Labels, as_text
 from nearer.model.geometry import pair_distances
-from nearer.rules import enforce, whole
 from nearer.study.uncertainty import Uncertainty
 
 MAX_ROWS = 50_000_000
@@ -22,7 +21,6 @@ def distance_table(
     """Every pair once, or the `nearest` others of each item in order."""
     placed = np.flatnonzero(~np.isnan(points[:, 0])).astype(np.int32)
     if nearest is not None:
-        enforce({"nearest": whole(1, MAX_ROWS)}, {"nearest": nearest})
         nearest = min(nearest, len(placed) - 1)
     n_rows = len(placed) * nearest if nearest else len(placed) * (len(placed) - 1) // 2
     if n_rows > MAX_ROWS:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from nearer.account import Reason
 from nearer.labels import as_text
 from nearer.report import prose
 from nearer.report.style import save_figure
@@ -48,6 +49,7 @@ def render_page(
         filled=[column.name for column in people.iter_columns() if column.count()]
         if people is not None
         else [],
+        reasons={why.name.lower(): why.value for why in Reason},
         n_people=0 if people is None else len(people),
         n_shown=len(data["labels"]),
         data=data,

@@ -7,9 +7,10 @@ import numpy as np
 
 from nearer.report.summary import Summary, counted, rounded_down, warning_of_chance
 from nearer.study.findings import Findings
+from nearer.study.hedge import SPARSE
 from nearer.study.methods import Auto
 
-_GAIN_THAT_MATTERS = 0.005
+_GAIN_THAT_MATTERS = 0.01
 _METHODS = {
     "rank-pgd": "projected gradient descent on Gram matrices of fixed rank (Jain et al., 2016)",
     "nuclear": "the nuclear-norm estimator of Jain et al. (2016)",
@@ -36,7 +37,7 @@ def finding(findings: Findings, summary: Summary) -> list[str]:
     else:
         accuracy = (
             f"The map predicts {summary['holdout_accuracy']:.1%} of answers that it has not seen, "
-            f"where guessing scores {summary['chance_accuracy']:.0%}."
+            f"where guessing scores {summary['chance_accuracy']:.1%}."
         )
     uncertainty = findings.uncertainty
     errors = np.square(uncertainty.draws[:40] - uncertainty.points).sum(axis=2).mean(axis=0)
@@ -77,18 +78,19 @@ def _enough_data(findings: Findings) -> str:
     if len(stages := findings.learning_curve) < 2:
         return ""
     gain = stages[-1].accuracy - stages[-2].accuracy
-    if stages[-1].error > 0.02:
-        return "There are too few answers to tell how much more of them would help."
-    if gain < _GAIN_THAT_MATTERS:
-        return "The last doubling of the answers gained less than half a point of accuracy."
+    low, high = gain + np.array([-1.64, 1.64]) * stages[-1].gain_error
+    if high < _GAIN_THAT_MATTERS:
+        return "The last doubling of the answers gained less than a point of accuracy."
+    if low <= 0:
+        return "The held-out answers are too few to tell how much more answers would help."
     return (
-        f"The last doubling of the answers gained {100 * gain:.1f} points, so more would probably "
-        "help."
+        f"The last doubling of the answers gained {100 * low:.1f} to {100 * high:.1f} points; the "
+        "next will gain less."
     )
 
 
 def _flags(findings: Findings) -> str:
-    if findings.participants is None:
+    if findings.participants is None or len(findings.participants) < 2:
         return ""
     everyone, n_flagged = counted(len(findings.participants), "participant"), len(findings.flagged)
     if not n_flagged:
@@ -111,7 +113,9 @@ def captions(findings: Findings) -> dict[str, str]:
         f"{counted(curve.dimension, 'dimension')} predict{'s' * (curve.dimension == 1)} about as "
         "well as any number"
     )
-    if findings.fit.curve is not curve:
+    if not curve.is_binding:
+        enough += f" up to the {findings.fit.dimension} that were fitted"
+    elif findings.fit.curve is not curve:
         enough += f" under the default method, and this map was fitted in {findings.fit.dimension}"
     learning = (
         "Fits to parts of the study, scored on the same held-out answers, with 95% intervals."
@@ -149,7 +153,8 @@ def methods(findings: Findings, summary: Summary) -> str:
     if dropped := summary["dropped_participants"]:
         sentences.append(
             f"This excludes {counted(len(dropped), 'participant')} flagged for guessing, failed "
-            "attention checks, side bias or speed, by nearer's fixed criteria."
+            "attention checks, side bias or speed, by nearer's fixed criteria. As those use all "
+            "the answers, the accuracy below is slightly optimistic."
         )
     if isinstance(findings.method, Auto):
         sentences.append(
@@ -159,6 +164,11 @@ def methods(findings: Findings, summary: Summary) -> str:
             f"({summary['lapse']:.1%}), under a prior that shrinks unneeded dimensions. It was "
             "computed by Langevin dynamics."
         )
+        if summary["n_answers"] < 2 * SPARSE * summary["n_items"]:
+            sentences.append(
+                "As the study is sparse, the mean was blended with the likeliest map under "
+                "ratios of distances, unless the power was 1 or more."
+            )
         if min((summary["participant_weights"] or {"": 1}).values()) < 0.95:
             sentences.append(
                 "Participants were weighted by the probability that they were not guessing."
@@ -167,8 +177,13 @@ def methods(findings: Findings, summary: Summary) -> str:
         sentences.append(f"The map was fitted by {_METHODS[summary['method']]}.")
     if findings.fit.curve and findings.fit.curve.is_binding:
         sentences.append(
-            f"Its dimension, {summary['dimension']}, is the smallest that predicted about as well "
-            "as any."
+            f"Its dimension, {summary['dimension']}, is the smallest that predicted "
+            + (
+                "held-out answers"
+                if findings.fit.curve.is_held_out
+                else "posterior predictive simulations"
+            )
+            + " about as well as any."
         )
     else:
         sentences.append(f"Its dimension was set to {summary['dimension']}.")
@@ -180,7 +195,7 @@ def methods(findings: Findings, summary: Summary) -> str:
         )
     sentences.append(
         f"Regions and intervals come from {len(findings.uncertainty.draws)} posterior draws under "
-        "nearer's default model, aligned to the map by Procrustes analysis"
+        "nearer's default model, aligned to the map by Procrustes analysis and widened by 5%"
         + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
     )
     return " ".join(sentences)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 INK, MUTED, ACCENT, WARNING = "#1f2933", "#7b8794", "#0b6e99", "#c4511b"
 
 
-class Picture(Figure):
+class _NotebookFigure(Figure):
     """A figure that shows in a notebook without pyplot."""
 
     def _repr_png_(self) -> bytes:
@@ -22,7 +22,7 @@ class Picture(Figure):
 def new_panel(
     xlabel: str, ylabel: str, size: tuple[float, float] = (5.2, 3.4)
 ) -> tuple[Figure, Axes]:
-    figure = Picture(figsize=size, layout="constrained")
+    figure = _NotebookFigure(figsize=size, layout="constrained")
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(MUTED)

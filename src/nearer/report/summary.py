@@ -27,7 +27,7 @@ def summarize(findings: Findings, files: Sequence[str], notes: Sequence[str]) ->
         "n_items": len(answers.items),
         "n_answers": len(answers),
         "n_participants": people,
-        "kinds": {str(kind): len(rows) for kind, _, rows in answers.by_kind()},
+        "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
         "reading": account and account.as_data(),
         "method": method.name + "-debiased" * getattr(method, "debias", False),
         "dimension": fit.dimension,

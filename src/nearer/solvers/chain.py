@@ -18,10 +18,10 @@ _WALL = 8.0  # nats in one step, beyond the half per coordinate that leaving a m
 
 
 class Chain:
-    """Its noise is a fixed sequence, so the same answers always give the same draws."""
+    """Its noise is a fixed sequence, which it enters at `seed`."""
 
-    def __init__(self, engine: Engine, points: Matrix, observer: Observer) -> None:
-        self.engine, self.n_steps = engine, 0
+    def __init__(self, engine: Engine, points: Matrix, observer: Observer, seed: int = 0) -> None:
+        self.engine, self.n_steps, self._seed = engine, 0, seed
         n_items, width = points.shape
         self._state = np.zeros((3, n_items, width), np.float32)
         # At a minimum all the energy is still to come, so the momenta get the potential's too.
@@ -81,7 +81,7 @@ class Chain:
                 slopes,
                 engine.n_answers,
                 self._prior,
-                step,
+                self._seed + step,
                 self._scratch,
             )
             progress.report(loss)

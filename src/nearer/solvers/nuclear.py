@@ -122,7 +122,7 @@ def _rounded(objective: Objective, pulls: Floats | None = None) -> Objective:
     if not objective.loss.has_corner:
         return objective
     loss = objective.loss.rounded(_HINGE_ROUNDING)
-    per_answer = np.zeros((objective.engine.n_distinct_answers, 2), np.float32)
+    per_answer = np.zeros((len(objective.engine.counts), 2), np.float32)
     if pulls is not None:
         per_answer[:, 0] = loss.width * (0.5 - pulls)
     return replace(objective, loss=loss, per_answer=per_answer)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearer.model import prior
 from nearer.model.engine import Engine
-from nearer.model.geometry import principal_axes, resized
+from nearer.model.geometry import standard_pose, resized
 from nearer.model.kernels.jit import Floats
 from nearer.model.objective import Objective
 from nearer.model.prior import Observer
@@ -52,7 +52,7 @@ def fit_map_and_observer(
     Like it, the pull on the others grows with the items, or they would serve to fit noise.
     The observer rides in four more rows of the points.
     """
-    points, n_items = resized(principal_axes(start), 1.0), engine.n_items
+    points, n_items = resized(standard_pose(start), 1.0), engine.n_items
     rows = inverse_curvature(Objective(engine, *prior.observer_model(observer)), points, 0.5, 0.0)
     more_rows, per_item = ((0, 4), (0, 0)), n_items / engine.n_answers
     diagonal, state = np.pad(rows.diagonal, more_rows), np.pad(points, more_rows).astype(np.float32)
@@ -73,4 +73,4 @@ def fit_map_and_observer(
     state = minimize(
         function, state, Preconditioner(diagonal, np.pad(rows.radial, more_rows)), descent
     )
-    return resized(principal_axes(state[:-4]), 1.0), state[-4:, 0].astype(np.float64)
+    return resized(standard_pose(state[:-4]), 1.0), state[-4:, 0].astype(np.float64)

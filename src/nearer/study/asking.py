@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 
 from nearer.answers import Answers, Rows
 from nearer.errors import InputError
-from nearer.kinds import Kind
-from nearer.labels import Labels
+from nearer.kinds import Kind, kind_named
+from nearer.labels import Labels, as_text, positions, united
 from nearer.model.fitted import Fit, Map
 from nearer.model.threads import serial_blas
 from nearer.rules import enforce, number, whole
-from nearer.study.draws import plausible_maps
-from nearer.study.placing import widened_to
+from nearer.study import fitting
+from nearer.study.draws import chain_seed, plausible_maps
+from nearer.study.methods import Auto
 from nearer.study.repeats import question_keys
 from nearer.theory.triplets import random_triplets
 
 RANDOM_SHARE = 0.1
-MAX_QUESTIONS = 10_000_000
+MAX_QUESTIONS = 1_000_000
 
 _RULES = {"count": whole(1, MAX_QUESTIONS), "random_share": number(0, 1)}
 _DRAWS = 32
@@ -51,46 +52,67 @@ def first_questions(items: Labels, kind: Kind, count: int, random: np.random.Gen
 
 
 def next_questions(
-    fit: Fit,
+    fit: Fit | None,
     answers: Answers,
     count: int,
     random: np.random.Generator,
     *,
     items: Labels | None,
-    kind: Kind,
+    kind: str | None,
     random_share: float,
     n_threads: int,
 ) -> Answers:
-    """Questions in random order, with `sampler` set. Any further `items` take part too."""
+    """Questions in random order, with `sampler` set. Any further `items` take part too.
+
+    Without a `fit`, the default method makes one.
+    """
     enforce(_RULES, {"count": count, "random_share": random_share})
-    # One more axis than was found, so that a weak one gets its chance to show.
-    fitted = replace(fit.map, points=fit.map.points[:, : fit.dimension + 1])
-    fitted = widened_to(
-        fitted, answers.items[np.bincount(answers.rows.ravel(), minlength=len(answers.items)) > 0]
+    answers, used = answers.fetched(), answers.uses() > 0
+    fit = fit or fitting.fit(answers, Auto(), must_connect=False)
+    fitted, asked_kind = (
+        _map_to_ask_about(fit, answers.items[used], items),
+        kind_named(kind) if kind else answers.commonest_kind,
     )
-    fitted = fitted if items is None else widened_to(fitted, items)
-    answers, n_items = answers.among(fitted.items), _enough(fitted.items, kind)
+    answers, n_items = answers.among(fitted.items), _enough(fitted.items, asked_kind)
     n_random = round(count * random_share)
-    rows = random_triplets(n_items, count, random, kind.width)
+    rows = random_triplets(n_items, count, random, asked_kind.width)
     if n_chosen := count - n_random:
         n_candidates = max(
             min(_CANDIDATES_EACH * n_chosen, _AMPLE_CANDIDATES), _LEAST_CANDIDATES, 3 * n_chosen
         )
         pool = Answers(
-            fitted.items, random_triplets(n_items, n_candidates, random, kind.width), kinds=(kind,)
+            fitted.items,
+            random_triplets(n_items, n_candidates, random, asked_kind.width),
+            kinds=(asked_kind,),
         )
         keys, firsts = np.unique(question_keys(pool)[0], return_index=True)
         pool = pool[firsts]
         with serial_blas():
             worth = _information(
-                pool, list(islice(plausible_maps(fitted, answers, random, n_threads), _DRAWS))
+                pool,
+                list(
+                    islice(plausible_maps(fitted, answers, chain_seed(random), n_threads), _DRAWS)
+                ),
             )
         asked = np.sort(question_keys(answers)[0])
         worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
-        exposure = np.bincount(answers.rows.ravel(), minlength=n_items)
+        exposure = answers.uses()
         rows[n_random:] = _spread_out(pool.rows[np.argsort(-worth)], exposure, n_chosen)
     sampler = np.where(np.arange(count) < n_random, "random", "adaptive")
-    return _shuffled(Answers(fitted.items, rows, sampler=sampler, kinds=(kind,)), random)  # type: ignore[arg-type]
+    return _shuffled(Answers(fitted.items, rows, sampler=sampler, kinds=(asked_kind,)), random)  # type: ignore[arg-type]
+
+
+def _map_to_ask_about(fit: Fit, asked: Labels, wanted: Labels | None) -> Map:
+    """Of the items that are placed, `asked` about or `wanted`, and not of gaps among ids."""
+    labels = united(fit.map.items, asked)
+    is_in = ~np.isnan(fit.map.points_of(labels)[:, 0]) | (positions(labels, asked) >= 0)
+    labels = labels[is_in]
+    if wanted is not None:  # a folder of stimuli has their names without the experiment's paths
+        names = np.array([as_text(label).rpartition("/")[2] for label in labels.tolist()], object)
+        labels = united(labels, wanted[positions(wanted, names) < 0])
+    # One more axis than was found, so that a weak one gets its chance to show.
+    points = np.pad(fit.map.points_of(labels), ((0, 0), (0, 1)))[:, : fit.dimension + 1]
+    return replace(fit.map, items=labels, points=points)
 
 
 def _information(questions: Answers, maps: list[Map]) -> NDArray[np.float64]:
@@ -116,7 +138,7 @@ def _spread_out(ranked: Rows, exposure: NDArray[np.intp], count: int) -> Rows:
     fair = count * ranked.shape[1] / len(exposure)
     behind = (np.median(exposure) - exposure).clip(0)
     left, chosen = np.ceil(_USES_OVER_FAIR * fair + behind / 4).tolist(), []
-    for place, row in enumerate(ranked.tolist()):
+    for place, row in enumerate(map(np.ndarray.tolist, ranked)):
         if all(left[item] > 0 for item in row):
             chosen.append(place)
             for item in row:

@@ -11,6 +11,7 @@ from nearer.study.crossfit import Verdicts, cross_fit, fit_part
 from nearer.study.holdout import (
     Mask,
     choose_held_out,
+    count_questions,
     how_chosen,
     one_row_per_question,
     question_numbers,
@@ -67,14 +68,15 @@ def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
         why_untested = why_too_few(answers)
     elif not (tested := fit_part(answers, ~held, method)):
         why_untested = "the remaining answers mention too few items for this dimension"
-    further = _on_further_answers(tested, answers[scored], random) if tested else None
+    test = Test(~held, tested, answers[scored]) if tested else None
+    further = _on_further_answers(test.map, test.scored, random) if test else None
     verdicts, new_people = _by_other_people(answers, method, held, random)
-    n_questions = np.count_nonzero(np.bincount(question_numbers(answers)))
+    n_questions = count_questions(answers)
     return Assessment(
         further_answers=further,
         new_people=new_people,
         fisher=_expected_errors(whole, method, int(n_questions), random),
-        test=Test(~held, tested, answers[scored]) if tested else None,
+        test=test,
         by_other_people=verdicts,
         why_untested=why_untested,
         questions=how_chosen(answers),
@@ -109,7 +111,7 @@ def _on_further_answers(tested: Map, answers: Answers, random: np.random.Generat
 def _by_other_people(
     answers: Answers, method: Method, held: Mask, random: np.random.Generator
 ) -> tuple[Verdicts | None, Accuracy | None]:
-    if answers.participant is None or len(answers.participant.in_use()) < 2:
+    if answers.participant is None or not answers.people:
         return None, None
     person, question = answers.participant.groups(), question_numbers(answers)
     tested = testable(answers) & (answers.participant.codes >= 0)

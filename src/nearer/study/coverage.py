@@ -10,21 +10,33 @@ from nearer.errors import InputError
 from nearer.labels import name_some
 from nearer.model.kernels.groups import connected_groups
 from nearer.model.objective import Objective
+from nearer.spread import renumbered
 
 _MOST_GROUPS_NAMED = 5
 
 
 def answered_part(answers: Answers, *, must_connect: bool) -> tuple[Answers, NDArray[np.bool_]]:
     """The same answers over only the items that they mention, and a mask of those items."""
-    groups = connected_groups(answers.rows, len(answers.items))
+    groups, *others = answers.workers.run(_groups_of, answers.parts())
+    if others:  # each item is linked to the head of its group in each part
+        links = [
+            np.column_stack([np.flatnonzero(own >= 0), own[own >= 0]]) for own in (groups, *others)
+        ]
+        groups = connected_groups(np.concatenate(links, dtype=np.int32), len(groups))
     answered = groups >= 0
     if not groups.any():  # every item is in the group of item 0
         return answers, answered
     if must_connect:
         _refuse_separate_groups(answers, groups)
     new_position = (np.cumsum(answered) - 1).astype(np.int32)
-    part = replace(answers, items=answers.items[answered], rows=new_position[answers.rows])
-    return part, answered
+    if answered.all():
+        return answers, answered
+    rows = renumbered(answers.rows, new_position)
+    return replace(answers, items=answers.items[answered], rows=rows, is_checked=True), answered
+
+
+def _groups_of(answers: Answers) -> NDArray[np.int32]:
+    return connected_groups(answers.rows, len(answers.items))
 
 
 def unheld_items(objective: Objective, dimension: int) -> NDArray[np.bool_]:

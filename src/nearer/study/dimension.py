@@ -29,6 +29,7 @@ _NATS_TO_OVERRULE = 6.0  # by which held-out answers must prefer another observe
 # or nats per item over all the answers. To estimate an axis costs about half a nat per item.
 _ABOUT_AS_WELL = 0.005, 0.2
 _NO_HELP = 0.001, 0.003
+_NATS_BY_LUCK = 12.0  # in all. In small simulated studies, one idle axis in twenty gained more
 
 
 class Axes(NamedTuple):
@@ -76,7 +77,7 @@ def judge_axes(
 ) -> Axes:
     """`points` are on principal axes, and were fitted without the held-out answers.
 
-    The observer is meant for `final`, the map from all answers.
+    Imagined answers can also tune the observer to `final`, the map from all answers.
     """
     is_real = held_out is not None and len(held_out) >= ENOUGH_HELD_OUT
     engine = Engine(held_out if held_out and is_real else imagination.answers(), 1)
@@ -86,6 +87,8 @@ def judge_axes(
     little, nothing = (
         float(np.multiply(shares, stakes).max()) for shares in (_ABOUT_AS_WELL, _NO_HELP)
     )
+
+    little = max(little, _NATS_BY_LUCK / n_answers)
 
     losses, observers = [], []
     for width in range(1, points.shape[1] + 1):

@@ -6,78 +6,99 @@ time, so the weights vary only as much as it takes to make up the difference.
 """
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.memory import refuse_beyond_memory
 from nearer.model import prior
-from nearer.model.engine import Engine
 from nearer.model.fitted import Map
 from nearer.model.geometry import aligned
+from nearer.model.joined import engine_for
 from nearer.model.threads import serial_blas
 from nearer.solvers.chain import Chain
 from nearer.solvers.opening import opening
 from nearer.solvers.start import off_the_saddle
-from nearer.study.reweighing import Weights, reweigh
-from nearer.study.weights import design_effect
+from nearer.study.crossfit import workers_for_jobs
+from nearer.study.design_effect import design_effect
+from nearer.study.reweighing import Weights, balanced, reweigh
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 4e5  # between draws
-_WARM_UP = 11  # draws
+_WARM_UP, _DRAWS_PER_CHAIN = 11, 50  # both in draws
 _WIDENING = 1.05  # no truth follows the prior exactly. Without it, 95% intervals cover 94%
 _LEAST_VARIANCE_OF_WEIGHTS = 0.03
 _DRAWS_PER_RESAMPLE, _STEPS_TO_SETTLE = 2, 9
 
 
-def plausible_maps(
-    fitted: Map, answers: Answers, random: np.random.Generator, n_threads: int
-) -> Iterator[Map]:
+def plausible_maps(fitted: Map, answers: Answers, seed: int, n_threads: int) -> Iterator[Map]:
     """Without end, each with its own observer, pose and scale. Unasked items follow the prior."""
     answers = answers.among(fitted.items)
-    engine = Engine(answers, n_threads)
+    weights = balanced(answers)
+    engine = engine_for(weights.on(answers), n_threads)
     n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
     start = off_the_saddle(np.nan_to_num(fitted.points[:, : len(fitted.items) - 1]), 1.0)
-    with serial_blas():
-        chain = Chain(
-            engine, *opening(engine, start, prior.observer_of(fitted), is_width_fixed=True)
-        )
-        chain.n_steps = int(random.integers(2**20))  # which picks its noise
-        chain.run(_WARM_UP * n_steps)
-        weights = reweigh(chain, answers, 3 * n_steps)
+    chain = Chain(
+        engine, *opening(engine, start, prior.observer_of(fitted), is_width_fixed=True), seed
+    )
+    chain.run(_WARM_UP * n_steps)
+    weights = reweigh(chain, answers, weights, 3 * n_steps)
     variance = _variance_of_weights(answers, chain.as_map(answers.items), weights)
+    random = np.random.default_rng(seed)
     while True:
         if variance > _LEAST_VARIANCE_OF_WEIGHTS:
-            chain.switch_to(Engine(_resampled(answers, weights, variance, random), n_threads))
+            chain.switch_to(engine_for(_resampled(answers, weights, variance, random), n_threads))
             chain.run(_STEPS_TO_SETTLE)
         for _ in range(_DRAWS_PER_RESAMPLE):
             chain.run(n_steps)
             yield chain.as_map(answers.items)
 
 
+def chain_seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**20))
+
+
 def aligned_draws(
     fitted: Map, answers: Answers, n_draws: int, random: np.random.Generator, n_threads: int
 ) -> NDArray[np.float32]:
     """(draws, items, dimensions), each turned and scaled to match the fitted map."""
+    refuse_beyond_memory(8 * n_draws * fitted.points.size, f"Drawing {n_draws:,} maps")
+    counts = [
+        len(own) for own in np.array_split(range(n_draws), max(n_draws // _DRAWS_PER_CHAIN, 1))
+    ]
+    workers, shared = workers_for_jobs(answers)
+    draw = partial(_aligned_chain, fitted, workers.threads_of_a_job or n_threads)
+    chains = workers.run(draw, repeat(shared), counts, [chain_seed(random) for _ in counts])
+    draws = np.concatenate(chains) if len(chains) > 1 else np.require(chains[0], requirements="W")
     is_placed = ~np.isnan(fitted.points[:, 0])
-    target = fitted.points[is_placed]
-    draws = np.full((n_draws, *fitted.points.shape), np.nan, np.float32)
-    maps = plausible_maps(fitted, answers, random, n_threads)
+    mean, target = draws.mean(axis=0)[is_placed], fitted.points[is_placed]
     with serial_blas():
-        for draw, plausible in zip(draws, maps, strict=False):
-            draw[is_placed] = aligned(plausible.points[is_placed], target)
-        mean = draws.mean(axis=0)[is_placed]
-        for draw in draws:
-            draw[is_placed] = aligned(mean + _WIDENING * (draw[is_placed] - mean), target)
+        for each in draws:
+            each[is_placed] = aligned(mean + _WIDENING * (each[is_placed] - mean), target)
+    return draws
+
+
+def _aligned_chain(
+    fitted: Map, n_threads: int, answers: Answers, count: int, seed: int
+) -> NDArray[np.float32]:
+    is_placed = ~np.isnan(fitted.points[:, 0])
+    draws = np.full((count, *fitted.points.shape), np.nan, np.float32)
+    with serial_blas():
+        for draw, plausible in zip(
+            draws, plausible_maps(fitted, answers, seed, n_threads), strict=False
+        ):
+            draw[is_placed] = aligned(plausible.points[is_placed], fitted.points[is_placed])
     return draws
 
 
 def _variance_of_weights(answers: Answers, draw: Map, weights: Weights) -> float:
     """A bootstrap adds `effect` times the posterior's variance, where `effect` - 1 is lacking."""
-    people = answers.participant
-    if people is None or (n_people := len(people.in_use())) < 2:
+    if not (people := answers.people):
         return 0.0
+    effect, n_people = design_effect(answers, people, draw) * weights.overall, len(people.in_use())
     # The fit balances the people's pulls, which hides one person's worth of them.
-    effect = design_effect(answers, people, draw) * weights.overall
     return max(1 - 1 / effect, 0.0) * n_people / (n_people - 1)
 
 

@@ -1,7 +1,7 @@
 """The paper's experiment: its estimators on simulated answers, against the known truth."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +38,14 @@ class Trial(NamedTuple):
 
 
 def run_trial(
-    n_items: int, dimension: int, scale: float, budgets: Sequence[int], trial: int, seed: int
-) -> Iterator[Trial]:
+    n_items: int,
+    scale: float,
+    budgets: Sequence[int],
+    seed: int,
+    n_jobs: int | None,
+    trial: int,
+    dimension: int,
+) -> list[Trial]:
     """One set of true points. Each budget adds answers to the last, as a growing study would."""
     if n_items <= dimension + 2:
         raise InputError(
@@ -55,20 +61,21 @@ def run_trial(
     true_points_error = 1 - truth.accuracy(held_out)
     bayes_error = theory.bayes_error(truth.points)
     guessing = theory.excess_risk_of_guessing(truth.points, triplets=held_out.rows)
+    trials = []
     for budget in budgets:
         training = answers[:budget]
         fisher = theory.fisher_prediction(truth.points, budget, triplets=held_out.rows)
         bound = theory.prediction_bound(n_items=n_items, n_answers=budget, **limits)
         for name in METHODS:
             settings = {"radius": limits["radius"]} if name.startswith("nuclear") else {}
-            method = method_named(name, n_components=dimension, **settings)
+            method = method_named(name, n_components=dimension, n_jobs=n_jobs, **settings)
             began = time.perf_counter()
             result = fit(training, method, must_connect=False)
             seconds = time.perf_counter() - began
             # The paper judges the whole Gram matrix. An item without answers sits at the centre.
             factor = np.nan_to_num(result.factor)
             error = 1 - Map(items, factor, truth.transform, truth.link).accuracy(held_out)
-            yield Trial(
+            record = Trial(
                 dimension,
                 budget,
                 name,
@@ -83,6 +90,8 @@ def run_trial(
                 bound,
                 guessing,
             )
+            trials.append(record)
+    return trials
 
 
 def summarize(trials: pl.DataFrame) -> pl.DataFrame:

@@ -60,9 +60,9 @@ class Findings:
 
     @cached_property
     def dimension_curve(self) -> DimensionCurve:
-        """The default method's, which also shows what a given dimension leaves out."""
+        """The default method's, which also shows what a given dimension leaves out, if cheaply."""
         curve = self.fit.curve
-        if not (curve and curve.is_binding):
+        if not (curve and (curve.is_binding or len(self.answers) > learning.COSTLY_ANSWERS)):
             curve = fitting.fit(
                 self.answers, Auto(n_jobs=self.method.n_jobs), must_connect=False
             ).curve

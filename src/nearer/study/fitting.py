@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from nearer.answers import Answers
 from nearer.errors import InputError
+from nearer.memory import refuse_beyond_memory
 from nearer.model.comparisons import suited_to
-from nearer.model.engine import Engine
 from nearer.model.fitted import Fit, Map
 from nearer.model.geometry import resized, standard_pose
+from nearer.model.joined import engine_for
 from nearer.model.losses import LOGISTIC
 from nearer.model.objective import Objective
 from nearer.model.threads import serial_blas, thread_count
 from nearer.solvers.descent import Ending, Solution, descend
 from nearer.solvers.factored import factored_descent
 from nearer.solvers.nuclear import default_tolerance, solve_nuclear
+from nearer.solvers.opening import FIRST_WIDTH
 from nearer.solvers.rank_pgd import rank_descent
 from nearer.solvers.rescale import debias, logistic_gain
 from nearer.solvers.subspace import Matrix
@@ -28,9 +31,13 @@ from nearer.study.holdout import split_for_trial
 from nearer.study.methods import Auto, Method, Minimiser, NuclearPGD, Recipe, Sketch
 from nearer.study.posterior import posterior_mean
 from nearer.study.radius import choose_radius
+from nearer.study.reweighing import balanced
 from nearer.study.settings import check_settings, generator, settings_of
 from nearer.study.starts import carried_over, checked_init, starts_for, wide_start
+from nearer.workers import THIS_PROCESS
 
+_BYTES_PER_COORDINATE = 200  # mostly the history of L-BFGS
+_FEW_ANSWERS = 100_000  # for which one more start costs little
 _STAGES = {"factored": factored_descent, "rank": rank_descent}
 
 
@@ -43,7 +50,7 @@ class _Outcome(NamedTuple):
 def fit(
     answers: Answers,
     method: Method,
-    init: ArrayLike | Map | None = None,
+    init: ArrayLike | Fit | None = None,
     *,
     must_connect: bool = True,
 ) -> Fit:
@@ -58,7 +65,8 @@ def fit(
             f"dimension cannot be {dimension}."
         )
     given: Matrix | None
-    if isinstance(init, Map):
+    _refuse_beyond_memory(part, method)
+    if isinstance(init, Fit):
         given = carried_over(init, part.items, dimension)
     else:
         given = None if init is None else checked_init(init, answered, dimension)
@@ -66,7 +74,7 @@ def fit(
         if isinstance(method, Minimiser):
             found = _minimise(part, method, given)
         else:
-            found = _sample(part, method, given, init if isinstance(init, Map) else None)
+            found = _sample(part, method, given, init.map if isinstance(init, Fit) else None)
     whole = replace(
         found.map,
         items=answers.items,
@@ -76,9 +84,22 @@ def fit(
     return replace(found, map=whole, gram_factor=factor)
 
 
+def _refuse_beyond_memory(answers: Answers, method: Method) -> None:
+    n_items, dimension = len(answers.items), method.n_components or FIRST_WIDTH
+    n_bytes = _BYTES_PER_COORDINATE * n_items * dimension
+    if answers.workers is THIS_PROCESS:
+        for kind, count in answers.kind_counts().items():
+            n_bytes += count * (4 + 8 * kind.n_options + 12 * (not kind.has_anchor))
+    work = f"Fitting {len(answers):,} answers about {n_items:,} items in {dimension} dimensions"
+    refuse_beyond_memory(
+        n_bytes, work, "Fewer dimensions need less, and a cluster can share the answers out."
+    )
+
+
 def _sample(answers: Answers, method: Method, given: Matrix | None, earlier: Map | None) -> Fit:
     split, dimension = split_for_trial(answers), method.n_components
-    engine = Engine(split[0], thread_count(method.n_jobs))
+    weights = balanced(split.training)
+    engine = engine_for(weights.on(split.training), thread_count(method.n_jobs), split.among)
     if dimension is None:
         start = wide_start(engine, None if given is None else given[0])
     elif earlier and given is not None:
@@ -87,11 +108,13 @@ def _sample(answers: Answers, method: Method, given: Matrix | None, earlier: Map
         sketch = Sketch(dimension)
         objective = Objective(engine, sketch.recipe().transform, LOGISTIC, sketch.recipe().ridge)
         starts = starts_for(objective, sketch, given)
+        if given is None and dimension < FIRST_WIDTH and len(answers) < _FEW_ANSWERS:
+            starts = chain(starts, [wide_start(engine, None)])
         start = _solve_from_each(
             objective, answers, sketch, starts, smooth_first=False
         ).solution.points
     found = posterior_mean(
-        answers, split, engine, start, earlier, is_width_fixed=dimension is not None
+        answers, split, weights, engine, start, earlier, is_width_fixed=dimension is not None
     )
     return Fit(
         found.map,
@@ -110,7 +133,7 @@ def _sample(answers: Answers, method: Method, given: Matrix | None, earlier: Map
 def _minimise(answers: Answers, method: Minimiser, given: Matrix | None) -> Fit:
     recipe, dimension = method.recipe(), method.n_components
     suited = suited_to(recipe.loss, answers)
-    engine = Engine(suited, thread_count(method.n_jobs))
+    engine = engine_for(suited, thread_count(method.n_jobs))
     objective = Objective(engine, recipe.transform, recipe.loss, recipe.ridge)
     starts = starts_for(objective, method, given)
     if isinstance(method, NuclearPGD):
@@ -125,7 +148,7 @@ def _minimise(answers: Answers, method: Minimiser, given: Matrix | None) -> Fit:
     points = factor[:, :dimension]
     transform, link = recipe.transform, recipe.loss
     if not link.is_likelihood:
-        whole = engine if suited is answers else Engine(answers, engine.n_threads)
+        whole = engine if suited is answers else engine_for(answers, engine.n_threads)
         gain, is_finite = logistic_gain(replace(objective, engine=whole), points)
         transform, link = transform._replace(gain=gain), LOGISTIC
         remarks += [] if is_finite else [notes.SURE_OF_EVERY_ANSWER]

@@ -1,7 +1,7 @@
 """A second opinion for sparse studies: the likeliest map under pure ratios of distances.
 
 The posterior mean is best if the model is right. Real answers also reward what a mean blurs, such
-as tight groups and items that lie far from all others, and a fifth of this map brings that back.
+as tight groups and items that lie far from all others, and a share of this map brings that back.
 """
 
 import numpy as np
@@ -15,14 +15,14 @@ from nearer.solvers.descent import Descent
 from nearer.solvers.factored import factored_descent
 from nearer.solvers.subspace import Matrix
 
-_WEIGHT = 0.25  # beside 1 for the posterior mean
-_SPARSE = 80  # answers per item. At twice as many, the weight is zero
+_WEIGHT = 0.25  # its median squared norm, beside the posterior mean's mean of about 1
+SPARSE = 80  # answers per item. At twice as many, the weight is zero
 _WIDTH, _OFFSET, _RIDGE = 8, 0.01, 0.05
 
 
 def hedge(engine: Engine, start: Matrix, power: float) -> list[Matrix]:
     """The weighted map, or none. It fades as the answers speak for squared distances."""
-    sparseness = 2 - engine.n_answers / engine.n_items / _SPARSE
+    sparseness = 2 - engine.n_answers / engine.n_items / SPARSE
     weight = _WEIGHT * np.clip([sparseness, 2 - 2 * power], 0, 1).prod()
     if not weight:
         return []

@@ -1,7 +1,7 @@
 """Setting answers aside, to judge a fit on answers that it has not seen."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 _SHARE = 0.2
 _MOST_ANSWERS = 50_000  # enough for a standard error of 0.2 points
 _MOST_ANSWERS_FOR_TRIAL = 20_000
+_LOTS_AT_ONCE = 1 << 20
 
 
 def choose_held_out(answers: Answers, random: np.random.Generator) -> Mask:
@@ -21,6 +22,12 @@ def choose_held_out(answers: Answers, random: np.random.Generator) -> Mask:
     Rows that share a `question` stay together, or the fit would see the answer to a question
     that it is tested on. At most half of the `testable` questions are taken.
     """
+    if answers.question is None and answers.sampler is None:  # the same, without a list of all rows
+        held = np.zeros(len(answers), bool)
+        held[
+            random.choice(len(held), int(min(_SHARE * len(held), _MOST_ANSWERS)), replace=False)
+        ] = True
+        return held
     questions = question_numbers(answers)
     sizes = np.bincount(questions)
     candidates = np.flatnonzero(np.bincount(questions, testable(answers)))
@@ -64,19 +71,51 @@ def split_for_selection(
     return None
 
 
-def split_for_trial(answers: Answers) -> tuple[Answers, Answers | None]:
-    """A fixed split into answers to fit, which mention every item, and any to test on."""
-    random, groups = np.random.default_rng(0), question_numbers(answers)
-    share = min(_SHARE, _MOST_ANSWERS_FOR_TRIAL / len(answers))
-    is_held = (random.random(groups.max() + 1, np.float32) < share)[groups]
-    if answers.counts is not None:  # a row that stands for many answers is too much to lose
-        is_held &= answers.counts <= 0.01 * answers.counts.sum()
-    held = answers.rows[is_held]
-    uses = np.bincount(answers.rows.ravel()) - np.bincount(
-        held.ravel(), minlength=len(answers.items)
+class Trial(NamedTuple):
+    """The rows of `training` that are `among`, beside any that are held out."""
+
+    training: Answers
+    among: Mask | None
+    held_out: Answers | None
+
+
+def split_for_trial(answers: Answers) -> Trial:
+    """A fixed split, in which the answers to fit mention every item."""
+    random = np.random.default_rng(0)
+    if answers.counts is None:
+        is_held = random_questions(
+            answers, min(_SHARE, _MOST_ANSWERS_FOR_TRIAL / len(answers)), random
+        )
+        counts = None
+    else:  # to hold out whole rows would leave only the opposite answers to learn from
+        share = min(_SHARE, _MOST_ANSWERS_FOR_TRIAL / answers.counts.sum())
+        counts = random.binomial(answers.counts.astype(np.int64), share).astype(np.float32)
+        is_held = counts > 0
+    if is_held.any():
+        held = answers[is_held].fetched()
+        is_held[is_held] = (answers.uses() > held.uses())[held.rows].all(axis=1) | (
+            False if counts is None or held.counts is None else counts[is_held] < held.counts
+        )
+    if not is_held.any():
+        return Trial(answers, None, None)
+    held = answers[is_held].fetched()
+    if counts is None or answers.counts is None:
+        return Trial(answers, ~is_held, held)
+    left = (answers.counts - is_held * counts).astype(np.float32)
+    return Trial(
+        replace(answers[left > 0], counts=left[left > 0]),
+        None,
+        replace(held, counts=counts[is_held]),
     )
-    is_held[is_held] = (uses[held] > 0).all(axis=1)
-    return (answers[~is_held], answers[is_held]) if is_held.any() else (answers, None)
+
+
+def random_questions(answers: Answers, share: float, random: np.random.Generator) -> Mask:
+    """Each question is taken with this probability."""
+    groups = None if answers.question is None else answers.question.groups()
+    is_taken = np.empty(len(answers) if groups is None else groups.max() + 1, bool)
+    for block in np.array_split(is_taken, 1 + len(is_taken) // _LOTS_AT_ONCE):
+        block[:] = random.random(len(block), np.float32) < share
+    return is_taken if groups is None else is_taken[groups]
 
 
 def testable(answers: Answers) -> Mask:
@@ -101,11 +140,14 @@ def one_row_per_question(
 ) -> NDArray[np.intp]:
     """Rows that are independent of one another, as an exact bound needs."""
     rows = random.permutation(np.flatnonzero(among))
-    return (
-        rows[np.unique(question_numbers(answers[rows]), return_index=True)[1]]
-        if len(rows)
-        else rows
-    )
+    if answers.question is None:
+        return rows
+    return rows[np.unique(answers.question[rows].groups(), return_index=True)[1]]
+
+
+def count_questions(answers: Answers) -> int:
+    tags = answers.question
+    return len(answers) if tags is None else len(tags.in_use()) + int((tags.codes < 0).sum())
 
 
 def question_numbers(answers: Answers) -> NDArray[np.intp]:

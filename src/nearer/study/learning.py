@@ -6,9 +6,11 @@ import numpy as np
 
 from nearer.answers import Answers
 from nearer.model.fitted import Map
-from nearer.study.crossfit import fit_part
-from nearer.study.holdout import Mask, question_numbers
+from nearer.study.crossfit import fit_parts
+from nearer.study.holdout import Mask, random_questions
 from nearer.study.methods import Method
+
+COSTLY_ANSWERS = 1_000_000
 
 _HALVINGS = 4
 _LEAST_PER_ITEM = 2
@@ -19,6 +21,7 @@ class Stage(NamedTuple):
     n_answers: int
     accuracy: float
     error: float  # standard
+    gain_error: float  # of the rise from the stage before
 
 
 class Bin(NamedTuple):
@@ -36,15 +39,26 @@ def learning_curve(
     random: np.random.Generator,
 ) -> list[Stage]:
     """The `training` answers, which gave the map `trained`, are halved again and again."""
-    questions = question_numbers(answers)
-    lots, stages = random.random(questions.max() + 1)[questions], []
-    for halvings in range(_HALVINGS, -1, -1):
-        rows = training & (lots < 0.5**halvings)
-        if halvings and rows.sum() < _LEAST_PER_ITEM * len(answers.items):
-            continue
-        if fitted := fit_part(answers, rows, method) if halvings else trained:
-            accuracy = float(fitted.credit(scored).mean())
-            stages.append(Stage(int(rows.sum()), accuracy, _standard_error(accuracy, len(scored))))
+    masks = [training]
+    while len(masks) <= (_HALVINGS if len(answers) <= COSTLY_ANSWERS else 1):
+        half = masks[0] & random_questions(answers, 0.5, random)
+        if np.count_nonzero(half) < _LEAST_PER_ITEM * len(answers.items):
+            break
+        masks.insert(0, half)
+    stages, last = [], None
+    for rows, fitted in zip(masks, [*fit_parts(answers, masks[:-1], method), trained], strict=True):
+        if fitted:
+            credit = fitted.credit(scored)
+            gain_error = 0.0 if last is None else float(np.std(credit - last) / len(scored) ** 0.5)
+            accuracy, last = float(credit.mean()), credit
+            stages.append(
+                Stage(
+                    int(np.count_nonzero(rows)),
+                    accuracy,
+                    _standard_error(accuracy, len(scored)),
+                    gain_error,
+                )
+            )
     return stages
 
 

@@ -25,7 +25,7 @@ _DIMENSION = 2
 _MOST_TABLES_CHECKED = 20
 _LEAST_ITEMS = 6  # fewer can be put in any order
 _LEAST_ANSWERS_PER_ITEM = 3  # and so can items with fewer answers
-_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM = 5000, 60
+_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM, _MOST_ANSWERS = 5000, 60, 2_000_000
 
 
 class Rival(NamedTuple):
@@ -37,12 +37,8 @@ class Rival(NamedTuple):
 
 def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
     """`may_rotate` also tries each column as the odd or the central one."""
-    step = len(answers) // max(_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM * len(answers.items))
-    sample = answers
-    if step > 1:
-        others = np.random.default_rng(0).choice(len(answers), len(answers) // step, replace=False)
-        sample = answers[np.append(0, others)]  # the first row is the example in any message
-    n_items = np.count_nonzero(np.bincount(sample.rows.ravel()))
+    sample = _sample_of(answers)
+    n_items = np.count_nonzero(sample.uses())
     if n_items < _LEAST_ITEMS or len(sample) < _LEAST_ANSWERS_PER_ITEM * n_items:
         return None
     readings: dict[int | None, Answers] = {}
@@ -73,6 +69,15 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
     return best
 
 
+def _sample_of(answers: Answers) -> Answers:
+    """A larger study than can be checked quickly is judged by a sparser sample, or not at all."""
+    wanted = min(max(_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM * len(answers.items)), _MOST_ANSWERS)
+    if (step := len(answers) // wanted) < 2:
+        return answers.fetched()
+    others = np.random.default_rng(0).choice(len(answers), len(answers) // step, replace=False)
+    return answers[np.append(0, others)]  # the first row is the example in any message
+
+
 def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
     """All the answers; then, by source, each table, or with many the tables of each layout."""
     yield None, answers
@@ -81,8 +86,10 @@ def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
     for part in parts:
         groups[part.layout if len(parts) > _MOST_TABLES_CHECKED else part.source].append(part)
     for group in groups.values() if len(groups) > 1 else ():
-        rows = np.r_[tuple(part.answers for part in group)]
-        if len(rows):
+        rows = np.zeros(len(answers), bool)
+        for part in group:
+            rows[part.answers] = True
+        if rows.any():
             yield group[0].source + " and those like it" * (len(group) > 1), answers[rows]
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.answers import Answers
 from nearer.errors import InputError
-from nearer.labels import Labels, name_some, positions, united
+from nearer.labels import Labels, name_some, united
 from nearer.model.engine import Engine
 from nearer.model.fitted import Fit, Map
 from nearer.model.kernels.groups import connected_groups
@@ -26,8 +26,8 @@ _TOLERANCE, _MOST_ITERATIONS = 1e-7, 300
 
 def place(earlier: Fit, answers: Answers, n_threads: int) -> tuple[Fit, Labels]:
     """The fit with the new items, and their labels. Answers about old items alone play no part."""
-    fitted = widened_to(earlier.map, answers.items[np.unique(answers.rows)])
-    answers, points = answers.among(fitted.items), fitted.points
+    fitted = _widened_to(earlier.map, answers.items[answers.uses() > 0])
+    answers, points = answers.among(fitted.items).fetched(), fitted.points
     is_old = ~np.isnan(points[:, 0])
     if (is_known := is_old[answers.rows].all(axis=1)).all():
         raise InputError(
@@ -46,13 +46,13 @@ def place(earlier: Fit, answers: Answers, n_threads: int) -> tuple[Fit, Labels]:
     return replace(earlier, map=fitted, gram_factor=None), fitted.items[is_new]
 
 
-def widened_to(fitted: Map, items: Labels) -> Map:
-    """A copy that also has these items, without positions."""
-    everything = united(fitted.items, items)
-    found = positions(everything, fitted.items)
-    return replace(
-        fitted, items=everything, points=np.where(found[:, None] < 0, np.nan, fitted.points[found])
-    )
+def _widened_to(fitted: Map, items: Labels) -> Map:
+    """A copy that also has these items, without positions. Row numbers stay row numbers."""
+    labels = united(fitted.items, items)
+    are_rows = labels.dtype.kind == "i" and np.array_equal(fitted.items, range(len(fitted.items)))
+    if are_rows and labels[-1] < 10 * len(labels):
+        labels = np.arange(labels[-1] + 1)
+    return replace(fitted, items=labels, points=fitted.points_of(labels).copy())
 
 
 def _positions(fitted: Map, engine: Engine, is_old: Mask, is_new: Mask) -> Matrix:

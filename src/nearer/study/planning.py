@@ -1,33 +1,32 @@
 """How many answers a study needs, by simulating it and fitting the default method."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers, write_rows
+from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.errors import InputError
 from nearer.kinds import TRIPLET, kind_named
-from nearer.model.engine import Engine
 from nearer.model.fitted import Map
-from nearer.model.geometry import aligned, principal_axes, squared_norms
-from nearer.model.losses import LOGISTIC
-from nearer.model.objective import Objective
 from nearer.model.threads import serial_blas, thread_count
 from nearer.model.transforms import SQUARED_DISTANCE, log_distance
 from nearer.rules import Rule, enforce, number, whole
-from nearer.solvers.rescale import logistic_gain
+from nearer.study.coverage import answered_part
 from nearer.study.crossfit import cross_fit
-from nearer.study.draws import plausible_maps
+from nearer.study.draws import chain_seed, plausible_maps
 from nearer.study.fitting import fit
 from nearer.study.holdout import question_numbers, testable
 from nearer.study.methods import Auto
+from nearer.study.rehearsal import Asker, Outcome, asked_like, rehearse
 from nearer.study.simulate import paper_observer, random_points, simulate
 from nearer.theory.bounds import prediction_bound
+from nearer.workers import Workers
 
 MAX_SIMULATED = 20_000_000
 
@@ -42,63 +41,47 @@ _RULES: dict[str, Rule] = {
 _PER_ITEM, _TIMES_THE_PILOT = (10, 20, 40, 80, 160, 320), (1, 2, 4, 8)
 _ENOUGH_ITEMS = 300  # with more, the same answers per item give about the same errors
 _MOST_TRIALS, _TRIALS_TIMES_ITEMS, _TRIALS_TIMES_ANSWERS = 12, 500, 600_000
-_TEST_ANSWERS = 40_000
 _LEAST_PILOT = 50
 
-Asker = Callable[[Map, int], Answers]
+
+@dataclass(frozen=True)
+class Design:
+    """A study without a pilot."""
+
+    n_items: int
+    dimension: int = 3
+    noise: float = 0.2  # the share of triplet answers that disagree with the true map
+    observer: str = "ratio"
+    kind: str = "triplet"
 
 
-class _Outcome(NamedTuple):
-    accuracy: float
-    best_accuracy: float
-    map_error: float
-    excess_loss: float
-    # Of the paper's model that is closest to the truth:
-    mean_diagonal: float
-    max_diagonal: float
-
-
-class Design(NamedTuple):
-    """What the user says of a study without a pilot."""
-
-    n_items: Any
-    dimension: Any
-    noise: Any  # the share of triplet answers that disagree with the true map
-    observer: Any
-    kind: Any
-
-    def filled(self) -> "Design":
-        usual = (None, min(3, self.n_items - 1), 0.2, "ratio", "triplet")
-        return Design(
-            *(default if own is None else own for own, default in zip(self, usual, strict=True))
-        )
-
-
-def plan(
-    pilot: Answers | None,
-    design: Design,
-    budgets: Sequence[int] | None,
-    random: np.random.Generator,
-) -> pl.DataFrame:
-    given = {name: value for name, value in design._asdict().items() if value is not None}
+def basis_of(pilot: Answers | None, **settings: Any) -> Answers | Design:
+    """The pilot, or a design from those settings that are not None."""
+    given = {name: value for name, value in settings.items() if value is not None}
     if pilot and given:
         raise InputError("A pilot shows the items, dimension, noise and observer. Leave those out.")
     if not pilot and "n_items" not in given:
         raise InputError("Give the number of items, or a pilot's answers.")
     enforce(_RULES, given)
+    return pilot or Design(**{"dimension": min(Design.dimension, given["n_items"] - 1), **given})
+
+
+def plan(
+    basis: Answers | Design,
+    budgets: Sequence[int] | None,
+    random: np.random.Generator,
+    workers: Workers,
+) -> pl.DataFrame:
+    if isinstance(basis, Design):
+        return _from_design(basis, budgets, random, workers)
     with serial_blas():
-        return (
-            _from_pilot(pilot, budgets, random)
-            if pilot
-            else _from_design(design.filled(), budgets, random)
-        )
+        return _from_pilot(basis.fetched().expanded(), budgets, random, workers)
 
 
 def _from_design(
-    design: Design, budgets: Sequence[int] | None, random: np.random.Generator
+    design: Design, budgets: Sequence[int] | None, random: np.random.Generator, workers: Workers
 ) -> pl.DataFrame:
-    (n_items, dimension, noise, observer, _), kind = design, kind_named(design.kind)
-
+    n_items, dimension, kind = design.n_items, design.dimension, kind_named(design.kind)
     if dimension >= n_items:
         raise InputError(f"{n_items} items span at most {n_items - 1} dimensions, not {dimension}.")
     n_simulated = min(n_items, max(_ENOUGH_ITEMS, 10 * dimension, kind.width))
@@ -108,40 +91,49 @@ def _from_design(
     def truths() -> Iterator[Map]:
         while True:
             truth = paper_observer(*random_points(n_simulated, dimension, random))
-            yield _with_noise(replace(truth, transform=_OBSERVERS[observer]), noise, random)
+            yield _with_noise(
+                replace(truth, transform=_OBSERVERS[design.observer]), design.noise, random
+            )
 
-    ask = partial(simulate, random=random, kinds=[kind])
-    outcomes = _simulated(truths(), n_simulated, dimension, ask, counts)
+    chosen = list(islice(truths(), _count_trials(n_simulated, counts)))
+    outcomes = _mean_outcomes(
+        chosen, partial(simulate, kinds=[kind]), counts, dimension, random, workers
+    )
     return _table(budgets, n_items, outcomes, has_bound=kind == TRIPLET)
 
 
 def _from_pilot(
-    pilot: Answers, budgets: Sequence[int] | None, random: np.random.Generator
+    pilot: Answers, budgets: Sequence[int] | None, random: np.random.Generator, workers: Workers
 ) -> pl.DataFrame:
     """Plausible maps serve as the truth, and the questions resemble the pilot's.
 
     People do not quite follow the model. So the simulation says only by what factor mistakes fall,
     and cross-validation on the pilot says from where.
     """
-    if len(pilot) < _LEAST_PILOT:
-        raise InputError(
-            f"A pilot needs at least {_LEAST_PILOT} answers, and this has {len(pilot)}."
-        )
-    size = len(pilot) if pilot.counts is None else int(pilot.counts.sum())
+    pilot, size = answered_part(pilot, must_connect=False)[0], len(pilot)
+    if size < _LEAST_PILOT:
+        raise InputError(f"A pilot needs at least {_LEAST_PILOT} answers, and this has {size}.")
     usual = [times * size for times in _TIMES_THE_PILOT if times * size <= MAX_SIMULATED]
     budgets, found = _checked(budgets or usual or [size], 1), fit(pilot, Auto(), must_connect=False)
-    verdicts = cross_fit(pilot, Auto(), question_numbers(pilot), random)
-    weights = testable(pilot) * (1 if pilot.counts is None else pilot.counts)
-    mistakes = 1 - np.average(verdicts.credit, weights=weights)
+    verdicts = cross_fit(pilot.spread_over(workers), Auto(), question_numbers(pilot), random)
+    credit, chance = verdicts.credit[testable(pilot)], float(pilot.chance.mean())
+    if credit.mean() < chance + 1.64 * credit.std() / len(credit) ** 0.5:
+        raise InputError(
+            f"A map of this pilot predicts {credit.mean():.1%} of its answers, which may be "
+            "chance, so it is no basis for a plan. Collect more, or plan from the number of "
+            "items."
+        )
 
-    truths = islice(plausible_maps(found.map, pilot, random, thread_count(None)), 0, None, 5)
     counts = [max(round(size * verdicts.share_fitted), 1), *budgets]
-    ask = partial(_asked_like, pilot, random)
-    start, *outcomes = _simulated(truths, len(pilot.items), found.dimension, ask, counts)
-    factor = mistakes / max(1 - start.accuracy, 1e-9)
+    maps = plausible_maps(found.map, pilot, chain_seed(random), thread_count(None))
+    truths = list(islice(maps, 0, 5 * _count_trials(len(pilot.items), counts), 5))
+    start, *outcomes = _mean_outcomes(
+        truths, partial(asked_like, pilot), counts, found.dimension, random, workers
+    )
+    factor = (1 - credit.mean()) / max(1 - start.accuracy, 1e-9)
     outcomes = [
         each._replace(
-            accuracy=max(1 - factor * (1 - each.accuracy), float(pilot.chance.mean())),
+            accuracy=max(1 - factor * (1 - each.accuracy), chance),
             best_accuracy=1 - factor * (1 - each.best_accuracy),
         )
         for each in outcomes
@@ -173,56 +165,28 @@ def _with_noise(truth: Map, noise: float, random: np.random.Generator) -> Map:
     )
 
 
-def _asked_like(pilot: Answers, random: np.random.Generator, truth: Map, count: int) -> Answers:
-    """The pilot's anchors with its options dealt out anew."""
-    questions = Answers(
-        pilot.items, pilot.rows, kinds=pilot.kinds, kind_of=pilot.kind_of, is_checked=True
-    )
-    questions = questions[random.integers(len(pilot), size=count)]
-    dealt = questions.rows.copy()
-    for kind, where, rows in questions.by_kind():
-        own, first = rows.copy(), int(kind.has_anchor)
-        own[:, first:] = random.permuted(rows[:, first:])
-        write_rows(dealt, where, np.where(kind.repeats_an_item(own)[:, None], rows, own))
-    return truth.answer(replace(questions, rows=dealt, is_checked=True), random)
-
-
-def _simulated(
-    truths: Iterator[Map], n_items: int, dimension: int, ask: Asker, counts: list[int]
-) -> list[_Outcome]:
-    """The mean outcome at each count. Within a trial, larger studies extend the smaller ones."""
+def _count_trials(n_items: int, counts: list[int]) -> int:
     wanted = min(_TRIALS_TIMES_ITEMS / n_items, _TRIALS_TIMES_ANSWERS / max(counts))
-    trials = []
-    for truth in islice(truths, int(np.clip(np.ceil(wanted), 1, _MOST_TRIALS))):
-        answers, test = ask(truth, max(counts)), ask(truth, _TEST_ANSWERS)
-        points = principal_axes(truth.points)
-        gain = logistic_gain(Objective(Engine(test, 1), SQUARED_DISTANCE, LOGISTIC), points)[0]
-        diagonal, chances = gain * squared_norms(points), truth.probabilities(test)
-        outcomes = []
-        for count in counts:
-            fitted = fit(answers[:count], Auto(), must_connect=False).map
-            predicted = fitted.probabilities(test)
-            offsets = (aligned(np.nan_to_num(fitted.points), points) - points)[:, :dimension]
-            outcomes.append(
-                _Outcome(
-                    fitted.accuracy(test),
-                    truth.accuracy(test),
-                    float(np.linalg.norm(offsets) / np.linalg.norm(points[:, :dimension])),
-                    float(
-                        (chances * np.log((chances + 1e-12) / (predicted + 1e-12)))
-                        .sum(axis=1)
-                        .mean()
-                    ),
-                    float(diagonal.mean()),
-                    float(diagonal.max()),
-                )
-            )
-        trials.append(outcomes)
-    return [_Outcome(*means) for means in np.mean(trials, axis=0).tolist()]
+    return min(math.ceil(wanted), _MOST_TRIALS)
+
+
+def _mean_outcomes(
+    truths: list[Map],
+    ask: Asker,
+    counts: list[int],
+    dimension: int,
+    random: np.random.Generator,
+    workers: Workers,
+) -> list[Outcome]:
+    work = partial(rehearse, ask, counts, dimension, Auto(n_jobs=workers.threads_of_a_job))
+    trials = workers.run(
+        work, truths, np.random.default_rng(random.integers(2**32)).spawn(len(truths))
+    )
+    return [Outcome(*means) for means in np.mean(trials, axis=0).tolist()]
 
 
 def _table(
-    budgets: list[int], n_items: int, outcomes: list[_Outcome], *, has_bound: bool
+    budgets: list[int], n_items: int, outcomes: list[Outcome], *, has_bound: bool
 ) -> pl.DataFrame:
     bounds = [
         prediction_bound(
@@ -235,9 +199,9 @@ def _table(
         else None
         for budget, each in zip(budgets, outcomes, strict=True)
     ]
-    return pl.DataFrame(outcomes, _Outcome._fields, orient="row").select(
+    return pl.DataFrame(outcomes, Outcome._fields, orient="row").select(
         pl.Series("answers", budgets),
         pl.Series("answers_per_item", budgets) / n_items,
-        *_Outcome._fields[:4],
+        *Outcome._fields[:4],
         pl.Series("paper_bound", bounds, pl.Float64),
     )

@@ -6,8 +6,8 @@ import numpy as np
 
 from nearer.answers import Answers
 from nearer.model.comparisons import suited_to
-from nearer.model.engine import Engine
 from nearer.model.geometry import resized
+from nearer.model.joined import engine_for
 from nearer.model.objective import Objective
 from nearer.solvers.nuclear import solve_nuclear
 from nearer.solvers.subspace import Matrix
@@ -38,7 +38,8 @@ def choose_radius(
         return objective.natural_size * n_items, start
     training, testing = (
         replace(
-            objective, engine=Engine(suited_to(objective.loss, part), objective.engine.n_threads)
+            objective,
+            engine=engine_for(suited_to(objective.loss, part), objective.engine.n_threads),
         )
         for part in parts
     )

@@ -1,17 +1,20 @@
 """Questions that were asked more than once, and what they say about the best possible accuracy."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
+from nearer.kinds import Kind
 from nearer.study.assessment import Test
 
 Keys = NDArray[np.uint64]
 
 _LEAST_REPEATED, _AMPLE_HELD_OUT = 20, 500
+_AMPLE_ANSWERS = 1_000_000
 
 
 class Ceiling(NamedTuple):
@@ -37,16 +40,31 @@ def question_keys(answers: Answers) -> tuple[Keys, Keys]:
     return questions, picks
 
 
+def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
+    """Of this kind. A question is in the sample with all its repeats, or not at all."""
+    samples = []
+    for block in (answers[span] for span in answers.blocks(max(1 << 19, len(answers.items)))):
+        keys = np.array(question_keys(block))
+        for own, where, _ in block.by_kind():
+            if own == kind:
+                samples.append(keys[:, where][:, keys[0, where] < share * 2.0**64])
+    return np.hstack([np.empty((2, 0), np.uint64), *samples])
+
+
 def noise_ceiling(answers: Answers, test: Test | None) -> Ceiling | None:
     """From the commonest kind of question. None with too few repeats."""
-    kind, where, _ = answers.commonest()
+    kind, workers = answers.commonest_kind, answers.workers
     if kind.is_unordered:
         return None
-    questions, picks = (keys[where] for keys in question_keys(answers))
-    counts = np.ones(len(picks)) if answers.counts is None else answers.counts[where].astype(float)
+    samples = workers.run(
+        partial(_sampled_keys, kind, _AMPLE_ANSWERS / len(answers)), answers.parts()
+    )
+    questions, picks = np.hstack(samples)
+    if not len(questions):
+        return None
     _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)
     distinct, question = np.unique(questions[first], return_inverse=True)
-    votes = np.bincount(reply, counts)
+    votes = np.bincount(reply).astype(float)
     sizes, most_votes = np.bincount(question, votes), np.zeros(question.max() + 1)
     np.maximum.at(most_votes, question, votes)
     if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:

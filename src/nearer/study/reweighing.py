@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.model.engine import Engine
+from nearer.model.joined import engine_for
 from nearer.solvers.chain import Chain
-from nearer.study.weights import design_effect, participant_weights
+from nearer.study.attention import participant_weights
+from nearer.study.design_effect import design_effect
 
+_MOST_SHARE_OF_THE_OTHERS, _AMPLE_PER_ITEM = 0.25, 10
 _REWEIGHINGS = 7
 _CHANGE_THAT_MATTERS, _SETTLED = 0.1, 0.02  # in any one weight, and on average
 
@@ -36,23 +38,40 @@ class Weights(NamedTuple):
         return replace(answers, counts=counts, is_checked=True)
 
 
-def reweigh(chain: Chain, answers: Answers, n_steps: int) -> Weights:
-    """Once answers count less, the map fits their noise less, and it stands out more."""
-    people, questions, used = answers.participant, answers.question, Weights()
-    if people is not None and len(people.in_use()) < 2:
-        people = None
+def balanced(answers: Answers) -> Weights:
+    """To start with, nobody may outvote all the others, or they could not be found out."""
+    if not (people := answers.people):
+        return Weights()
+    sizes = people.sizes
+    typical, others = np.median(sizes[sizes > 0]), sizes.sum() - sizes
+    most = np.maximum(
+        _MOST_SHARE_OF_THE_OTHERS * others, max(2 * typical, _AMPLE_PER_ITEM * len(answers.items))
+    )
+    return (
+        Weights(np.append(np.minimum(most / sizes.clip(1), 1), 1))
+        if (sizes > most).any()
+        else Weights()
+    )
 
-    is_final = False
+
+def reweigh(chain: Chain, answers: Answers, first: Weights, n_steps: int) -> Weights:
+    """The chain has run on the weights `first`.
+
+    Once answers count less, the map fits their noise less, and it stands out more.
+    """
+    people, questions, used, is_final = answers.people, answers.question, first, False
     for turn in range(_REWEIGHINGS if people or questions else 0):
         draw = chain.as_map(answers.items)
         new = Weights(
             participant_weights(answers, people, draw, is_final=is_final) if people else None,
             1 / design_effect(answers, questions, draw) if questions else 1.0,
         )
+        if not (is_final or first.participants is None or new.participants is None):
+            new = new._replace(participants=new.participants * first.participants)
         changes = new.changes_from(used)
-        if changes.max() > _CHANGE_THAT_MATTERS:
+        if changes.max() > _CHANGE_THAT_MATTERS or (is_final and first.participants is not None):
             used = new
-            chain.switch_to(Engine(used.on(answers), chain.engine.n_threads))
+            chain.switch_to(engine_for(used.on(answers), chain.engine.n_threads))
             chain.run(n_steps)
         if is_final:
             break

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearer.errors import InputError
-from nearer.labels import Labels, positions
+from nearer.labels import Labels
 from nearer.model.engine import Engine
-from nearer.model.fitted import Map
+from nearer.model.fitted import Fit
 from nearer.model.objective import Objective
 from nearer.solvers.opening import FIRST_WIDTH, widened
 from nearer.solvers.start import off_the_saddle, scattered_start, spare_starts, spectral_starts
@@ -36,11 +36,12 @@ def wide_start(engine: Engine, given: Matrix | None) -> Matrix:
     return widened(off_the_saddle(given, 1.0), width)
 
 
-def carried_over(earlier: Map, items: Labels, dimension: int | None) -> Matrix:
+def carried_over(earlier: Fit, items: Labels, dimension: int | None) -> Matrix:
     """A stack of one start, from an earlier map. Items that it lacks start near the centre."""
-    found = positions(items, earlier.items)
-    points = earlier.points[found, : min(dimension or len(items), len(items) - 1)]
-    is_new = (found < 0) | np.isnan(points[:, 0])
+    # Not all of its weak axes, or each refit would start wider than the last.
+    width = min(dimension or max(earlier.dimension, FIRST_WIDTH - 1), len(items) - 1)
+    points = earlier.map.points_of(items)[:, :width].copy()
+    is_new = np.isnan(points[:, 0])
     if is_new.sum() > len(items) - 2:
         raise InputError("The earlier model has almost none of these items, so it is no start.")
     points[is_new] = 0.1 * points[~is_new].std() * fixed_probes(int(is_new.sum()), points.shape[1])

@@ -10,6 +10,7 @@ from scipy.special import fdtri
 
 from nearer.errors import InputError
 from nearer.labels import Labels, name_some, positions
+from nearer.model.geometry import pair_distances
 from nearer.rules import enforce, number
 
 _RULES = {"level": number(0.01, 0.999)}
@@ -65,14 +66,20 @@ class Uncertainty:
     def intervals_at(self, pairs: NDArray[np.integer], level: float = 0.95) -> NDArray[np.float64]:
         enforce(_RULES, {"level": level})
         # At these ranks, one more draw falls inside with exactly that probability.
-        rank = max((len(self.draws) + 1) * (1 - level) / 2 - 1, 0)
+        if (rank := (len(self.draws) + 1) * (1 - level) / 2 - 1) < 0:
+            raise InputError(
+                f"{len(self.draws)} draws are too few for {level=}. sample_embeddings can give "
+                "more."
+            )
         ranks, share = np.minimum([int(rank), int(rank) + 1], len(self.draws) - 1), rank % 1
         ends = np.empty((len(pairs), 2))
         for block in self._blocks(len(pairs)):
             ordered = np.sort(self._distances(pairs[block]))
             for end, side in enumerate((ordered, ordered[:, ::-1])):
                 ends[block, end] = side[:, ranks] @ [1 - share, share]
-        return ends
+        # Another method's map may disagree with the draws, and then that is part of the doubt.
+        own = np.sqrt(pair_distances(self.points, pairs.astype(np.int32), [(0, 1)])[0])
+        return np.column_stack([np.minimum(ends[:, 0], own), np.maximum(ends[:, 1], own)])
 
     def probability_nearer(self, rows: Any) -> NDArray[np.float64]:
         """For rows (anchor, a, b), that a truly lies nearer than b.

@@ -124,22 +124,24 @@ def sweep(
 
 
 @kernel
-def add_shards(products: Floats, sums: NDArray[np.float64], factor: float, out: Floats) -> float:
-    """out = factor times the sum of the products, without padding. Returns the summed loss.
-
-    The first shard's sums receive those of the others.
-    """
+def add_shards(
+    products: Floats,
+    sums: NDArray[np.float64],
+    factor: float,
+    out: Floats,
+    totals: NDArray[np.float64],
+) -> None:
+    """Add factor times the products to `out`, without their padding, and the sums to `totals`."""
     first = products[0].reshape(-1)
-    for shard in range(1, len(products)):
-        for which in range(sums.shape[1]):
-            sums[0, which] += sums[shard, which]
+    for shard in range(len(products)):
+        for which in range(len(totals)):
+            totals[which] += sums[shard, which]
         product = products[shard].reshape(-1)
-        for entry in range(len(first)):
+        for entry in range(len(first) if shard else 0):
             first[entry] += product[entry]
     for item in range(out.shape[0]):
         for column in range(out.shape[1]):
-            out[item, column] = np.float32(factor) * products[0, item, column]
-    return sums[0, 0]
+            out[item, column] += np.float32(factor) * products[0, item, column]
 
 
 @stage

@@ -112,8 +112,8 @@ function drawFocus(item, near) {
 
 // Each label or picture is shown if it has room, those in focus first.
 function drawNames(visible, focused) {
-  const taken = [], spans = [], size = visible.length <= 40 ? 14 : visible.length <= 150 ? 12 : 11;
-  const side = clamp(400 / Math.sqrt(visible.length), 30, 72), layers = [];
+  const taken = [], spans = [], size = up < 0 ? clamp(view.scaleY, 10, 14) : visible.length <= 40 ? 14 : visible.length <= 150 ? 12 : 11;
+  const side = clamp((up < 0 ? 0.28 : 0.5) * Math.sqrt(stage.clientWidth * stage.clientHeight / visible.length), 28, 72), layers = [];
   const claim = (x, y, w, h) => {
     if (taken.some((box) => x < box[2] && box[0] < x + w && y < box[3] && box[1] < y + h)) return false;
     return taken.push([x, y, x + w, y + h]);
@@ -129,7 +129,7 @@ function drawNames(visible, focused) {
       continue;
     }
     const letters = [...labels[item]], text = letters.length > LONGEST_LABEL ? letters.slice(0, LONGEST_LABEL - 1).join("") + "…" : labels[item];
-    const w = pen.measureText(text).width * (isNear ? 1.12 : 1), h = 1.15 * size, pad = visible.length > 300 ? 7 : 1;
+    const w = pen.measureText(text).width * (isNear ? 1.12 : 1), h = 1.15 * size, pad = visible.length > 300 ? 7 : up < 0 ? -2 : 1;
     const beside = [[x + 7, y - h / 2], [x - w - 7, y - h / 2]], above = [[x - w / 2, y - h - 4], [x - w / 2, y + 4]];
     const spots = visible.length > 300 && !isNear ? above.slice(0, 1) : up < 0 ? beside : [...above, ...beside];
     const spot = spots.find(([left, top]) => left > 0 && left + w < stage.clientWidth && claim(left - pad, top - pad / 2, w + 2 * pad, h + pad));

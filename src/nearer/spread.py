@@ -1,0 +1,103 @@
+"""Rows that stay with the workers who read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.workers import Handle, Workers
+
+_ROWS_PER_BLOCK = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class SpreadRows:
+    """It stands in for `Answers.rows`. Code that treats it as an array fetches all of it."""
+
+    workers: Workers
+    pieces: Sequence[Handle]
+    lengths: Sequence[int]
+    width: int
+
+    @classmethod
+    def of(cls, rows: NDArray[np.int32], workers: Workers) -> "SpreadRows":
+        pieces = np.array_split(rows, min(workers.count, len(rows)))
+        return cls(workers, workers.deal(np.array, pieces), list(map(len, pieces)), rows.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.width
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(accumulate(self.lengths, initial=0))]
+
+    def compress(self, mask: NDArray[np.bool_], axis: int = 0) -> "SpreadRows":
+        masks = [mask[span] for span in self.spans]
+        kept = [at for at, own in enumerate(masks) if own.any()]
+        pieces = self.workers.start(
+            _selected, (self.pieces[at] for at in kept), (np.packbits(masks[at]) for at in kept)
+        )
+        return SpreadRows(
+            self.workers, pieces, [int(np.count_nonzero(masks[at])) for at in kept], self.width
+        )
+
+    def take(self, chosen: NDArray[np.intp], axis: int = 0) -> NDArray[np.int32]:
+        """These few come here."""
+        distinct, order = np.unique(chosen % len(self), return_inverse=True)
+        mask = np.zeros(len(self), bool)
+        mask[distinct] = True
+        return np.asarray(self.compress(mask))[order]
+
+    def evened(self) -> "SpreadRows":
+        """In at least a piece for each worker, for which some rows move once."""
+        n_each = -(-self.workers.count // len(self.pieces))
+        cuts = [
+            (piece, begin, end)
+            for piece, length in zip(self.pieces, self.lengths, strict=True)
+            for begin, end in pairwise(np.unique(np.arange(n_each + 1) * length // n_each).tolist())
+        ]
+        if n_each == 1:
+            return self
+        pieces = self.workers.deal(_between, *zip(*cuts, strict=True))
+        return SpreadRows(self.workers, pieces, [end - begin for _, begin, end in cuts], self.width)
+
+    @cached_property
+    def _fetched(self) -> NDArray[np.int32]:
+        nothing = np.empty((0, self.width), np.int32)
+        return np.concatenate([nothing, *self.workers.run(np.asarray, self.pieces)])
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[np.int32]:
+        return np.array(self._fetched, dtype, copy=copy)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._fetched[index]
+
+    def __len__(self) -> int:
+        return sum(self.lengths)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self._fetched,)
+
+
+def renumbered(rows: Any, numbering: NDArray[np.int32]) -> Any:
+    """numbering[rows], where the rows are, and without a copy of them as wider integers."""
+    if isinstance(rows, SpreadRows):
+        numberings = repeat(rows.workers.share(numbering))
+        return replace(rows, pieces=rows.workers.start(renumbered, rows.pieces, numberings))
+    new = np.empty(rows.shape, np.int32)
+    for begin in range(0, len(rows), _ROWS_PER_BLOCK):
+        new[begin : begin + _ROWS_PER_BLOCK] = numbering[rows[begin : begin + _ROWS_PER_BLOCK]]
+    return new
+
+
+def _selected(rows: NDArray[np.int32], bits: NDArray[np.uint8]) -> NDArray[np.int32]:
+    return rows.compress(np.unpackbits(bits, count=len(rows)), axis=0)
+
+
+def _between(rows: NDArray[np.int32], begin: int, end: int) -> NDArray[np.int32]:
+    return rows[begin:end].copy()

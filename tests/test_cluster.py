@@ -1,0 +1,140 @@
+"""A real Dask cluster of worker processes on loopback, against the same work in this process."""
+
+import json
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import polars as pl
+import psutil
+import pytest
+from distributed import Client, LocalCluster, wait
+from reference import relative_error, study
+from scipy.spatial.distance import pdist
+
+import nearer
+from nearer import progress
+from nearer.io.tidy import answers_table
+from nearer.kinds import kind_named
+from nearer.spread import SpreadRows
+from nearer.study.simulate import paper_observer, random_points, simulate
+
+
+def new_cluster():
+    return LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with new_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Five files of 24,000 answers, which each lack some item."""
+    folder, rows = tmp_path_factory.mktemp("answers"), study(60, 3, 125_000)[1]
+    for number, part in enumerate(np.array_split(rows, 5)):
+        labels = np.char.add("item", part[(part != number).all(axis=1)].astype(str))
+        pl.DataFrame(labels, ["anchor", "near", "far"], orient="row").write_parquet(
+            folder / f"{number}.parquet"
+        )
+    return folder
+
+
+def difference(one, other):
+    return relative_error(pdist(one.embedding_), pdist(other.embedding_))
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        nearer.STE(3),
+        nearer.RankPGD(3),
+        nearer.NuclearPGD(3, radius=120),
+        nearer.SOE(3, n_init=1),
+        nearer.OrdinalEmbedding(),
+    ],
+    ids=lambda estimator: estimator.name,
+)
+def test_workers_keep_their_rows_and_give_the_same_map(client, folder, estimator, monkeypatch):
+    fetched, fetch = [], SpreadRows._fetched.func
+    monkeypatch.setattr(
+        SpreadRows, "_fetched", property(lambda rows: fetched.append(len(rows)) or fetch(rows))
+    )
+    here, there = nearer.read(folder), nearer.read(folder, client=client)
+    client.gather(client.map(len, there.rows.pieces))
+    assert len({client.who_has([piece])[piece.key][0] for piece in there.rows.pieces}) == 2
+    expected, found = (
+        type(estimator)(**estimator.get_params()).fit(each) for each in (here, there)
+    )
+    assert (found.items_ == expected.items_).all()
+    assert found.loss_ == pytest.approx(expected.loss_, abs=1e-5)
+    assert difference(found, expected) < 1e-3
+    assert found.score(there) == found.score(here)
+    assert sum(fetched) < 21_000  # only the sample that the default tests itself on
+
+
+def test_the_reading_is_the_same_with_details_and_mixed_kinds(client, tmp_path):
+    random = np.random.default_rng(0)
+    truth = paper_observer(*random_points(15, 2, random), 4)
+    for number, kind in enumerate(["triplet", "rank-2-of-4", "odd-one-out"]):
+        answers = replace(
+            simulate(truth, 2000, random, kinds=[kind_named(kind)]),
+            participant=np.arange(2000) % 3 + number,
+        )
+        answers_table(answers).write_csv(tmp_path / f"{number}.csv")
+    here, there = nearer.read(tmp_path), nearer.read(tmp_path, client=client)
+    assert answers_table(there).equals(answers_table(here))
+    assert there.account.as_data() == here.account.as_data()
+    assert difference(nearer.STE().fit(there), nearer.STE().fit(here)) < 1e-3
+
+    (tmp_path / "3.csv").write_text("anchor,near,far\n1,2,3,4\n")
+    with pytest.raises(nearer.InputError, match=r"3\.csv"):
+        nearer.read(tmp_path, client=client)
+    (tmp_path / "3.csv").write_bytes((tmp_path / "0.csv").read_bytes())
+    with pytest.raises(nearer.InputError, match="same rows"):
+        nearer.read(tmp_path, client=client)
+
+
+def test_unconnected_groups_are_found_across_workers(client):
+    rows = study(10, 2, 200)[1]
+    with pytest.raises(nearer.InputError, match="2 groups"):
+        nearer.STE().fit(np.vstack([rows, rows + 10]), client=client)
+    assert np.isnan(nearer.STE().fit(rows + 1, client=client).embedding_[0]).all()
+
+
+def test_trials_and_draws_run_on_the_workers(client):
+    rows, settings = study(12, 2, 600)[1], {"n_items": 100, "budgets": [1000]}
+    assert nearer.plan(client=client, **settings).equals(nearer.plan(**settings))
+    model = nearer.OrdinalEmbedding().fit(rows)
+    np.testing.assert_array_equal(
+        nearer.sample_embeddings(model, rows, client=client), nearer.sample_embeddings(model, rows)
+    )
+
+
+def test_the_command_line(client, folder, run, tmp_path):
+    assert not run("fit", folder, "-o", "here")[0]
+    assert not run("fit", folder, "-o", "there", "--scheduler", client.scheduler.address)[0]
+    here, there = (
+        json.loads((tmp_path / name / "summary.json").read_text()) for name in ("here", "there")
+    )
+    for key in ("n_answers", "dimension", "holdout_accuracy", "noise_ceiling", "outputs"):
+        assert there[key] == here[key]
+    assert difference(nearer.load("there"), nearer.load("here")) < 1e-3
+
+
+@pytest.mark.parametrize(
+    "estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding()], ids=lambda each: each.name
+)
+def test_a_worker_may_die_mid_fit(folder, estimator, monkeypatch):
+    with new_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+        answers, steps = nearer.read(folder, client=client), count()
+        undisturbed = estimator.fit(answers).embedding_
+        victim = psutil.Process(next(iter(cluster.workers.values())).pid)
+        monkeypatch.setattr(progress, "report", lambda _: next(steps) == 5 and victim.kill())
+        np.testing.assert_array_equal(estimator.fit(answers).embedding_, undisturbed)
+        assert next(steps) > 6
+        assert not victim.is_running()

@@ -38,25 +38,42 @@ def truth_of(n_items):
 
 def study_in(folder, n_items, count):
     """A folder of Parquet files, with answers to test on beside it."""
-    files, truth, random = folder / f"{n_items}-{count}", truth_of(n_items), np.random.default_rng(1)
+    files, truth, random = (
+        folder / f"{n_items}-{count}",
+        truth_of(n_items),
+        np.random.default_rng(1),
+    )
     if not files.exists():
         files.mkdir(parents=True)
         for number in range(count // ROWS_PER_FILE):
             rows = simulate(truth, ROWS_PER_FILE, random).rows
-            pl.DataFrame(rows, ["anchor", "near", "far"], orient="row").write_parquet(files / f"{number}.parquet")
+            pl.DataFrame(rows, ["anchor", "near", "far"], orient="row").write_parquet(
+                files / f"{number}.parquet"
+            )
         np.save(f"{files}-test.npy", simulate(truth, 200_000, random).rows)
     return files
 
 
 def library_row(source, files, estimator):
     said = files.with_name("said.txt")
-    seconds, peak = run(sys.executable, "-c", FIT.format(estimator), source, f"{files}-test.npy", said)
+    seconds, peak = run(
+        sys.executable, "-c", FIT.format(estimator), source, f"{files}-test.npy", said
+    )
     table_row(f"`{estimator}`", files.name, f"{seconds:.1f} s", f"{peak:.2f} GB", said.read_text())
 
 
 def command_row(files, *options):
-    seconds, peak = run(sys.executable, "-m", "nearer", "fit", files, "-o", files.with_name("map"), *options)
-    table_row(f"`nearer fit {' '.join(options)}`", files.name, f"{seconds:.1f} s", f"{peak:.2f} GB", "", "")
+    seconds, peak = run(
+        sys.executable, "-m", "nearer", "fit", files, "-o", files.with_name("map"), *options
+    )
+    table_row(
+        f"`nearer fit {' '.join(options)}`",
+        files.name,
+        f"{seconds:.1f} s",
+        f"{peak:.2f} GB",
+        "",
+        "",
+    )
 
 
 def machine(folder):
@@ -84,7 +101,10 @@ def cluster(folder):
 
     table_head("Items, answers", "In process", "Cluster", "Traffic", "Over the size of the map")
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local, Client(local) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local,
+        Client(local) as client,
+    ):
         for n_items, count in [(1000, 4_000_000), (100_000, 20_000_000), (1_000_000, 100_000_000)]:
             files, truth, times = study_in(folder, n_items, count), truth_of(n_items), []
             for who in (None, client):
@@ -97,7 +117,12 @@ def cluster(folder):
                 once()
             time.sleep(0.1)
             sent = (psutil.net_io_counters(pernic=True)["lo"].bytes_sent - before) / 5
-            table_row(f"{n_items:,}, {count:,}", *times, f"{sent / 1e6:.2f} MB", f"{sent / (4 * truth.points.size):.1f}")
+            table_row(
+                f"{n_items:,}, {count:,}",
+                *times,
+                f"{sent / 1e6:.2f} MB",
+                f"{sent / (4 * truth.points.size):.1f}",
+            )
 
 
 def main():

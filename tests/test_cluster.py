@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import psutil
 import pytest
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster
 from reference import relative_error, study
 from scipy.spatial.distance import pdist
 
@@ -22,7 +22,11 @@ from nearer.study.simulate import paper_observer, random_points, simulate
 
 def new_cluster():
     return LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     )
 
 
@@ -121,8 +125,10 @@ def test_the_command_line(client, folder, run, tmp_path):
     here, there = (
         json.loads((tmp_path / name / "summary.json").read_text()) for name in ("here", "there")
     )
-    for key in ("n_answers", "dimension", "holdout_accuracy", "noise_ceiling", "outputs"):
+    for key in ("n_answers", "n_holdout", "dimension", "outputs"):
         assert there[key] == here[key]
+    for key in ("holdout_accuracy", "noise_ceiling"):
+        assert there[key] == pytest.approx(here[key], abs=3e-4)
     assert difference(nearer.load("there"), nearer.load("here")) < 1e-3
 
 

@@ -214,3 +214,53 @@ def test_command_chooses_the_dimension_and_updates_a_model(run, tmp_path):
         assert not status
         assert "25 items in 3 dimensions" in out
         assert json.loads((tmp_path / "a-map" / "summary.json").read_text())["dimension"] == 3
+
+
+@pytest.mark.parametrize("share_reversed", [0.5, 1])
+def test_one_prolific_participant_cannot_outvote_the_rest(share_reversed):
+    random = np.random.default_rng(0)
+    points, rows = study(16, 2, 5000, scale=8)
+    who = np.minimum(np.arange(5000) // 100, 10)
+    answers = as_answers(rows).reordered((who < 10) | (random.random(5000) > share_reversed))
+    model = nearer.OrdinalEmbedding().fit(replace(answers, participant=who))
+    assert model.participant_weights_["10"] < 0.01
+    assert shape_agreement(model.embedding_, points) > 0.97
+
+
+def test_small_studies_gain_no_dimensions_by_luck():
+    found = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        truth = replace(
+            truth_of("ratio", 16, 1, random), transform=log_distance(0)._replace(gain=3)
+        )
+        found.append(nearer.OrdinalEmbedding().fit(simulate(truth, 1000, random)).dimension_)
+    assert found.count(1) >= 18
+
+
+def test_counted_rows_are_judged_as_the_answers_that_they_stand_for():
+    rows = study(8, 2, 5000)[1]
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    plain, counted = nearer.analyse(rows), nearer.analyse(distinct, y=counts)
+    assert counted.summary["holdout_accuracy"] == pytest.approx(
+        plain.summary["holdout_accuracy"], abs=0.04
+    )
+    np.testing.assert_allclose(
+        nearer.OrdinalEmbedding().fit(distinct, counts).choice_probabilities(rows),
+        plain.model.choice_probabilities(rows),
+        atol=0.04,
+    )
+
+
+def test_rows_without_their_y_are_refused():
+    rows, y = study(16, 2, 2000)[1], np.arange(2000) % 2 == 0
+    shown = np.where(y[:, None], rows, rows[:, [0, 2, 1]])
+    model = nearer.OrdinalEmbedding().fit(shown, y)
+    assert nearer.analyse(shown, model, y=y).summary["holdout_accuracy"] > 0.7
+    with pytest.raises(nearer.InputError, match="pass it here too"):
+        nearer.analyse(shown, model)
+
+
+def test_refits_do_not_grow_ever_wider():
+    rows, model = study(300, 3, 6000)[1], nearer.OrdinalEmbedding(warm_start=True)
+    assert max(model.fit(rows).embedding_.shape[1] for _ in range(4)) <= 32

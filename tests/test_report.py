@@ -134,12 +134,14 @@ def test_figures_for_papers(tmp_path, kind, start):
 def test_only_results_of_an_earlier_fit_are_replaced_or_removed(run, tmp_path):
     colours, folder = ROOT / "examples" / "colours.csv", tmp_path / "map"
     folder.mkdir()
-    for name in ("report.html", "participants.csv"):
+    (folder / "participants.csv").write_text("the lab's own")
+    for name in ("report.html", "embedding.csv", "summary.json"):
         (folder / name).write_text("the lab's own")
-    assert "not from an earlier fit" in run("fit", colours, "-o", folder)[0]
-    (folder / "report.html").unlink()
+        assert "not from an earlier fit" in run("fit", colours, "-o", folder)[0]
+        (folder / name).unlink()
     assert not run("fit", colours, "-o", folder)[0]
     assert "report.html" in json.loads((folder / "summary.json").read_text())["outputs"]
+    assert "overwrite an input" in run("distances", folder, "-o", folder / "embedding.csv")[0]
     assert not run("fit", colours, "-o", folder, "--no-report")[0]
     names = sorted(path.name for path in folder.iterdir())
     assert names == ["embedding.csv", "model.npz", "participants.csv", "summary.json"]

@@ -38,10 +38,14 @@ def write_atomically(writers: Mapping[Path, Writer]) -> None:
     try:
         for path, write in writers.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("xb") as file:
-                write(file)
-                file.flush()
-                os.fsync(file.fileno())
+            try:
+                with drafts[path].open("xb") as file:
+                    write(file)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError as error:  # a full disk does not say which file it stopped
+                reason = f"Cannot write {path}: {error.strerror or error}. Nothing was replaced."
+                raise OSError(reason) from error
         # Ctrl-C reaches only the main thread, so it cannot part new files from old ones.
         with ThreadPoolExecutor(1) as mover:
             mover.submit(lambda: [draft.replace(path) for path, draft in drafts.items()]).result()

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearer.model import prior
 from nearer.model.engine import Engine
-from nearer.model.geometry import standard_pose, resized
+from nearer.model.geometry import resized, standard_pose
 from nearer.model.kernels.jit import Floats
 from nearer.model.objective import Objective
 from nearer.model.prior import Observer

@@ -105,7 +105,7 @@ def _sample(answers: Answers, method: Method, given: Matrix | None, earlier: Map
     elif earlier and given is not None:
         start = given[0]
     else:  # in few dimensions a map can fold, and the chain would not undo that
-        sketch = Sketch(dimension)
+        sketch = Sketch.of(dimension, len(answers))
         objective = Objective(engine, sketch.recipe().transform, LOGISTIC, sketch.recipe().ridge)
         starts = starts_for(objective, sketch, given)
         if given is None and dimension < FIRST_WIDTH and len(answers) < _FEW_ANSWERS:

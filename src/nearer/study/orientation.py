@@ -95,5 +95,5 @@ def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
 
 def _log_likelihoods(answers: Answers) -> tuple[NDArray[np.float64], float]:
     """Of each answer's first pick, under a map fitted to them; and its accuracy."""
-    fitted = fit(answers, Sketch(_DIMENSION), must_connect=False).map
+    fitted = fit(answers, Sketch.of(_DIMENSION, len(answers)), must_connect=False).map
     return np.log(fitted.likelihoods(answers)), fitted.accuracy(answers)

@@ -56,7 +56,11 @@ def posterior_mean(
     A start from an `earlier` map halves the run, and so does a very large study.
     """
     training, among, held_out = split
-    wanted = _STRETCHES_TIMES_ANSWERS_PER_ITEM * np.clip(engine.n_items, *_ITEMS_THAT_COUNT) / len(answers)
+    wanted = (
+        _STRETCHES_TIMES_ANSWERS_PER_ITEM
+        * np.clip(engine.n_items, *_ITEMS_THAT_COUNT)
+        / len(answers)
+    )
     is_halved = earlier is not None or len(answers) > _VERY_MANY_ANSWERS
     budget = max(min(wanted, _MOST_STRETCHES), _LEAST_STRETCHES) / (1 + is_halved)
     observer = prior.observer_of(earlier) if earlier else prior.FIRST_OBSERVER

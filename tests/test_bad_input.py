@@ -13,7 +13,7 @@ _, ROWS = study(10, 2, 200)
 
 @pytest.fixture(autouse=True)
 def no_engine(monkeypatch):
-    monkeypatch.setattr(fitting, "Engine", lambda *_: pytest.fail("reached the engine"))
+    monkeypatch.setattr(fitting, "engine_for", lambda *_: pytest.fail("reached the engine"))
 
 
 def with_cell(value):

@@ -171,7 +171,7 @@ def test_a_failed_run_leaves_earlier_results_whole(run, tmp_path, monkeypatch, f
         file.write(b"half")
         raise failure
 
-    monkeypatch.setattr("nearer.io.result_folder.write_model", fail_midway)
+    monkeypatch.setattr("nearer.io.outputs.result_folder.write_model", fail_midway)
     assert run("fit", COLOURS, "-o", "out", "--dim", 3)[0] != 0
     assert contents(tmp_path / "out") == before
 

@@ -14,7 +14,8 @@ from scipy.spatial.distance import pdist
 
 import nearer
 from nearer import progress
-from nearer.io.tidy import answers_table
+from nearer.io import cluster_reading
+from nearer.io.outputs.tidy import answers_table
 from nearer.kinds import kind_named
 from nearer.spread import SpreadRows
 from nearer.study.simulate import paper_observer, random_points, simulate
@@ -28,6 +29,11 @@ def new_cluster():
         dashboard_address="127.0.0.1:0",
         silence_logs=50,
     )
+
+
+@pytest.fixture(autouse=True)
+def small_files_are_shared_out(monkeypatch):
+    monkeypatch.setattr(cluster_reading, "_LEAST_BYTES_TO_SHARE", 0)
 
 
 @pytest.fixture(scope="module")
@@ -98,9 +104,78 @@ def test_the_reading_is_the_same_with_details_and_mixed_kinds(client, tmp_path):
     (tmp_path / "3.csv").write_text("anchor,near,far\n1,2,3,4\n")
     with pytest.raises(nearer.InputError, match=r"3\.csv"):
         nearer.read(tmp_path, client=client)
-    (tmp_path / "3.csv").write_bytes((tmp_path / "0.csv").read_bytes())
+    (tmp_path / "3.csv").write_bytes((tmp_path / "0.csv").read_bytes() + b"1,2,3,4\n")
     with pytest.raises(nearer.InputError, match="same rows"):
         nearer.read(tmp_path, client=client)
+
+
+def awkward_files(name, folder):
+    """Files whose reading depends on one another. Returns the options that they need."""
+    rows = study(12, 2, 800)[1]
+    parts = [
+        pl.DataFrame(part, ["anchor", "near", "far"], orient="row") for part in np.split(rows, 2)
+    ]
+    options = {}
+    if name == "choices":  # alone, the second would count from 0
+        choices = [np.arange(400) % 2 + 1, (np.arange(400) > 0).astype(int)]
+        parts = [
+            part.rename({"near": "left", "far": "right"}).with_columns(choice=own)
+            for part, own in zip(parts, choices, strict=True)
+        ]
+    elif name == "empty":
+        parts = [parts[0][:0], parts[0], parts[0][:0], parts[1], parts[0][:0]]
+    elif name == "checks":
+        check = pl.DataFrame([[1, 1, 2]], parts[0].schema, orient="row")
+        parts = [part.vstack(check).with_columns(participant=1) for part in parts]
+    elif name == "resent":
+        parts = [
+            part.with_row_index("query_id")
+            for part in (parts[0], pl.concat([parts[0][:5], parts[1]]))
+        ]
+    elif name == "labels":
+        parts[1] = parts[1].filter(pl.all_horizontal(pl.all() % 11 > 0))
+        (folder / "names.csv").write_text("\n".join("abcdefghijkl"))
+        options = {"labels": folder / "names.csv"}
+    for number, part in enumerate(parts):
+        part.write_csv(folder / f"{number}.csv")
+    return options
+
+
+@pytest.mark.parametrize("name", ["choices", "empty", "checks", "resent", "labels"])
+def test_files_are_read_as_in_one_process(client, tmp_path, name):
+    options = awkward_files(name, tmp_path)
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "a.csv").touch()
+    readings = []
+    for who in (None, client):
+        with pytest.warns(nearer.FitWarning) as notes:
+            answers = nearer.read(tmp_path, client=who, **options)
+        readings.append(
+            (answers_table(answers).rows(), answers.account, [str(note.message) for note in notes])
+        )
+    assert readings[1] == readings[0]
+
+
+def test_selecting_and_pooling_leave_the_rows_on_the_workers(client, folder):
+    here, there = (
+        [nearer.read(folder / f"{at}.parquet", client=who) for at in (0, 1)]
+        for who in (None, client)
+    )
+    for change in (nearer.read, lambda parts: parts[0][10:5000:2]):
+        assert isinstance(change(there).rows, SpreadRows)
+        np.testing.assert_array_equal(np.asarray(change(there)), np.asarray(change(here)))
+    with pytest.raises(IndexError):
+        there[0][np.array([10**6])]
+
+
+def test_participants_are_weighed_alike(client):
+    rows, who = study(30, 2, 6000)[1], np.arange(6000) % 20
+    answers = nearer.Answers(np.arange(30), rows.astype(np.int32), participant=who)
+    answers = answers.reordered((who > 2) | (np.random.default_rng(0).random(6000) < 0.5))
+    here, there = (nearer.OrdinalEmbedding().fit(answers, client=own) for own in (None, client))
+    assert there.participant_weights_ == pytest.approx(here.participant_weights_, abs=0.01)
+    assert there.participant_weights_["0"] < 0.1
+    assert difference(there, here) < 0.02
 
 
 def test_unconnected_groups_are_found_across_workers(client):

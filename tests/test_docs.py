@@ -22,9 +22,7 @@ EXAMPLES = [
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_example(example, monkeypatch):
     monkeypatch.chdir(ROOT)
-    names = {}
-    exec(example, names)
-    assert "nearer" in names
+    exec(example, {})  # a warning is an error here
 
 
 def test_the_guide_to_a_study(tmp_path, monkeypatch):

@@ -18,9 +18,9 @@ from sklearn.model_selection import GridSearchCV
 
 import nearer
 from nearer import memory
-from nearer.io import parquet
+from nearer.io.formats import parquet
 from nearer.model import engine
-from nearer.study import posterior
+from nearer.study.default import posterior
 
 COLOURS = ROOT / "examples" / "colours.csv"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's process controls")
@@ -148,6 +148,18 @@ def test_a_limit_on_the_process_counts():
     assert 0 < float(python(code).communicate()[0]) < 1e9
 
 
+@on_linux
+def test_the_limit_of_a_container_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    (tmp_path / "memory").mkdir()
+    for name in (
+        "memory.max",
+        "memory/memory.limit_in_bytes",
+    ):  # in both versions of control groups
+        (tmp_path / name).write_text("1000\n")
+    assert memory.free_bytes() == 0
+
+
 @pytest.mark.parametrize("estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)])
 def test_the_blocks_of_a_large_study_change_nothing(rows, estimator, monkeypatch):
     whole = estimator.fit(rows).embedding_
@@ -170,3 +182,11 @@ def test_many_parquet_files_read_as_one_table(rows, tmp_path, monkeypatch):
         assert f"row 10 of {tmp_path / '2.parquet'}" in str(readings[-1].account)
     assert [len(each.account.parts) for each in readings] == [4, 1]
     np.testing.assert_array_equal(*map(np.asarray, readings))
+
+    for number in (4, 5):
+        pl.read_parquet(tmp_path / "0.parquet")[:0].write_parquet(tmp_path / f"{number}.parquet")
+    with pytest.warns(nearer.FitWarning):
+        assert len(nearer.read(tmp_path)) == len(readings[0])
+    pl.read_parquet(tmp_path).write_parquet(tmp_path / "all.parquet")
+    with pytest.raises(nearer.InputError, match=r"all\.parquet opens with the same rows as"):
+        nearer.read(tmp_path)

@@ -11,7 +11,7 @@ from reference import random_questions, study
 
 import nearer
 from nearer.io.arrays import as_answers
-from nearer.io.tidy import answers_table
+from nearer.io.outputs.tidy import answers_table
 from nearer.study.repeats import noise_ceiling
 
 

@@ -28,6 +28,7 @@ class Part(NamedTuple):
     source: str
     layout: str  # in words
     answers: slice
+    coding: str | None  # how its choices were understood
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Account:
     set_aside: dict[Reason, SetAside]
     are_questions: bool  # whose order is no answer
     is_swapped: bool
+    compares_tables: bool  # whether a further table could change how these are read
 
     @property
     def n_rows(self) -> int:
@@ -77,7 +79,7 @@ class Account:
         }
 
 
-def pooled_account(accounts: Sequence[Account], n_items: int) -> Account:
+def pooled_account(accounts: Sequence[Account], n_items: int, example: str) -> Account:
     """Of readings whose answers follow one another."""
     parts, n_answers, set_aside = [], 0, dict[Reason, SetAside]()
     for account in accounts:
@@ -91,6 +93,7 @@ def pooled_account(accounts: Sequence[Account], n_items: int) -> Account:
     return replace(
         accounts[0],
         parts=tuple(parts),
+        example=example,
         n_answers=n_answers,
         n_items=n_items,
         n_lines_above=sum(account.n_lines_above for account in accounts),

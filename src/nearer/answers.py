@@ -161,9 +161,9 @@ class Answers:
         return self.rows.workers if isinstance(self.rows, SpreadRows) else THIS_PROCESS
 
     def spread_over(self, workers: Workers) -> "Answers":
-        if workers is THIS_PROCESS or isinstance(self.rows, SpreadRows):
+        if workers in (THIS_PROCESS, self.workers):
             return self
-        return replace(self, rows=SpreadRows.of(self.rows, workers), is_checked=True)  # type: ignore[arg-type]
+        return replace(self, rows=SpreadRows.of(np.asarray(self.rows), workers), is_checked=True)  # type: ignore[arg-type]
 
     def fetched(self) -> "Answers":
         """With the rows in this process."""
@@ -181,9 +181,10 @@ class Answers:
             partial(_part, len(self.items), self.kinds), rows.pieces, *columns
         )
 
-    def blocks(self, most_rows: int = 1 << 19) -> list[slice]:
+    def blocks(self, most_rows: int | None = None) -> list[slice]:
         """Even ones. Going block by block bounds the memory, and the wait after Ctrl-C."""
-        count = -(-len(self) // most_rows)
+        # By default a block outweighs any work that it repeats for each item.
+        count = -(-len(self) // (most_rows or max(1 << 19, 2 * len(self.items))))
         return [
             slice(at * len(self) // count, (at + 1) * len(self) // count) for at in range(count)
         ]
@@ -199,7 +200,7 @@ class Answers:
         """For one kind with two options: swapped in the rows that are not to be kept."""
         if [kind.n_options for kind in self.kinds] != [2]:
             raise InputError("y can only tell between the two options of triplets or quadruplets.")
-        return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
+        return self.answered(lambda *_: (~keep).view(np.int8)[:, None]).spread_over(self.workers)
 
     def among(self, items: Labels) -> "Answers":
         """The same answers, numbered by another list that has every item they mention."""
@@ -225,7 +226,7 @@ class Answers:
 
     def in_words(self, row: int) -> str:
         kind = self.kinds[0 if self.kind_of is None else self.kind_of[row]]
-        labels = self.items[self.rows[row, : kind.width]].tolist()
+        labels = self.items[self.rows.take(np.array([row]), axis=0)[0, : kind.width]].tolist()
         return kind.in_words([repr(label)[:80] for label in labels])
 
     @property
@@ -257,6 +258,13 @@ class Answers:
         return len(self.rows)
 
     def __getitem__(self, selection: Any) -> "Answers":
+        if (
+            self.workers is not THIS_PROCESS
+            and isinstance(selection, slice)
+            and (selection.step or 1) > 0
+        ):
+            span, selection = selection, np.zeros(len(self), bool)  # a mask leaves the rows there
+            selection[span] = True
         chosen: Any = selection
         if isinstance(selection, slice) and self.workers is THIS_PROCESS:
             rows = np.ascontiguousarray(self.rows[selection])
@@ -290,7 +298,7 @@ def _part(n_items: int, kinds: tuple[Kind, ...], rows: Rows, counts: Any, kind_o
 
 def _uses(answers: Answers) -> NDArray[np.intp]:
     n_items = len(answers.items)
-    blocks = (answers.rows[block].ravel() for block in answers.blocks(max(n_items, 1 << 19)))
+    blocks = (answers.rows[block].ravel() for block in answers.blocks())
     return sum(np.bincount(block, minlength=n_items) for block in blocks)  # type: ignore[return-value]
 
 

@@ -17,8 +17,6 @@ _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 60
 
 
 class Cluster(Workers):
-    threads_of_a_job = 1
-
     def __init__(self, client: Any) -> None:
         from distributed import Client
 
@@ -30,6 +28,12 @@ class Cluster(Workers):
             raise InputError(f"The Dask cluster has no workers: {error}") from error
         self._client, threads = client, client.nthreads()
         self.count, self.n_threads = len(threads), min(threads.values())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cluster) and other._client is self._client
+
+    def __hash__(self) -> int:
+        return id(self._client)
 
     def share(self, value: object) -> Handle:
         return self.start(partial(_itself, value), [None])[0]

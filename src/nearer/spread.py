@@ -48,21 +48,20 @@ class SpreadRows:
 
     def take(self, chosen: NDArray[np.intp], axis: int = 0) -> NDArray[np.int32]:
         """These few come here."""
-        distinct, order = np.unique(chosen % len(self), return_inverse=True)
         mask = np.zeros(len(self), bool)
-        mask[distinct] = True
+        mask[chosen] = True
+        order = np.unique(chosen % len(self), return_inverse=True)[1]
         return np.asarray(self.compress(mask))[order]
 
     def evened(self) -> "SpreadRows":
         """In at least a piece for each worker, for which some rows move once."""
-        n_each = -(-self.workers.count // len(self.pieces))
+        if (n_each := -(-self.workers.count // len(self.pieces))) == 1:
+            return self
         cuts = [
             (piece, begin, end)
             for piece, length in zip(self.pieces, self.lengths, strict=True)
             for begin, end in pairwise(np.unique(np.arange(n_each + 1) * length // n_each).tolist())
         ]
-        if n_each == 1:
-            return self
         pieces = self.workers.deal(_between, *zip(*cuts, strict=True))
         return SpreadRows(self.workers, pieces, [end - begin for _, begin, end in cuts], self.width)
 

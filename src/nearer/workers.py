@@ -12,7 +12,10 @@ class Workers:
 
     count = 1
     n_threads: int | None = None  # of each, where the caller's `n_jobs` does not apply
-    threads_of_a_job: int | None = None  # for a whole fit that runs beside others
+
+    def threads_for(self, n_jobs: int) -> int | None:
+        """For each of this many whole fits, which may run side by side."""
+        return self.n_threads and (self.n_threads if n_jobs <= self.count else 1)
 
     def share(self, value: object) -> Handle:
         """For an argument that many calls need."""

@@ -7,10 +7,10 @@ import numpy as np
 from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, showing_progress, write_tables
 from nearer.errors import InputError
-from nearer.io.atomic import check_outputs
 from nearer.io.item_list import as_items
 from nearer.io.options import ReadOptions
-from nearer.io.tidy import as_cells, questions_table
+from nearer.io.outputs.atomic import check_outputs
+from nearer.io.outputs.tidy import as_cells, questions_table
 from nearer.kinds import TRIPLET, kind_named
 from nearer.model.threads import thread_count
 from nearer.study import asking

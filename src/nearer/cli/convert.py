@@ -4,9 +4,9 @@ from pathlib import Path
 
 from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import write_tables
-from nearer.io.atomic import check_outputs
 from nearer.io.options import ReadOptions
-from nearer.io.tidy import answers_table
+from nearer.io.outputs.atomic import check_outputs
+from nearer.io.outputs.tidy import answers_table
 
 
 def run(sources: list[Path], options: ReadOptions, output: Path | None) -> None:

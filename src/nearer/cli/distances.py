@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from nearer.cli.terminal import write_tables
-from nearer.io.atomic import check_outputs
-from nearer.io.model_file import read_model
-from nearer.io.result_folder import results_beside
-from nearer.io.tidy import as_cells
+from nearer.io.outputs.atomic import check_outputs
+from nearer.io.outputs.model_file import read_model
+from nearer.io.outputs.result_folder import results_beside
+from nearer.io.outputs.tidy import as_cells
 from nearer.report.distances import distance_table
 
 

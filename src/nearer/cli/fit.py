@@ -7,9 +7,9 @@ from nearer.answers import Answers
 from nearer.cli.inputs import files_read, name_after, read_aloud
 from nearer.cli.terminal import note, showing_progress
 from nearer.errors import InputError
-from nearer.io.model_file import read_model
 from nearer.io.options import ReadOptions
-from nearer.io.result_folder import check_folder
+from nearer.io.outputs.model_file import read_model
+from nearer.io.outputs.result_folder import check_folder
 from nearer.labels import name_some
 from nearer.report.analysis import Analysis, file_names
 from nearer.report.summary import (

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from nearer.cli.terminal import showing_status
-from nearer.io.atomic import Writer, check_outputs, write_atomically
+from nearer.io.outputs.atomic import Writer, check_outputs, write_atomically
 from nearer.report.experiment_figure import draw_experiment
 from nearer.study.experiment import METHODS, Trial, run_trial, summarize
 from nearer.theory import describe_bound
@@ -30,7 +30,7 @@ def run(
     with showing_status() as show:
         # Trials outermost, so that a dimension that cannot be fitted is refused at once.
         jobs = list(product(range(n_trials), dimensions))
-        work = partial(run_trial, n_items, scale, budgets, seed, workers.threads_of_a_job)
+        work = partial(run_trial, n_items, scale, budgets, seed, workers.threads_for(len(jobs)))
         batch = workers.count * (workers.n_threads or 1)
         for begin in range(0, len(jobs), batch):
             results += chain(*workers.run(work, *zip(*jobs[begin : begin + batch], strict=True)))

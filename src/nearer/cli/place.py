@@ -5,9 +5,9 @@ from pathlib import Path
 
 from nearer.cli.inputs import files_read, name_after, read_aloud
 from nearer.errors import InputError
-from nearer.io.model_file import model_path, read_model
 from nearer.io.options import ReadOptions
-from nearer.io.result_folder import (
+from nearer.io.outputs.model_file import model_path, read_model
+from nearer.io.outputs.result_folder import (
     check_folder,
     holds_more_than_a_map,
     write_folder,

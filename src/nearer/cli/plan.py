@@ -6,8 +6,8 @@ import numpy as np
 
 from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import showing_progress, write_tables
-from nearer.io.atomic import check_outputs
 from nearer.io.options import ReadOptions
+from nearer.io.outputs.atomic import check_outputs
 from nearer.report.plans import plan_in_words
 from nearer.study.planning import Design, basis_of, plan
 from nearer.workers import Workers

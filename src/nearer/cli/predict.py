@@ -7,11 +7,11 @@ from nearer.answers import Answers
 from nearer.cli.inputs import files_read, read_aloud
 from nearer.cli.terminal import note, write_tables
 from nearer.errors import InputError
-from nearer.io.atomic import check_outputs
-from nearer.io.model_file import read_model
 from nearer.io.options import ReadOptions
-from nearer.io.result_folder import results_beside
-from nearer.io.tidy import answers_table
+from nearer.io.outputs.atomic import check_outputs
+from nearer.io.outputs.model_file import read_model
+from nearer.io.outputs.result_folder import results_beside
+from nearer.io.outputs.tidy import answers_table
 from nearer.labels import name_some
 from nearer.study.notes import note_on_unknown
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from nearer.cli.inputs import read_aloud
 from nearer.cli.terminal import note, write_tables
-from nearer.io.atomic import check_outputs
 from nearer.io.options import ReadOptions
-from nearer.io.tidy import answers_table, points_table, read_points
+from nearer.io.outputs.atomic import check_outputs
+from nearer.io.outputs.tidy import answers_table, points_table, read_points
 from nearer.kinds import kind_named
 from nearer.study.simulate import paper_observer, random_points, simulate
 

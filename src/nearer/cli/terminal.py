@@ -11,7 +11,7 @@ import polars as pl
 
 from nearer import progress
 from nearer.errors import InputError
-from nearer.io.atomic import write_atomically
+from nearer.io.outputs.atomic import write_atomically
 
 _QUIET_SECONDS = 1.0
 _ROWS_PER_WRITE = 100_000

@@ -18,8 +18,8 @@ from nearer.answers import Answers
 from nearer.cluster import workers_of
 from nearer.errors import FitWarning, InputError
 from nearer.io.arrays import as_answers, as_questions
-from nearer.io.atomic import write_atomically
-from nearer.io.model_file import SavedModel, write_model
+from nearer.io.outputs.atomic import write_atomically
+from nearer.io.outputs.model_file import SavedModel, write_model
 from nearer.labels import Labels
 from nearer.model.fitted import Fit, Map
 from nearer.model.threads import thread_count
@@ -90,20 +90,20 @@ class Estimator(Method, BaseEstimator):
         return self._fit
 
     def _ask(
-        self, source: Any, kind: str | None, y: Any = None, *, is_answered: bool = False
+        self, source: Any, kind: str | None, y: Any = None, *, are_questions: bool = True
     ) -> tuple[Map, Answers]:
         fitted = self._fitted().map
-        questions = as_questions(
-            source, fitted.items, y, is_answered=is_answered, kind=kind, usual=self._fitted().kinds
-        )
-        if len(unknown := fitted.unknown_items(questions)):
+        asked = self._answers(source, y, kind, are_questions=are_questions)
+        if len(unknown := fitted.unknown_items(asked)):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
-        return fitted, questions
+        return fitted, asked
 
-    def _answers(self, source: Any, y: Any = None, kind: str | None = None) -> Answers:
-        fit = self._fitted()
+    def _answers(
+        self, source: Any, y: Any = None, kind: str | None = None, *, are_questions: bool = False
+    ) -> Answers:
+        fit, is_answered = self._fitted(), y is None and not are_questions
         return as_questions(
-            source, fit.map.items, y, is_answered=y is None, kind=kind, usual=fit.kinds
+            source, fit.map.items, y, is_answered=is_answered, kind=kind, usual=fit.kinds
         )
 
     def place(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> Self:
@@ -148,7 +148,7 @@ class Estimator(Method, BaseEstimator):
 
     def score(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> float:
         """The share of first picks predicted. An item without a position scores chance."""
-        fitted, answers = self._ask(X, kind, y, is_answered=y is None)
+        fitted, answers = self._ask(X, kind, y, are_questions=False)
         return fitted.accuracy(answers)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
-from nearer.io.model_file import read_model
+from nearer.io.outputs.model_file import read_model
 from nearer.model.fitted import DimensionCurve
 from nearer.study import methods
 

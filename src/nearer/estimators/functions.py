@@ -16,7 +16,7 @@ from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import OrdinalEmbedding
 from nearer.io.arrays import as_answers
 from nearer.io.item_list import as_items
-from nearer.io.tidy import questions_table
+from nearer.io.outputs.tidy import questions_table
 from nearer.kinds import kind_named
 from nearer.labels import Labels
 from nearer.model.threads import thread_count

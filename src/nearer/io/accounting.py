@@ -35,9 +35,11 @@ def account_of(
             triage.cells.table.source,
             _in_words(triage),
             slice(start, start + len(triage.answers or ())),
+            triage.coding,
         )
         for triage, start in zip(triages, starts, strict=True)
     )
+    layouts = [triage.cells.layout for triage in triages]
     first = next(at for at, triage in enumerate(triages) if triage.answers is not None)
     return Account(
         parts=parts,
@@ -51,8 +53,10 @@ def account_of(
         set_aside={
             why: SetAside(total[why], _places(triages, why)[0]) for why in REASONS if total[why]
         },
-        are_questions=any(triage.cells.layout.origin == "questions" for triage in triages),
+        are_questions=any(layout.origin == "questions" for layout in layouts),
         is_swapped=is_swapped,
+        compares_tables=Reason.ATTENTION_CHECK in total
+        or any(layout.origin == "tool" or "query_id" in layout.details for layout in layouts),
     )
 
 

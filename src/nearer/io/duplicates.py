@@ -1,8 +1,7 @@
 """Answers that were recorded twice. A fit would be tested on the very answers that it had seen."""
 
-import filecmp
-from collections import defaultdict
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,15 @@ from numpy.typing import NDArray
 from nearer.account import Reason
 from nearer.answers import Answers
 from nearer.errors import InputError
+from nearer.io.files import File
+from nearer.io.formats import parquet
 from nearer.io.pooling import pooled, pooled_tags
 from nearer.io.triage import ANSWER, Triage
 
 _LEAST_ROWS_OF_A_COPY = 20  # two people may well agree on fewer
-_LEAST_BYTES_OF_A_COPY = 500
+_LEAST_BYTES_OF_A_COPY = 2000  # more than a header
+_ROWS_OF_AN_OPENING, _BYTES_OF_AN_OPENING = 1000, 10_000
+_ADVICE = "Leave one out, or if different people answered, add a `participant` column."
 
 
 def set_aside_resent(triages: Sequence[Triage]) -> None:
@@ -63,20 +66,26 @@ def refuse_copies(triages: Sequence[Triage]) -> None:
                     own[start:][: len(marks[inner])], marks[inner]
                 ):
                     raise InputError(
-                        f"{tables[outer][0]} holds the same rows as {tables[inner][0]}. Leave one "
-                        "out, or if different people answered, add a `participant` column."
+                        f"{tables[outer][0]} holds the same rows as {tables[inner][0]}. {_ADVICE}"
                     )
 
 
-def refuse_identical_files(paths: Sequence[Path]) -> None:
-    """For files too many or too far apart to compare row by row."""
-    of_size: defaultdict[int, list[Path]] = defaultdict(list)
+def refuse_same_openings(paths: Sequence[Path]) -> None:
+    """For files too large or too far apart to compare whole. A merged file opens like a part."""
+    seen: dict[bytes, Path] = {}
     for path in paths:
-        size = path.stat().st_size
-        for other in of_size[size] if size > _LEAST_BYTES_OF_A_COPY else ():
-            if filecmp.cmp(path, other, shallow=False):
-                raise InputError(f"{path} holds the same rows as {other}. Leave one out.")
-        of_size[size].append(path)
+        if path.suffix.lower() in parquet.SUFFIXES:
+            rows = parquet.first_rows(File.at(path), _ROWS_OF_AN_OPENING)
+            is_telling, opening = (
+                len(rows) >= _LEAST_ROWS_OF_A_COPY,
+                rows.hash_rows().to_numpy().tobytes(),
+            )
+        else:
+            with path.open("rb") as file:
+                opening = file.read(_BYTES_OF_AN_OPENING)
+            is_telling = len(opening) >= _LEAST_BYTES_OF_A_COPY
+        if is_telling and (other := seen.setdefault(sha256(opening).digest(), path)) != path:
+            raise InputError(f"{path} opens with the same rows as {other}. {_ADVICE}")
 
 
 def _fingerprints(answers: Answers) -> NDArray[np.uint64]:

@@ -12,12 +12,19 @@ import polars as pl
 
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
-from nearer.io.duplicates import refuse_identical_files
-from nearer.io.frames import array_sheet, frame_sheet
+from nearer.io.duplicates import refuse_same_openings
+from nearer.io.formats.frames import array_sheet, frame_sheet
+from nearer.io.formats.parquet import as_one_sheet
 from nearer.io.headers import Recognised, UnknownLayoutError, recognise
 from nearer.io.options import ReadOptions
-from nearer.io.parquet import as_one_sheet
-from nearer.io.sources import Found, folders_skipped, input_files, sheets_in, unpacked
+from nearer.io.sources import (
+    Found,
+    PathName,
+    input_files,
+    sheets_in,
+    unpacked,
+    warn_of_folders_skipped,
+)
 from nearer.io.table import Sheet
 from nearer.labels import is_frame, name_some
 
@@ -53,18 +60,24 @@ def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | An
     return [table for number in sorted(tables) for table in tables[number]]
 
 
+def files_of_answers(sources: Sequence[PathName], options: ReadOptions) -> dict[Path, bool]:
+    """`input_files`, less a file of labels that lies in one of the folders."""
+    names = Path(options.labels).resolve() if isinstance(options.labels, str | PathLike) else None
+    return {
+        path: is_from_folder
+        for path, is_from_folder in input_files(sources).items()
+        if not (is_from_folder and path.resolve() == names)
+    }
+
+
 def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet | Answers]:
     input_files(source for source in sources if isinstance(source, str | PathLike))  # none twice
-    names = Path(options.labels).resolve() if isinstance(options.labels, str | PathLike) else None
     entries: list[Found | Sheet | Answers] = []
     for number, source in enumerate(sources):
         if isinstance(source, str | PathLike):
-            for path, is_from_folder in input_files([source]).items():
-                if not (is_from_folder and path.resolve() == names):
-                    entries += unpacked(path, is_from_folder=is_from_folder)
-            if skipped := folders_skipped(Path(source)):
-                message = f"Folders within {source} were not read: {name_some(np.array(skipped))}."
-                warnings.warn(message, FitWarning, stacklevel=5)
+            for path, is_from_folder in files_of_answers([source], options).items():
+                entries += unpacked(path, is_from_folder=is_from_folder)
+            warn_of_folders_skipped(Path(source))
         elif isinstance(source, Answers):
             entries.append(source)
         elif isinstance(source, pl.LazyFrame) or is_frame(source):
@@ -79,7 +92,7 @@ def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet
             )
     files = [entry.file for entry in entries if isinstance(entry, Found)]
     if len(files) == len(entries) and (sheet := as_one_sheet(files)):
-        refuse_identical_files([Path(file.source) for file in files])
+        refuse_same_openings([Path(file.source) for file in files])
         return [sheet]
     return entries
 

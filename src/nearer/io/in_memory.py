@@ -7,7 +7,7 @@ from typing import Any
 from nearer.answers import Answers
 from nearer.errors import InputError
 from nearer.io.accounting import refuse_any_loss
-from nearer.io.frames import array_sheet, frame_sheet
+from nearer.io.formats.frames import array_sheet, frame_sheet
 from nearer.io.headers import recognise
 from nearer.io.options import ReadOptions
 from nearer.io.reading import read, triaged

@@ -12,10 +12,10 @@ from typing import Any
 
 from nearer.answers import Answers
 from nearer.errors import FitWarning, InputError
-from nearer.io import delimited
 from nearer.io.codebook import spelled
 from nearer.io.files import File, opening
-from nearer.io.frames import frame_sheet
+from nearer.io.formats import delimited
+from nearer.io.formats.frames import frame_sheet
 from nearer.io.layouts import plain_name
 from nearer.io.options import ItemNames
 from nearer.io.pooling import relabelled

@@ -1,7 +1,7 @@
 """What a user may say about how to read their files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,9 @@ class ReadOptions:
     # For questions that are put to a map:
     may_be_unanswered: bool = False
     usual_kinds: "Sequence[Kind]" = ()  # those that it was fitted to
+
+
+USERS_OPTIONS = [field.name for field in fields(ReadOptions)][:-2]
 
 
 def listed(names: Names | int | None) -> list[str]:

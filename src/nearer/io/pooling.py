@@ -14,16 +14,13 @@ from nearer.labels import as_text, numbered_labels, positions, sort_naturally
 from nearer.spread import SpreadRows, renumbered
 from nearer.tags import Tags
 
-_ROWS_PER_BLOCK = 1 << 15
+_OPENING_ROWS = 50_000  # which usually mention every item
 
 
 def relabelled(answers: Answers, names: Sequence[str]) -> Answers:
     """With a new name for each item, and without the items that no answer mentions."""
-    is_used = np.zeros(len(names), bool)
-    for begin in range(0, len(answers), _ROWS_PER_BLOCK):
-        is_used[answers.rows[begin : begin + _ROWS_PER_BLOCK]] = True
-        if is_used.all():
-            break
+    is_used = answers[:_OPENING_ROWS].uses() > 0
+    is_used = is_used if is_used.all() else answers.uses() > 0
     labels = np.array(names, object)
     if is_used.all() and (labels == answers.items).all():
         return answers
@@ -72,7 +69,7 @@ def pooled(parts: Sequence[Answers]) -> Answers:
 def _pooled_rows(pieces: Sequence[Any], numberings: Sequence[Rows], width: int) -> Any:
     """Rows that are all on one cluster stay there."""
     lengths, new = list(map(len, pieces)), map(renumbered, pieces, numberings)
-    if all(isinstance(own, SpreadRows) and own.workers is pieces[0].workers for own in pieces):
+    if all(isinstance(own, SpreadRows) and own.workers == pieces[0].workers for own in pieces):
         workers, handles = pieces[0].workers, [handle for own in new for handle in own.pieces]
         lengths = [length for own in pieces for length in own.lengths]
         return SpreadRows(workers, workers.start(_widened, handles, repeat(width)), lengths, width)

@@ -21,7 +21,7 @@ from nearer.io.duplicates import refuse_copies, set_aside_resent
 from nearer.io.gathering import gather
 from nearer.io.headers import Recognised
 from nearer.io.item_names import with_names
-from nearer.io.options import ReadOptions
+from nearer.io.options import USERS_OPTIONS, ReadOptions
 from nearer.io.pooling import as_numbers, pooled
 from nearer.io.spelling import is_missing_word, warn_of_lookalikes
 from nearer.io.triage import ANSWER, Triage
@@ -49,6 +49,8 @@ def read(source: Any, *, client: Any = None, **options: Any) -> Answers:
         client: A Dask client, whose workers then read and keep the rows, and run what is fitted.
         swap: Whether to read near as far and far as near.
     """
+    if unknown := sorted(set(options) - set(USERS_OPTIONS)):
+        raise TypeError(f"read() has no option {unknown[0]!r}. It has {', '.join(USERS_OPTIONS)}.")
     answers = read_with(source, ReadOptions(**options), workers_of(client))
     aside = answers.account.set_aside if answers.account else {}
     if faults := [

@@ -1,22 +1,25 @@
 """From what a user hands over to sheets: folders, archives, and the reader for each format."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from nearer.errors import InputError
-from nearer.io import delimited, matrices, parquet, records
+import numpy as np
+
+from nearer.errors import FitWarning, InputError
 from nearer.io.files import File, gunzipped, is_table, refuse_oversized, unzipped
+from nearer.io.formats import delimited, matrices, parquet, records
 from nearer.io.table import Sheet
-from nearer.labels import sort_naturally
+from nearer.labels import name_some, sort_naturally
 
 PathName = str | PathLike[str]
 
 
 def _excel_sheets(file: File) -> list[Sheet]:
-    return import_module("nearer.io.excel").sheets(file)
+    return import_module("nearer.io.formats.excel").sheets(file)
 
 
 _READERS: dict[str, Callable[[File], list[Sheet]]] = {
@@ -28,7 +31,7 @@ _READERS: dict[str, Callable[[File], list[Sheet]]] = {
     ".mat": matrices.matlab_sheets,
 }
 # A folder of answers often holds notes or settings with these endings.
-_MAYBE_TABLES = (".txt", ".dat", ".json")
+MAYBE_TABLES = (".txt", ".dat", ".json")
 
 
 class Found(NamedTuple):
@@ -62,10 +65,11 @@ def _table_names(folder: Path, pattern: str) -> list[str]:
     return sort_naturally([str(path) for path in paths if is_table(PurePosixPath(path), suffixes)])
 
 
-def folders_skipped(path: Path) -> list[str]:
-    if not (path.is_dir() and _table_names(path, "*")):
-        return []
-    return sorted({Path(name).parts[0] for name in _table_names(path, "*/*")})
+def warn_of_folders_skipped(path: Path) -> None:
+    if path.is_dir() and (within := _table_names(path, "*/*")) and _table_names(path, "*"):
+        skipped = np.unique([Path(name).parts[0] for name in within])
+        message = f"Folders within {path} were not read: {name_some(skipped)}."
+        warnings.warn(message, FitWarning, stacklevel=6)
 
 
 def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
@@ -81,7 +85,7 @@ def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
         if len(files) > 1:
             n_bytes += len(plain.view())
             refuse_oversized(file, n_bytes, path.stat().st_size)
-        yield Found(plain, is_from_folder and plain.suffix in _MAYBE_TABLES)
+        yield Found(plain, is_from_folder and plain.suffix in MAYBE_TABLES)
 
 
 def sheets_in(file: File) -> list[Sheet]:

@@ -14,7 +14,7 @@ def suited_to(loss: Loss, answers: Answers) -> Answers:
     if not wide or loss.kind == LOGISTIC.kind:
         return answers
     refuse_other_links(loss, wide[0])
-    return comparisons(answers)
+    return comparisons(answers).spread_over(answers.workers)
 
 
 def refuse_other_links(loss: Loss, kind: Kind) -> None:

@@ -205,6 +205,13 @@ class Engine:
         return self._buffers[dimension]
 
 
+def bytes_of_engine(answers: Answers) -> int:
+    return sum(
+        count * (4 + 8 * kind.n_options + 12 * (not kind.has_anchor))
+        for kind, count in answers.kind_counts().items()
+    )
+
+
 def _arranged(
     answers: Answers, among: NDArray[np.bool_] | None, span: slice
 ) -> list[tuple[Kind, Panels, Totals]]:

@@ -122,7 +122,7 @@ class Map:
 
 def _by_block(answers: Answers, work: Callable[[Map, Answers], Any], numbered: Map) -> list[Any]:
     fitted = replace(numbered, items=answers.items)
-    blocks = answers.blocks(max(1 << 19, 2 * len(answers.items)))
+    blocks = answers.blocks()
     return [work(fitted, answers[block] if len(blocks) > 1 else answers) for block in blocks]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.errors import InputError
-from nearer.model.engine import Engine, Totals
+from nearer.memory import refuse_beyond_memory
+from nearer.model.engine import Engine, Totals, bytes_of_engine
 from nearer.model.kernels.jit import Floats
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
@@ -21,10 +21,22 @@ def engine_for(answers: Answers, n_threads: int, among: NDArray[np.bool_] | None
     if (workers := answers.workers) is THIS_PROCESS:
         return Engine(answers, n_threads, among)
     parts = (answers if among is None else answers[among]).parts()
-    return JoinedEngine(workers.start(Engine, parts, repeat(workers.n_threads)), n_threads, workers)
+    return JoinedEngine(
+        workers.start(_on_a_worker, parts, repeat(workers.n_threads)), n_threads, workers
+    )
+
+
+def _on_a_worker(answers: Answers, n_threads: int) -> Engine:
+    work = f"A worker's share of {len(answers):,} answers"
+    refuse_beyond_memory(bytes_of_engine(answers), work, "Add workers.")
+    return Engine(answers, n_threads)
 
 
 class JoinedEngine(Engine):
+    """It lays out no answers itself, and so takes no `per_answer`."""
+
+    n_pairs = n_distinct_answers = 0
+
     def __init__(
         self, engines: Sequence[Handle], n_threads: int, workers: Workers = THIS_PROCESS
     ) -> None:
@@ -32,10 +44,6 @@ class JoinedEngine(Engine):
         totals = workers.run(_totals_of, engines)
         self._adopt(totals)
         self._shares = [own.n_answers / self.n_answers for own in totals]
-
-    @property
-    def counts(self) -> Floats:
-        raise InputError("The nuclear-norm method with a hinge cannot run on a cluster.")
 
     def evaluate(
         self,

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from nearer.errors import InputError
-from nearer.io.atomic import Writer
-from nearer.io.model_file import SavedModel
-from nearer.io.result_folder import write_folder
-from nearer.io.tidy import as_cells
+from nearer.io.outputs.atomic import Writer
+from nearer.io.outputs.model_file import SavedModel
+from nearer.io.outputs.result_folder import write_folder
+from nearer.io.outputs.tidy import as_cells
 from nearer.report.distances import MAX_ROWS, distance_table
 from nearer.report.summary import Summary, summarize
 from nearer.rules import enforce, whole

@@ -6,8 +6,8 @@ from importlib.metadata import version
 import numpy as np
 
 from nearer.report.summary import Summary, counted, rounded_down, warning_of_chance
+from nearer.study.default.hedge import SPARSE
 from nearer.study.findings import Findings
-from nearer.study.hedge import SPARSE
 from nearer.study.methods import Auto
 
 _GAIN_THAT_MATTERS = 0.01

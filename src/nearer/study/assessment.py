@@ -7,7 +7,7 @@ import numpy as np
 from nearer.answers import Answers
 from nearer.kinds import TRIPLET
 from nearer.model.fitted import Fit, Map
-from nearer.study.crossfit import Verdicts, cross_fit, fit_part
+from nearer.study.crossfit import Verdicts, cross_fit
 from nearer.study.holdout import (
     Mask,
     choose_held_out,
@@ -18,6 +18,7 @@ from nearer.study.holdout import (
     testable,
     why_too_few,
 )
+from nearer.study.jobs import fit_part
 from nearer.study.methods import Method, Minimiser
 from nearer.study.settings import generator
 from nearer.theory.confidence import error_bound, new_people_bound

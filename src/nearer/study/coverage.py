@@ -28,10 +28,9 @@ def answered_part(answers: Answers, *, must_connect: bool) -> tuple[Answers, NDA
         return answers, answered
     if must_connect:
         _refuse_separate_groups(answers, groups)
-    new_position = (np.cumsum(answered) - 1).astype(np.int32)
     if answered.all():
         return answers, answered
-    rows = renumbered(answers.rows, new_position)
+    rows = renumbered(answers.rows, (np.cumsum(answered) - 1).astype(np.int32))
     return replace(answers, items=answers.items[answered], rows=rows, is_checked=True), answered
 
 

@@ -1,19 +1,14 @@
 """Judging answers by a map that was fitted without them."""
 
-from collections.abc import Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.answers import Answers
-from nearer.model.fitted import Map
-from nearer.study.fitting import fit
 from nearer.study.holdout import Mask
+from nearer.study.jobs import fit_parts
 from nearer.study.methods import Method
-from nearer.study.settings import settings_of
-from nearer.workers import THIS_PROCESS, Handle, Workers
 
 _FOLDS = 5
 _MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
@@ -52,27 +47,3 @@ def cross_fit(
             )
             is_judged[is_out] = fitted.knows(left_out)
     return Verdicts(credit, likelihoods, is_judged, 1 - 1 / n_folds)
-
-
-def fit_parts(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
-    workers, shared = workers_for_jobs(answers)
-    # An estimator would bring its fit along, and scikit-learn.
-    plain = next(kind for kind in type(method).__mro__ if "__dataclass_fields__" in vars(kind))
-    settings = settings_of(method) | {"n_jobs": workers.threads_of_a_job or method.n_jobs}
-    return workers.run(fit_part, repeat(shared), masks, repeat(plain(**settings)))
-
-
-def workers_for_jobs(answers: Answers) -> tuple[Workers, Handle]:
-    """On a cluster, each worker takes whole fits of a small study. A large one takes them all."""
-    if answers.workers is THIS_PROCESS or len(answers) > _MANY_ANSWERS:
-        return THIS_PROCESS, answers
-    return answers.workers, answers.workers.share(answers.fetched())
-
-
-def fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:
-    """None if these rows mention too few items for the dimension."""
-    if not rows.any() or np.count_nonzero((part := answers[rows]).uses()) <= (
-        method.n_components or 2
-    ):
-        return None
-    return fit(part, method, must_connect=False).map

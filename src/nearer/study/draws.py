@@ -22,9 +22,9 @@ from nearer.model.threads import serial_blas
 from nearer.solvers.chain import Chain
 from nearer.solvers.opening import opening
 from nearer.solvers.start import off_the_saddle
-from nearer.study.crossfit import workers_for_jobs
-from nearer.study.design_effect import design_effect
-from nearer.study.reweighing import Weights, balanced, reweigh
+from nearer.study.default.design_effect import design_effect
+from nearer.study.default.reweighing import Weights, balanced, reweigh
+from nearer.study.jobs import workers_for_jobs
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 4e5  # between draws
 _WARM_UP, _DRAWS_PER_CHAIN = 11, 50  # both in draws
@@ -65,11 +65,9 @@ def aligned_draws(
 ) -> NDArray[np.float32]:
     """(draws, items, dimensions), each turned and scaled to match the fitted map."""
     refuse_beyond_memory(8 * n_draws * fitted.points.size, f"Drawing {n_draws:,} maps")
-    counts = [
-        len(own) for own in np.array_split(range(n_draws), max(n_draws // _DRAWS_PER_CHAIN, 1))
-    ]
-    workers, shared = workers_for_jobs(answers)
-    draw = partial(_aligned_chain, fitted, workers.threads_of_a_job or n_threads)
+    counts = list(map(len, np.array_split(range(n_draws), max(n_draws // _DRAWS_PER_CHAIN, 1))))
+    workers, shared = workers_for_jobs(answers, len(counts))
+    draw = partial(_aligned_chain, fitted, workers.threads_for(len(counts)) or n_threads)
     chains = workers.run(draw, repeat(shared), counts, [chain_seed(random) for _ in counts])
     draws = np.concatenate(chains) if len(chains) > 1 else np.require(chains[0], requirements="W")
     is_placed = ~np.isnan(fitted.points[:, 0])

@@ -12,6 +12,7 @@ from nearer.answers import Answers
 from nearer.errors import InputError
 from nearer.memory import refuse_beyond_memory
 from nearer.model.comparisons import suited_to
+from nearer.model.engine import bytes_of_engine
 from nearer.model.fitted import Fit, Map
 from nearer.model.geometry import resized, standard_pose
 from nearer.model.joined import engine_for
@@ -27,11 +28,11 @@ from nearer.solvers.rescale import debias, logistic_gain
 from nearer.solvers.subspace import Matrix
 from nearer.study import notes
 from nearer.study.coverage import answered_part, unheld_items
+from nearer.study.default.posterior import posterior_mean
+from nearer.study.default.reweighing import balanced
 from nearer.study.holdout import split_for_trial
 from nearer.study.methods import Auto, Method, Minimiser, NuclearPGD, Recipe, Sketch
-from nearer.study.posterior import posterior_mean
 from nearer.study.radius import choose_radius
-from nearer.study.reweighing import balanced
 from nearer.study.settings import check_settings, generator, settings_of
 from nearer.study.starts import carried_over, checked_init, starts_for, wide_start
 from nearer.workers import THIS_PROCESS
@@ -88,8 +89,7 @@ def _refuse_beyond_memory(answers: Answers, method: Method) -> None:
     n_items, dimension = len(answers.items), method.n_components or FIRST_WIDTH
     n_bytes = _BYTES_PER_COORDINATE * n_items * dimension
     if answers.workers is THIS_PROCESS:
-        for kind, count in answers.kind_counts().items():
-            n_bytes += count * (4 + 8 * kind.n_options + 12 * (not kind.has_anchor))
+        n_bytes += bytes_of_engine(answers)
     work = f"Fitting {len(answers):,} answers about {n_items:,} items in {dimension} dimensions"
     refuse_beyond_memory(
         n_bytes, work, "Fewer dimensions need less, and a cluster can share the answers out."
@@ -202,6 +202,8 @@ def _solve_from_each(
 def _solve_convex(
     objective: Objective, answers: Answers, method: NuclearPGD, recipe: Recipe, start: Matrix
 ) -> _Outcome:
+    if recipe.loss.has_corner and answers.workers is not THIS_PROCESS:
+        raise InputError("The nuclear-norm method with a hinge cannot run on a cluster.")
     if method.radius == "auto":
         random = generator(method.random_state)
         radius, start = choose_radius(objective, answers, start, method.max_diagonal, random)

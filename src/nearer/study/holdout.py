@@ -71,7 +71,7 @@ def split_for_selection(
     return None
 
 
-class Trial(NamedTuple):
+class Split(NamedTuple):
     """The rows of `training` that are `among`, beside any that are held out."""
 
     training: Answers
@@ -79,7 +79,7 @@ class Trial(NamedTuple):
     held_out: Answers | None
 
 
-def split_for_trial(answers: Answers) -> Trial:
+def split_for_trial(answers: Answers) -> Split:
     """A fixed split, in which the answers to fit mention every item."""
     random = np.random.default_rng(0)
     if answers.counts is None:
@@ -97,12 +97,12 @@ def split_for_trial(answers: Answers) -> Trial:
             False if counts is None or held.counts is None else counts[is_held] < held.counts
         )
     if not is_held.any():
-        return Trial(answers, None, None)
+        return Split(answers, None, None)
     held = answers[is_held].fetched()
     if counts is None or answers.counts is None:
-        return Trial(answers, ~is_held, held)
+        return Split(answers, ~is_held, held)
     left = (answers.counts - is_held * counts).astype(np.float32)
-    return Trial(
+    return Split(
         replace(answers[left > 0], counts=left[left > 0]),
         None,
         replace(held, counts=counts[is_held]),

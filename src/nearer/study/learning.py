@@ -6,8 +6,8 @@ import numpy as np
 
 from nearer.answers import Answers
 from nearer.model.fitted import Map
-from nearer.study.crossfit import fit_parts
 from nearer.study.holdout import Mask, random_questions
+from nearer.study.jobs import fit_parts
 from nearer.study.methods import Method
 
 COSTLY_ANSWERS = 1_000_000

@@ -6,8 +6,8 @@ from scipy.special import bdtrc
 
 from nearer.answers import Answers
 from nearer.labels import as_text, sort_naturally
-from nearer.study.attention import attention_types
 from nearer.study.crossfit import Verdicts
+from nearer.study.default.guessers import attention_types
 
 _CHANCE_OF_GUESSING, _ERRORS_BELOW_THE_REST = 0.25, 1.5  # standard errors
 _LEAST_WEIGHT = 0.1

@@ -178,7 +178,7 @@ def _mean_outcomes(
     random: np.random.Generator,
     workers: Workers,
 ) -> list[Outcome]:
-    work = partial(rehearse, ask, counts, dimension, Auto(n_jobs=workers.threads_of_a_job))
+    work = partial(rehearse, ask, counts, dimension, Auto(n_jobs=workers.threads_for(len(truths))))
     trials = workers.run(
         work, truths, np.random.default_rng(random.integers(2**32)).spawn(len(truths))
     )

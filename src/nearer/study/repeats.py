@@ -43,7 +43,7 @@ def question_keys(answers: Answers) -> tuple[Keys, Keys]:
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
     """Of this kind. A question is in the sample with all its repeats, or not at all."""
     samples = []
-    for block in (answers[span] for span in answers.blocks(max(1 << 19, len(answers.items)))):
+    for block in (answers[span] for span in answers.blocks()):
         keys = np.array(question_keys(block))
         for own, where, _ in block.by_kind():
             if own == kind:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import polars as pl
 
 from nearer.answers import refuse_too_many
 from nearer.io.files import File, opening
-from nearer.io.frames import are_given
+from nearer.io.formats.frames import are_given
 from nearer.io.table import Loaded, Sheet, Table, Wanted, sheet_of
 from nearer.memory import refuse_beyond_memory
 
@@ -34,13 +35,22 @@ def as_one_sheet(files: Sequence[File]) -> Sheet | None:
     return _sheet(files, shapes) if is_one else None
 
 
+def first_rows(file: File, count: int) -> pl.DataFrame:
+    with _opening(file):
+        return _scan([file]).head(count).collect()
+
+
+def _opening(file: File) -> AbstractContextManager[None]:
+    return opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError)
+
+
 def _scan(files: Sequence[File]) -> pl.LazyFrame:
     sources: list[Any] = [file.for_polars() for file in files]
     return pl.scan_parquet(sources, glob=False, hive_partitioning=False)
 
 
 def _shape(file: File) -> tuple[pl.Schema, int]:
-    with opening(file, "a Parquet file", pl.exceptions.PolarsError, OSError):
+    with _opening(file):
         frame = _scan([file])
         return frame.collect_schema(), frame.select(pl.len()).collect().item()
 
@@ -61,7 +71,7 @@ def _sheet(files: Sequence[File], shapes: Sequence[tuple[pl.Schema, int]]) -> Sh
                 f"Reading {starts[-1]:,} rows",
                 "A cluster can share them out.",
             )
-            with opening(whole, "a Parquet file", pl.exceptions.PolarsError, OSError):
+            with _opening(whole):
                 return super().load(wanted)
 
     def place(row: int) -> str:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from nearer.errors import InputError
-from nearer.io.atomic import Writer, check_outputs, write_atomically
-from nearer.io.model_file import MODEL_NAME, SavedModel, model_path, write_model
-from nearer.io.tidy import points_table
+from nearer.io.outputs.atomic import Writer, check_outputs, write_atomically
+from nearer.io.outputs.model_file import MODEL_NAME, SavedModel, model_path, write_model
+from nearer.io.outputs.tidy import points_table
 
 SUMMARY_NAME, EMBEDDING_NAME = "summary.json", "embedding.csv"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from nearer.errors import InputError
 from nearer.io.files import File, opening
-from nearer.io.frames import selecting
+from nearer.io.formats.frames import selecting
 from nearer.io.table import Sheet, Table, numbered, sheet_of
 
 Record = dict[str, Any]

@@ -19,10 +19,10 @@ from nearer.model.joined import JoinedEngine, engine_for
 from nearer.solvers.chain import Chain
 from nearer.solvers.opening import opening
 from nearer.solvers.subspace import Matrix, orthonormal
-from nearer.study.dimension import Imagination, judge_axes
-from nearer.study.hedge import hedge
-from nearer.study.holdout import Trial
-from nearer.study.reweighing import Weights, reweigh
+from nearer.study.default.dimension import Imagination, judge_axes
+from nearer.study.default.hedge import hedge
+from nearer.study.default.reweighing import Weights, reweigh
+from nearer.study.holdout import Split
 
 # The more answers per item, the narrower the posterior, and the less there is to gain by
 # exploring it. Small studies cost so little that they get more, and large ones get less.
@@ -43,7 +43,7 @@ class Posterior(NamedTuple):
 
 def posterior_mean(
     answers: Answers,
-    split: Trial,
+    split: Split,
     weights: Weights,
     engine: Engine,
     start: Matrix,

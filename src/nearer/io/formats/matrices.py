@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nearer.errors import InputError
 from nearer.io.files import File, opening, refuse_oversized, refuse_oversized_zip
-from nearer.io.frames import array_sheet
+from nearer.io.formats.frames import array_sheet
 from nearer.io.table import Sheet
 
 

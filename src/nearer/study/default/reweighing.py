@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from nearer.answers import Answers
 from nearer.model.joined import engine_for
 from nearer.solvers.chain import Chain
-from nearer.study.attention import participant_weights
-from nearer.study.design_effect import design_effect
+from nearer.study.default.design_effect import design_effect
+from nearer.study.default.guessers import participant_weights
 
 _MOST_SHARE_OF_THE_OTHERS, _AMPLE_PER_ITEM = 0.25, 10
 _REWEIGHINGS = 7

@@ -1,0 +1,1 @@
+"""What nearer writes: tables, model files and folders of results."""

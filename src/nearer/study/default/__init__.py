@@ -1,0 +1,1 @@
+"""The default method: a posterior mean that weighs participants and chooses its dimension."""

@@ -40,32 +40,14 @@ def main(folder):
     command = [sys.executable, "-m", "nearer"]
     faces = TIDY / "faces36.csv"
     if faces.exists():
-        ours = [*command, "fit", faces, "--method", "ste", "-o", folder / "map"]
+        ours = [*command, "fit", faces, "-o", folder / "map"]
         print(f"First run ever: {run(*ours, NUMBA_CACHE_DIR=str(folder / 'cache'))[0]:.1f} s")
         for name, process in (
             ("nearer fit", ours),
+            ("With STE and no report", [*ours, "--method", "ste", "--no-report"]),
             ("cblearn script", [peer_python(), "-c", PEER_SCRIPT, faces]),
         ):
             print(f"{name} on faces36: {timed(partial(run, *process), patience=8)[0]:.2f} s")
-
-    for count in (1_000_000, 10_000_000):
-        path = folder / "answers.csv"
-        run(
-            *command,
-            "simulate",
-            "--items",
-            "5000",
-            "--dim",
-            "4",
-            "--scale",
-            "4",
-            "--answers",
-            str(count),
-            "-o",
-            path,
-        )
-        seconds, peak = run(*command, "fit", path, "--dim", "4", "-o", folder / "map")
-        print(f"nearer fit, 5,000 items and {count:,} answers: {seconds:.1f} s, {peak:.2f} GB")
 
     study = simulated(4, seed=0)
     np.save(folder / "rows.npy", study.training)

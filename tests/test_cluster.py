@@ -9,7 +9,7 @@ import polars as pl
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from reference import relative_error, study
+from reference import ROOT, relative_error, study
 from scipy.spatial.distance import pdist
 
 import nearer
@@ -18,6 +18,7 @@ from nearer.io import cluster_reading
 from nearer.io.outputs.tidy import answers_table
 from nearer.kinds import kind_named
 from nearer.spread import SpreadRows
+from nearer.study import fitting
 from nearer.study.simulate import paper_observer, random_points, simulate
 
 
@@ -32,7 +33,8 @@ def new_cluster():
 
 
 @pytest.fixture(autouse=True)
-def small_files_are_shared_out(monkeypatch):
+def small_studies_are_shared_out(monkeypatch):
+    monkeypatch.setattr(fitting, "_LEAST_ANSWERS_TO_SHARE", 0)
     monkeypatch.setattr(cluster_reading, "_LEAST_BYTES_TO_SHARE", 0)
 
 
@@ -169,9 +171,9 @@ def test_selecting_and_pooling_leave_the_rows_on_the_workers(client, folder):
 
 
 def test_participants_are_weighed_alike(client):
-    rows, who = study(30, 2, 6000)[1], np.arange(6000) % 20
+    rows, who = study(30, 2, 100_000)[1], np.arange(100_000) % 20
     answers = nearer.Answers(np.arange(30), rows.astype(np.int32), participant=who)
-    answers = answers.reordered((who > 2) | (np.random.default_rng(0).random(6000) < 0.5))
+    answers = answers.reordered((who > 2) | (np.random.default_rng(0).random(len(who)) < 0.5))
     here, there = (nearer.OrdinalEmbedding().fit(answers, client=own) for own in (None, client))
     assert there.participant_weights_ == pytest.approx(here.participant_weights_, abs=0.01)
     assert there.participant_weights_["0"] < 0.1
@@ -194,7 +196,21 @@ def test_trials_and_draws_run_on_the_workers(client):
     )
 
 
-def test_the_command_line(client, folder, run, tmp_path):
+def test_a_small_study_is_fitted_whole_and_a_closed_client_is_named(client, monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.chdir(ROOT)
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        here, there = (nearer.read("examples/colours.csv", client=who) for who in (None, own))
+        assert there.account == here.account
+        maps = [nearer.OrdinalEmbedding().fit_transform(each) for each in (here, there)]
+        np.testing.assert_array_equal(*maps)
+    for use in (lambda: nearer.STE().fit(there), lambda: nearer.STE().fit(here, client=own)):
+        with pytest.raises(ConnectionError, match="closed"):
+            use()
+
+
+def test_the_command_line(client, folder, run, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_LEAST_ANSWERS_TO_SHARE", 100_000)
     assert not run("fit", folder, "-o", "here")[0]
     assert not run("fit", folder, "-o", "there", "--scheduler", client.scheduler.address)[0]
     here, there = (

@@ -1,5 +1,6 @@
 """The public interface: cblearn's conventions, scikit-learn's, predictions and saved models."""
 
+import io
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -242,6 +243,10 @@ def test_unfitted_damaged_and_newer_models(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(nearer.InputError, match="damaged"):
             nearer.load(path)
+    with np.load(io.BytesIO(whole)) as parts:
+        np.savez(path, **{**parts, "embedding": parts["embedding"] + np.inf})
+    with pytest.raises(nearer.InputError, match="damaged"):
+        nearer.load(path)
     np.savez(path, header=json.dumps({"format_version": 99, "nearer_version": "9.0"}).encode())
     with pytest.raises(nearer.InputError, match="newer nearer"):
         nearer.load(path)

@@ -139,7 +139,7 @@ def test_the_error_bound_is_where_so_few_mistakes_become_unlikely(mistakes, coun
 def test_stated_confidence_holds_in_simulation(name):
     held = [guarantees.accuracy_statements_hold(guarantees.DESIGNS[name], s) for s in range(120)]
     for count, promised in zip(np.sum(held, axis=0), (0.95, 0.95, 0.9), strict=True):
-        assert binom.cdf(count, 120, promised) > 0.01  # not too few to be chance
+        assert binom.cdf(count, 120, promised) > 0.01 / 6  # not too few to be chance, in six tries
 
 
 def test_the_certificate_holds_and_says_when_it_is_vacuous():

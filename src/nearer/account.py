@@ -52,6 +52,20 @@ class Account:
     def layouts(self) -> list[str]:
         return list(dict.fromkeys(part.layout for part in self.parts))
 
+    def without_folder(self, folder: str) -> "Account":
+        """With the paths that start there made relative to it."""
+        return replace(
+            self,
+            parts=tuple(
+                part._replace(source=part.source.replace(folder, "", 1)) for part in self.parts
+            ),
+            example_place=self.example_place.replace(folder, "", 1),
+            set_aside={
+                why: SetAside(count, place.replace(folder, "", 1))
+                for why, (count, place) in self.set_aside.items()
+            },
+        )
+
     def __str__(self) -> str:
         read = self.parts[0].source if len(self.parts) == 1 else f"{len(self.parts):,} tables"
         swapped = ", with near and far swapped" if self.is_swapped else ""

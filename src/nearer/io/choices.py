@@ -54,7 +54,7 @@ def _codings(cells: Cells) -> dict[str, Sequence[str]]:
     ]
     if columns and not cells.may_hold_lists:
         names = [cells.table.names[cells.layout.items[at]] for at in columns]
-        codings["its column"] = names
+        codings["the name of its column"] = names
         if "right" in names[0].casefold() and "left" in names[-1].casefold():
             sides = [words[::-1] if words[0] not in ("1", "true") else words for words in sides]
     return codings | {_described(words): words for words in sides}

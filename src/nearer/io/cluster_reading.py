@@ -4,6 +4,7 @@ Where the reading of one file depends on another, one worker reads them all and 
 out. So the result is that of reading in one process.
 """
 
+import os
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -92,7 +93,8 @@ def _read_groups(
 def _handed_over(answers: Answers, notes: Notes) -> Answers:
     for note in notes:
         warnings.warn(note, stacklevel=5)
-    return replace(answers, rows=answers.rows.evened(), is_checked=True)  # type: ignore[attr-defined]
+    account = answers.account and answers.account.without_folder(f"{Path.cwd()}{os.sep}")
+    return replace(answers, rows=answers.rows.evened(), account=account, is_checked=True)  # type: ignore[attr-defined]
 
 
 def _read(read: Reader, paths: Sequence[Path], options: ReadOptions) -> Reading:

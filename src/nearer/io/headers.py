@@ -60,8 +60,11 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
     if columns:
         return Recognised(table, named_layout(header, options))
     if has_header:
+        unanswered = "If these are questions, add the answers in a column `choice`.\n"
         raise UnknownLayoutError(
-            f"{sheet.source} has no layout that nearer knows. {header.listing()}\n{_HOW_TO_NAME}"
+            f"{sheet.source} has no layout that nearer knows. {header.listing()}\n"
+            + unanswered * header.has("anchor left right")
+            + _HOW_TO_NAME
         )
     layout = assumed_layout(header, options)
     if len(layout.items) < 3 or (layout.kind is None and len(layout.items) != 3):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ from nearer.study.coverage import answered_part, unheld_items
 from nearer.study.default.posterior import posterior_mean
 from nearer.study.default.reweighing import balanced
 from nearer.study.holdout import split_for_trial
-from nearer.study.methods import Auto, Method, Minimiser, NuclearPGD, Recipe, Sketch
+from nearer.study.methods import Auto, Method, Minimiser, NuclearPGD, Recipe, Sketch, detached
 from nearer.study.radius import choose_radius
 from nearer.study.settings import check_settings, generator, settings_of
 from nearer.study.starts import carried_over, checked_init, starts_for, wide_start
@@ -39,6 +40,7 @@ from nearer.workers import THIS_PROCESS
 
 _BYTES_PER_COORDINATE = 200  # mostly the history of L-BFGS
 _FEW_ANSWERS = 100_000  # for which one more start costs little
+_LEAST_ANSWERS_TO_SHARE = 100_000  # with fewer, a pass takes far less time than a message
 _STAGES = {"factored": factored_descent, "rank": rank_descent}
 
 
@@ -55,6 +57,10 @@ def fit(
     *,
     must_connect: bool = True,
 ) -> Fit:
+    if answers.workers is not THIS_PROCESS and len(answers) < _LEAST_ANSWERS_TO_SHARE:
+        plain = detached(method, answers.workers.n_threads)
+        whole_fit = partial(fit, answers.fetched(), plain, must_connect=must_connect)
+        return answers.workers.run(whole_fit, [init])[0]
     dimension, settings = method.n_components, settings_of(method)
     if isinstance(method, Auto) and dimension is None:
         del settings["n_components"]

@@ -91,14 +91,15 @@ def split_for_trial(answers: Answers) -> Split:
         share = min(_SHARE, _MOST_ANSWERS_FOR_TRIAL / answers.counts.sum())
         counts = random.binomial(answers.counts.astype(np.int64), share).astype(np.float32)
         is_held = counts > 0
-    if is_held.any():
-        held = answers[is_held].fetched()
-        is_held[is_held] = (answers.uses() > held.uses())[held.rows].all(axis=1) | (
-            False if counts is None or held.counts is None else counts[is_held] < held.counts
-        )
     if not is_held.any():
         return Split(answers, None, None)
     held = answers[is_held].fetched()
+    can_be_spared = (answers.uses() > held.uses())[held.rows].all(axis=1)
+    if counts is not None and held.counts is not None:
+        can_be_spared |= counts[is_held] < held.counts
+    if not can_be_spared.any():
+        return Split(answers, None, None)
+    is_held[is_held], held = can_be_spared, held[can_be_spared]
     if counts is None or answers.counts is None:
         return Split(answers, ~is_held, held)
     left = (answers.counts - is_held * counts).astype(np.float32)

@@ -9,8 +9,7 @@ from nearer.answers import Answers
 from nearer.model.fitted import Map
 from nearer.study.fitting import fit
 from nearer.study.holdout import Mask
-from nearer.study.methods import Method, method_named
-from nearer.study.settings import settings_of
+from nearer.study.methods import Method, detached
 from nearer.workers import THIS_PROCESS, Handle, Workers
 
 _MOST_ANSWERS_OF_A_JOB = 500_000
@@ -25,11 +24,8 @@ def workers_for_jobs(answers: Answers, n_jobs: int) -> tuple[Workers, Handle]:
 
 def fit_parts(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
     workers, shared = workers_for_jobs(answers, len(masks))
-    settings = settings_of(method) | {"n_jobs": workers.threads_for(len(masks)) or method.n_jobs}
-    # An estimator would bring its fit along, and scikit-learn.
-    return workers.run(
-        fit_part, repeat(shared), masks, repeat(method_named(method.name, **settings))
-    )
+    plain = detached(method, workers.threads_for(len(masks)))
+    return workers.run(fit_part, repeat(shared), masks, repeat(plain))
 
 
 def fit_part(answers: Answers, rows: Mask, method: Method) -> Map | None:

@@ -14,6 +14,7 @@ from nearer.model import losses, transforms
 from nearer.model.links import Link, resolve_loss
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
+from nearer.study.settings import settings_of
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -213,5 +214,10 @@ def method_named(name: str, **settings: Any) -> Method:
     """The method for a name on the command line."""
     if name == "nuclear-debiased":
         return NuclearPGD(debias=True, **settings)
-    methods = (Auto, RankPGD, NuclearPGD, STE, TSTE, CKL, GNMDS, SOE)
+    methods = (Auto, Sketch, RankPGD, NuclearPGD, STE, TSTE, CKL, GNMDS, SOE)
     return next(method(**settings) for method in methods if method.name == name)
+
+
+def detached(method: Method, n_jobs: int | None) -> Method:
+    """To send to a worker. An estimator would bring its fit along, and scikit-learn."""
+    return method_named(method.name, **settings_of(method) | {"n_jobs": n_jobs or method.n_jobs})

@@ -85,13 +85,15 @@ def read_model(path: Path) -> SavedModel:
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
-            raise InputError(f"{path} is damaged, or is not a nearer model: {error}") from error
+            raise InputError(f"{path} is damaged, or is not a nearer model.") from error
 
 
 def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
     labels, points = header["items"], arrays["embedding"]
     if points.ndim != 2 or len(points) != len(labels) or not points.size:
         raise ValueError("its items and its embedding do not match")
+    if header["format_version"] < 1 or np.isinf(points).any() or len(set(labels)) < len(labels):
+        raise ValueError("no fit gives these values")
     items = np.array(labels, object if isinstance(labels[0], str) else None)
     transform_name, *constants = header["transform"]
     link_name, unit, width, lapse = header["link"]

@@ -109,6 +109,9 @@ def judge_axes(
     most_added = np.maximum.accumulate(np.append(-np.diff(excess), 0)[::-1])[::-1]
     dimension = min(1 + int(np.argmax((most_added <= little) & (excess <= 3 * little))), n_kept)
 
+    for width in range(len(losses), min(n_kept + 2, points.shape[1])):  # to show that it levels off
+        losses.append(engine.evaluate(points[:, : width + 1], *prior.observer_model(observer))[0])
+
     observer = refit(points[:, :n_kept], observers[n_kept - 1], 1e-5)[0]
     if not is_real:
         rival = _overruling(observer, points[:, :n_kept], Engine(held_out, 1)) if held_out else None

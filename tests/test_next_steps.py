@@ -150,3 +150,9 @@ def test_a_whole_study_on_the_command_line(run, tmp_path):
     table = pl.read_csv(io.StringIO(done("distances", "new-placed", "--nearest", 2)))
     assert table["rank"].to_list() == [1, 2] * 15
     assert "overwrite an input" in run("place", "map", "new.csv", "-o", "map")[0]
+
+
+@pytest.mark.parametrize("above", ["", "# Exported: today\n", "Stimuli,\n\n", "sep=,\n"])
+def test_a_list_of_items_may_have_a_title(tmp_path, above):
+    (path := tmp_path / "items.csv").write_text(f"{above}id,name\n1,red\n2,green\n3,blue\n")
+    assert set(nearer.next_questions(items=path, count=3).ravel()) == {"red", "green", "blue"}

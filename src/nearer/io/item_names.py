@@ -81,6 +81,7 @@ def _grid_of(sheet: Sheet) -> Grid:
 def _split(lines: list[str]) -> Grid:
     """Into columns only if every line has them, since a name may hold a comma."""
     filled = [line for line in lines if line.strip()]
+    filled = filled[next((at for at, line in enumerate(filled[:20]) if _is_header(line)), 0) :]
     for separator in "\t;,":
         rows = list(csv.reader(filled, delimiter=separator, skipinitialspace=True))
         if rows and min(map(len, rows)) == max(map(len, rows)) > 1:
@@ -90,6 +91,12 @@ def _split(lines: list[str]) -> Grid:
     if len(filled) > 1 and all(re.match(r"\s*\d+\s+\S", line) for line in filled[1:]):
         return [[cell.strip('"') for cell in line.strip().split(None, 1)] for line in filled]
     return [next(csv.reader([line]))[:1] if line.startswith('"') else [line] for line in lines]
+
+
+def _is_header(line: str) -> bool:
+    """Of numbers and names. Whatever stands above it is a title."""
+    cells = [plain_name(cell.strip('" ')) for cell in re.split("[\t;,]", line) if cell]
+    return len(cells) > 1 and cells[0] in _ID_HEADERS and bool(set(cells[1:]) & set(_NAME_HEADERS))
 
 
 def _in_grid(grid: Grid, source: str) -> Names:

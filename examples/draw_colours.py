@@ -1,4 +1,4 @@
-"""Fit the colour answers from Python and draw the map. Needs matplotlib.
+"""Fit the colour answers from Python and draw the map.
 
 python examples/draw_colours.py docs/colours.png
 """

@@ -48,11 +48,11 @@ def showing_status() -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def showing_progress(task: str) -> Iterator[None]:
-    """Show the steps of whatever is fitted meanwhile."""
+    """Count the passes of whatever is fitted meanwhile. A loss would jump from fit to fit."""
     steps = count(1)
     with (
         showing_status() as show,
-        progress.listening(lambda loss: show(f"{task}: step {next(steps):,}, loss {loss:.5f}")),
+        progress.listening(lambda _: show(f"{task}: pass {next(steps):,}")),
     ):
         yield
 

@@ -58,7 +58,8 @@ def test_a_batch_is_varied_shuffled_and_marked():
 
     about_new = (nearer.next_questions(model, rows, 100, items=41, random_state=0) == 40).sum()
     assert about_new > 3 * 300 / 41
-    assert nearer.next_questions(None, rows + 1).min() == 1  # 0 is only a gap among the ids
+    asked = nearer.next_questions(None, rows + 1, 1000, random_state=0)
+    assert asked.min() == 1  # 0 is only a gap among the ids
 
 
 def test_plan_matches_studies_that_were_run():

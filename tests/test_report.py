@@ -40,7 +40,7 @@ def opened(browser, tmp_path):
     """Opens an analysis's report. Any message or request fails the test."""
     page, troubles = browser.new_page(viewport={"width": 1280, "height": 1000}), []
     page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", troubles.append)
+    page.on("pageerror", lambda error: troubles.append(error))
     address = (tmp_path / "report.html").as_uri()
     page.on(
         "request",

@@ -88,5 +88,6 @@ def _tabulate(loss_of: Link, unit: float, reach: float) -> Loss:
     from scipy.interpolate import PchipInterpolator
 
     margins = unit * np.sinh(np.linspace(-1, 1, _PIECES + 1) * np.arcsinh(reach / unit))
-    cubics = PchipInterpolator(np.arange(_PIECES + 1), loss_of(margins)).c
+    with np.errstate(over="ignore"):  # SciPy 1.13 divides by slopes that all but vanish
+        cubics = PchipInterpolator(np.arange(_PIECES + 1), loss_of(margins)).c
     return Loss(TABULATED, float(unit), float(reach), np.ascontiguousarray(cubics, np.float32))

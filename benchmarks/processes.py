@@ -49,6 +49,8 @@ def main(folder):
         ):
             print(f"{name} on faces36: {timed(partial(run, *process), patience=8)[0]:.2f} s")
 
+    if "--quick" in sys.argv:  # the nuclear norm below takes minutes
+        return
     study = simulated(4, seed=0)
     np.save(folder / "rows.npy", study.training)
     for estimator in ("STE(4)", "RankPGD(4)", f"NuclearPGD(4, radius={study.true_trace:.0f})"):

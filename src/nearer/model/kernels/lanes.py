@@ -81,6 +81,24 @@ def store(typing: Any, array: Any, offset: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, offset: Any, like: Any) -> Any:
+    """Start fetching what `load` will want, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        settings = [cgutils.int32_t(each) for each in (0, 3, 1)]  # to read, into every cache, data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
+            [address, *settings],
+        )
+
+    return types.void(array, types.intp, like), generate
+
+
+@intrinsic
 def repeat(typing: Any, value: Any, like: Any) -> Any:
     """One value in every lane."""
 

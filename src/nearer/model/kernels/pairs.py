@@ -12,6 +12,9 @@ from nearer.model.kernels import lanes
 from nearer.model.kernels.jit import Floats, stage
 from nearer.model.kernels.panels import Panels
 
+# A large map is not in the cache, so rows are asked for this many pairs before they are needed.
+_LARGE_MAP, _AHEAD = 250_000, 128
+
 
 def padded_width(dimension: int) -> int:
     return 4 if dimension <= 4 else 8 if dimension <= 8 else -(-dimension // 16) * 16
@@ -54,11 +57,13 @@ def _strip_distances(
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
-    heads, one = panels.heads, np.uint64(1)
+    heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
     for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
         head = lanes.load(points, heads[run] * stride + column, zero)
         pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
         while True:
+            if pair < last_ahead:
+                lanes.prefetch(points, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
             offset = head - lanes.load(points, partners[pair] * stride + column, zero)
             distance = lanes.total(offset * offset)
             out[pair - base] = out[pair - base] + distance if column else distance
@@ -72,12 +77,14 @@ def _strip_product(
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
-    heads, one = panels.heads, np.uint64(1)
+    heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
     for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
         at_head = heads[run] * stride + column
         head, head_sum = lanes.load(points, at_head, zero), zero
         pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
         while True:
+            if pair < last_ahead:
+                lanes.prefetch(out, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
             at = partners[pair] * stride + column
             pull = lanes.repeat(weights[pair - base], zero) * (head - lanes.load(points, at, zero))
             head_sum = head_sum + pull
@@ -85,3 +92,8 @@ def _strip_product(
             if (pair := pair + one) == end:
                 break
         lanes.store(out, at_head, lanes.load(out, at_head, zero) + head_sum)
+
+
+@stage
+def _last_to_look_ahead(panels: Panels, points: Floats) -> np.uint64:
+    return np.uint64(max(len(panels.partners) - _AHEAD, 0) if points.size > _LARGE_MAP else 0)

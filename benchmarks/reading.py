@@ -1,5 +1,6 @@
 """Reading labelled answers, beside the table library's bare read. Prints a Markdown table."""
 
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -8,11 +9,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from against_cblearn import table_head, table_row
-from processes import run
 from timing import timed
 
 import nearer
 from nearer.theory.triplets import random_triplets
+
+# The system's own figure for a child would count this process's tables.
+PEAK_OF_READING = """
+import nearer, sys
+nearer.read(sys.argv[1])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
 
 
 def labelled_rows(count):
@@ -30,11 +37,11 @@ def main(folder):
         table = labelled_rows(count)
         for suffix in ("csv", "parquet"):
             getattr(table, f"write_{suffix}")(path := folder / f"answers.{suffix}")
-            bare = timed(partial(getattr(pl, f"read_{suffix}"), path), 3)[0]
-            ours = timed(partial(nearer.read, path), 3)[0]
-            peak = run(sys.executable, "-c", "import nearer, sys; nearer.read(sys.argv[1])", path)[
-                1
-            ]
+            bare, ours = (
+                min(timed(partial(read, path))[0] for _ in range(4))
+                for read in (getattr(pl, f"read_{suffix}"), nearer.read)
+            )
+            peak = int(subprocess.check_output([sys.executable, "-c", PEAK_OF_READING, path])) / 1e6
             cells = f"{bare:.3f} s", f"{ours:.3f} s", f"{ours / bare:.1f}", f"{peak:.2f} GB"
             table_row(suffix, f"{count:,}", *cells)
 

@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 from joblib import Parallel, delayed
 from reference import ROOT, study
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import nearer
@@ -165,7 +166,9 @@ def test_the_blocks_of_a_large_study_change_nothing(rows, estimator, monkeypatch
     whole = estimator.fit(rows).embedding_
     monkeypatch.setattr(engine, "_MOST_ANSWERS_PER_BLOCK", 30_000)
     monkeypatch.setattr(posterior, "_COSTLY_TO_ARRANGE", 0)
-    np.testing.assert_allclose(estimator.fit(rows).embedding_, whole, atol=2e-3 * whole.std())
+    one, many = (clone(estimator).set_params(n_jobs=n).fit_transform(rows) for n in (1, 6))
+    np.testing.assert_allclose(one, whole, atol=2e-3 * whole.std())
+    np.testing.assert_array_equal(many, one)
 
 
 def test_many_parquet_files_read_as_one_table(rows, tmp_path, monkeypatch):

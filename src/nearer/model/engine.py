@@ -163,13 +163,15 @@ class Engine:
         per_answer: Floats,
     ) -> tuple[float, Floats]:
         dimension = points.shape[1]
-        padded, room = self._buffers_for(dimension)
+        padded, rooms = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
         log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
         product, sums = np.zeros(points.shape, np.float32), np.zeros(5)
-        for block in self.blocks:
-            kind, products = block.kind, room[: len(block.sums)]
+
+        def sweep_block(at: int) -> Floats:
+            block = self.blocks[at]
+            kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
             run_together(
                 len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
                 sweep,
@@ -191,7 +193,12 @@ class Engine:
                 f32(log_odds - block.log_outcomes),
                 per_answer[block.answers],
             )
-            add_shards(products, block.sums, factor, product, sums)
+            return products
+
+        for first in range(0, len(self.blocks), len(rooms)):
+            batch = range(first, min(first + len(rooms), len(self.blocks)))
+            for at, products in enumerate(map_together(sweep_block, batch), first):
+                add_shards(products, self.blocks[at].sums, factor, product, sums)
         self._observer_sums = sums[1:]
         return float(sums[0]) / self.n_answers, product
 
@@ -200,8 +207,11 @@ class Engine:
             if len(self._buffers) > 2 * (self.n_items < _MANY_ITEMS):  # they must not pile up
                 self._buffers.clear()
             n_shards = max(len(block.sums) for block in self.blocks)
-            stack = _aligned_zeros(1 + n_shards, self.n_items, padded_width(dimension))
-            self._buffers[dimension] = stack[0], stack[1:]
+            # A large map has few shards, so spare threads take further blocks.
+            n_at_once = min(max(self.n_threads // n_shards, 1), len(self.blocks))
+            shape = self.n_items, padded_width(dimension)
+            stack = _aligned_zeros(1 + n_at_once * n_shards, *shape)
+            self._buffers[dimension] = stack[0], stack[1:].reshape(n_at_once, n_shards, *shape)
         return self._buffers[dimension]
 
 

@@ -35,6 +35,8 @@ def run_together(n_threads: int, work: Callable[..., None], *arguments: Any) -> 
 
 def map_together(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
     """Each on a thread of its own, the first on this one."""
+    if len(tasks) == 1:
+        return [work(tasks[0])]
     helpers = [_pool().submit(work, task) for task in tasks[1:]]
     results = [work(tasks[0])]
     for helper, task in zip(helpers, tasks[1:], strict=True):

@@ -80,12 +80,15 @@ def true_accuracy(estimate, points, people, random):
     return 0.5 + np.mean(np.sign(np.nan_to_num(margins(estimate, rows))) * lean)
 
 
-def accuracy_statements_hold(design, seed):
+def accuracy_statements_hold(design, seed, method_class=Auto):
     """For the held-out fit, for the saved map, and for the saved map on new people."""
     random = np.random.default_rng([seed, 1])
     points = random.normal(0, 0.7, (design.n_items, 2))
     people, strangers = (draw_people(design, count, random) for count in (design.n_people, 20_000))
-    answers, method = simulate_study(design, points, people, random), Auto(random_state=seed)
+    answers, method = (
+        simulate_study(design, points, people, random),
+        method_class(random_state=seed),
+    )
     saved = fit(answers, method, must_connect=False)
     assessment = assess(answers, method, saved)
     further, new_people = assessment.further_answers, assessment.new_people

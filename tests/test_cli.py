@@ -225,14 +225,3 @@ def test_heavy_libraries_load_only_when_needed(tmp_path, arguments, absent):
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "nearer" in loaded
     assert not loaded & absent
-
-
-def test_only_the_first_run_compiles_and_it_says_why(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    command = [sys.executable, "-m", "nearer", "fit", str(COLOURS), "--method"]
-    first, second = (
-        subprocess.run([*command, method], cwd=tmp_path, capture_output=True, text=True, check=True)
-        for method in ("auto", "nuclear-debiased")
-    )
-    assert "Compiling" in first.stderr
-    assert "Compiling" not in second.stderr

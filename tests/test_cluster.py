@@ -224,7 +224,7 @@ def test_the_command_line(client, folder, run, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding()], ids=lambda each: each.name
+    "estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)], ids=lambda each: each.name
 )
 def test_a_worker_may_die_mid_fit(folder, estimator, monkeypatch):
     with new_cluster() as cluster, Client(cluster, set_as_default=False) as client:

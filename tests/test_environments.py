@@ -101,12 +101,12 @@ def test_first_runs_at_once_and_with_nowhere_to_cache(tmp_path):
     for process in runs:
         assert "Compiling" in process.communicate()[1]
         assert process.returncode == 0
-    assert (
-        "Compiling"
-        not in nearer_after("", "fit", COLOURS, "-o", tmp_path / "map3", env=shared).communicate()[
-            1
-        ]
-    )
+    for method in ("nuclear-debiased", "auto"):
+        later = nearer_after(
+            "", "fit", COLOURS, "--method", method, "-o", tmp_path / "map3", env=shared
+        )
+        assert "Compiling" not in later.communicate()[1]
+        assert later.returncode == 0
     assert len({(tmp_path / f"map{at}" / "embedding.csv").read_text() for at in range(4)}) == 1
 
 

@@ -182,7 +182,7 @@ def test_the_held_out_bound_holds(names):
     held = 0
     for seed in range(40):
         _, answers = simulated(names, 12, 20_600, seed)
-        study, method = answers[:600], methods.Auto(2, random_state=seed)
+        study, method = answers[:600], methods.STE(2, random_state=seed)
         assessment = assess(study, method, fit(study, method))
         held += assessment.test.map.accuracy(answers[600:]) >= assessment.further_answers.at_least
         assert assessment.further_answers.estimate - assessment.further_answers.at_least < 0.1

@@ -137,7 +137,8 @@ def test_the_error_bound_is_where_so_few_mistakes_become_unlikely(mistakes, coun
     "name", ["10 who differ, a tenth careless", "Each answer recorded 5 times"]
 )
 def test_stated_confidence_holds_in_simulation(name):
-    held = [guarantees.accuracy_statements_hold(guarantees.DESIGNS[name], s) for s in range(120)]
+    design = guarantees.DESIGNS[name]  # the bounds do not depend on the method, so a quick one does
+    held = [guarantees.accuracy_statements_hold(design, seed, nearer.STE) for seed in range(120)]
     for count, promised in zip(np.sum(held, axis=0), (0.95, 0.95, 0.9), strict=True):
         assert binom.cdf(count, 120, promised) > 0.01 / 6  # not too few to be chance, in six tries
 

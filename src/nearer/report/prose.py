@@ -126,8 +126,9 @@ def captions(findings: Findings) -> dict[str, str]:
             f"could score above about {ceiling.estimate:.0%} (between {ceiling.at_least:.0%} and "
             f"{ceiling.at_most:.0%}), because the answers themselves disagree."
         )
-        if (overall := findings.assessment.further_answers) and overall.estimate > ceiling.estimate:
-            learning += " Those questions are harder than the held-out ones."
+        overall = findings.assessment.further_answers
+        if overall and overall.estimate > ceiling.estimate + 0.02:
+            learning += " Those questions seem harder than the held-out ones."
     return {
         "dimension": f"{enough}. The curve shows how well the strongest axes predict {judged}.",
         "learning": (

@@ -16,7 +16,8 @@ model = nearer.OrdinalEmbedding().fit(answers)
 figure, axes = plt.subplots(figsize=(8, 6.6))
 axes.scatter(*model.embedding_[:, :2].T, c=model.items_.tolist(), s=320)
 for name, point in zip(model.items_, model.embedding_[:, :2], strict=True):
-    axes.annotate(name, point, xytext=(0, -19), textcoords="offset points", ha="center", size=8)
+    drop = -13 if name == "green" else 19  # above it, clear of its neighbour's label
+    axes.annotate(name, point, xytext=(0, -drop), textcoords="offset points", ha="center", size=8)
 axes.set_aspect("equal")
 axes.set_axis_off()
 figure.savefig(sys.argv[1], dpi=100, bbox_inches="tight")

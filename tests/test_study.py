@@ -7,10 +7,11 @@ from reference import distances, study
 from scipy.special import expit
 from scipy.stats import chisquare
 
+from nearer.answers import Answers
 from nearer.io.arrays import as_answers
 from nearer.study.assessment import assess
 from nearer.study.fitting import fit
-from nearer.study.holdout import choose_held_out
+from nearer.study.holdout import choose_held_out, random_questions
 from nearer.study.methods import STE
 from nearer.study.simulate import paper_observer, random_points, simulate
 
@@ -68,3 +69,12 @@ def test_simulated_questions_are_uniform_and_answers_follow_the_model():
 def test_random_points_have_the_papers_spread():
     _, points = random_points(20_000, 4, np.random.default_rng(0))
     assert abs(points.var() - 1 / 8) < 0.003
+
+
+def test_random_parts_do_not_follow_questions_that_were_drawn_with_the_same_seed():
+    anchors = np.random.default_rng(0).integers(16, size=4000)
+    answers = Answers(np.arange(16), ((anchors[:, None] + [0, 1, 2]) % 16).astype(np.int32))
+    is_taken = random_questions(answers, 0.5, np.random.default_rng(0))
+    np.testing.assert_allclose(
+        np.bincount(anchors, is_taken) / np.bincount(anchors), 0.5, atol=0.12
+    )

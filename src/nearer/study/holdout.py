@@ -110,8 +110,14 @@ def split_for_trial(answers: Answers) -> Split:
     )
 
 
+def own_stream(random: np.random.Generator) -> np.random.Generator:
+    """For a lot per row. The questions may stem from the same seed, and lots would follow them."""
+    return np.random.default_rng(random.integers(2**63))
+
+
 def random_questions(answers: Answers, share: float, random: np.random.Generator) -> Mask:
     """Each question is taken with this probability."""
+    random = own_stream(random)
     groups = None if answers.question is None else answers.question.groups()
     is_taken = np.empty(len(answers) if groups is None else groups.max() + 1, bool)
     for block in np.array_split(is_taken, 1 + len(is_taken) // _LOTS_AT_ONCE):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.answers import Answers
 from nearer.model.fitted import Map
+from nearer.study.holdout import own_stream
 from nearer.tags import Tags
 
 _ATTENTION = np.array([0.0, 0.5, 1.0])
@@ -25,7 +26,7 @@ def participant_weights(
     """
     sizes = people.sizes
     shares = np.append(_AMPLE_ANSWERS_EACH / sizes.clip(1), 0).astype(np.float32)[people.codes]
-    is_judged = np.random.default_rng(0).random(len(answers), np.float32) < shares
+    is_judged = own_stream(np.random.default_rng(0)).random(len(answers), np.float32) < shares
     if not is_judged.any():
         return np.ones(len(sizes) + 1)
     judged = answers if is_judged.all() else answers[is_judged]

@@ -20,8 +20,8 @@ from timing import timed
 
 import nearer
 from nearer.model import transforms
+from nearer.model.choice_model import Map
 from nearer.model.comparisons import comparisons
-from nearer.model.fitted import Map
 from nearer.model.losses import LOGISTIC
 
 BUDGETS = (10, 20, 40, 80)
@@ -39,10 +39,10 @@ def cases(n_splits):
 
 def default_fit(answers):
     """A sparse sample may leave a few items unconnected, which `fit` would refuse."""
-    from nearer.study.fitting import fit
-    from nearer.study.methods import Auto
+    from nearer.methods.bayesian.method import OrdinalEmbedding
+    from nearer.methods.fitting import fit
 
-    return fit(answers, Auto(), must_connect=False).map
+    return fit(answers, OrdinalEmbedding(), must_connect=False).map
 
 
 def peer_log_loss(name, points, test):

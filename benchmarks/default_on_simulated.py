@@ -8,22 +8,14 @@ import warnings
 from dataclasses import replace
 from functools import partial
 
+import _tests_path  # noqa: F401
 import numpy as np
 from against_cblearn import table_head, table_row
+from known_truth import observer
 from timing import timed
 
 import nearer
-from nearer.model.transforms import log_distance
-from nearer.study.simulate import paper_observer, random_points, simulate
-
-
-def observer(name, n_items, dimension, random):
-    truth = paper_observer(*random_points(n_items, dimension, random), 4 if name == "sharp" else 1)
-    return (
-        replace(truth, transform=log_distance(1e-3)._replace(gain=2.0))
-        if name == "ratio"
-        else truth
-    )
+from nearer.design.simulation import simulate
 
 
 def paper(options):

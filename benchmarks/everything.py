@@ -6,16 +6,17 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
+import _tests_path  # noqa: F401
 import numpy as np
 from against_cblearn import table_head, table_row
-from default_on_simulated import observer
+from known_truth import observer
 from processes import run
 from timing import timed
 
 import nearer
 from nearer import theory
-from nearer.io.outputs.tidy import answers_table
-from nearer.study.simulate import simulate
+from nearer.design.simulation import simulate
+from nearer.io.write.tidy import answers_table
 
 STUDIES = [(23, 3, 1500, 12), (7000, 6, 1_400_000, 3000)]  # items, d, answers, people
 

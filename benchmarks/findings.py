@@ -8,40 +8,18 @@ import warnings
 from dataclasses import replace
 from functools import partial
 
+import _tests_path  # noqa: F401
 import numpy as np
 from against_cblearn import table_head, table_row
-from default_on_simulated import observer
-from scipy.optimize import brentq
-from scipy.spatial.distance import pdist
+from known_truth import careless_study, chosen_study, distances_covered, items_covered, observer
 from studies import REAL_SETS, TIDY, accuracy_of, split
 from timing import timed
 
 import nearer
-from nearer.model.geometry import aligned
-from nearer.study.crossfit import cross_fit
-from nearer.study.holdout import question_numbers, testable
-from nearer.study.methods import Auto
-from nearer.study.simulate import simulate
-
-
-def unit_distances(points):
-    distances = pdist(points)
-    return distances / np.sqrt(np.square(distances).mean())
-
-
-def distances_covered(answers, truth, dimension=None):
-    draws = nearer.sample_embeddings(nearer.OrdinalEmbedding(dimension).fit(answers), answers)
-    low, high = np.percentile(list(map(unit_distances, draws)), [2.5, 97.5], axis=0)
-    true = unit_distances(truth)
-    return np.mean((low <= true) & (true <= high))
-
-
-def items_covered(answers, truth):
-    uncertainty = nearer.analyse(answers).uncertainty
-    offsets = (aligned(truth, uncertainty.points) - uncertainty.points)[:, :2]
-    return np.mean(
-        np.einsum("ni,nij,nj->n", offsets, np.linalg.inv(uncertainty.regions()), offsets) <= 1
-    )
+from nearer.analysis.cross_validation import cross_fit
+from nearer.data.splits import question_numbers, testable
+from nearer.design.simulation import simulate
+from nearer.methods.bayesian.method import OrdinalEmbedding
 
 
 def coverage(options):
@@ -95,21 +73,6 @@ def people(options):
             table_row(how, f"{n_people}, {each:,}", *(f"{x:.0%}" for x in np.mean(shares, axis=0)))
 
 
-def careless_study(name, n_items, n_people, random):
-    """100 answers each. A tenth guess, a tenth always pick left, and the rest are 75% right."""
-    truth = observer(name, n_items, 3, random)
-    right = simulate(truth, 100 * n_people, random, noise_free=True)
-
-    def sharpened(gain):
-        return replace(truth, transform=truth.transform._replace(gain=gain))
-
-    honest = sharpened(brentq(lambda gain: sharpened(gain).likelihoods(right).mean() - 0.75, 0, 99))
-    who, is_left = np.arange(len(right)) // 100, random.random(len(right)) < 0.5
-    is_right = random.random(len(right)) < np.where(who % 10 < 2, 0.5, honest.likelihoods(right))
-    side = np.where(is_left | (who % 10 == 1), "left", "right")
-    return replace(right.reordered(is_right), participant=who, side=side)
-
-
 def flags(options):
     table_head("Observer, items, people", "Random", "Always left", "Honest")
     for name, n_items, n_people in [
@@ -135,26 +98,15 @@ def plan(options):
     table_head("Study", "Whole study", "Errors from five pilots of a random quarter")
     for name in REAL_SETS:
         answers = nearer.read(TIDY / f"{name}.csv")
-        verdicts = cross_fit(answers, Auto(), question_numbers(answers), np.random.default_rng(0))
+        verdicts = cross_fit(
+            answers, OrdinalEmbedding(), question_numbers(answers), np.random.default_rng(0)
+        )
         whole = 100 * verdicts.credit[testable(answers)].mean()
         pilots = (split(name, seed, 0.25)[1] for seed in range(5))
         guesses = (nearer.plan(pilot, budgets=[len(answers)])["accuracy"][0] for pilot in pilots)
         table_row(
             name, f"{whole:.1f}", ", ".join(f"{100 * guess - whole:+.1f}" for guess in guesses)
         )
-
-
-def chosen_study(truth, per_item, random):
-    """Batches of 10 per item: a first design, and then chosen questions with a tenth random."""
-    count, rows = 10 * len(truth.items), None
-    for _ in range(per_item // 10):
-        items = None if rows is not None else len(truth.items)
-        asked = nearer.next_questions(
-            None, rows, count, items=items, random_share=0.1, random_state=random
-        )
-        new = truth.answer(nearer.Answers(truth.items, asked.astype(np.int32)), random).rows
-        rows = new if rows is None else np.vstack([rows, new])
-    return rows
 
 
 def ask(options):

@@ -7,10 +7,11 @@ import numpy as np
 from studies import SIZES, simulated
 from timing import timed
 
+from nearer.engine.factory import engine_for
 from nearer.io.arrays import as_answers
-from nearer.model.engine import Engine
-from nearer.model.threads import thread_count
-from nearer.study.methods import STE, TSTE
+from nearer.methods.minimisers.ste import STE
+from nearer.methods.minimisers.tste import TSTE
+from nearer.runtime.threads import thread_count
 
 
 @numba.njit
@@ -42,7 +43,7 @@ def main():
         points = np.random.default_rng(0).normal(0, 0.5, (n_items, dimension)).astype(np.float32)
         times = []
         for method, n_threads in [(STE, 1), (TSTE, 1), (STE, thread_count(None))]:
-            engine = Engine(as_answers(study.training), n_threads)
+            engine = engine_for(as_answers(study.training), n_threads)
             recipe = method(dimension).recipe()
             work = partial(engine.evaluate, points, recipe.transform, recipe.loss)
             times.append(nanoseconds(work, n_answers))

@@ -8,9 +8,9 @@ from studies import SIZES
 from timing import timed
 
 import nearer
-from nearer.kinds import ODD_ONE_OUT, TRIPLET
-from nearer.model.engine import Engine
-from nearer.study.simulate import paper_observer, random_points, simulate
+from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
+from nearer.design.simulation import paper_observer, random_points, simulate
+from nearer.engine.factory import engine_for
 
 THINGS = (1854, 49, 4_700_000, 4)
 
@@ -22,7 +22,9 @@ def main():
         truth = paper_observer(*random_points(n_items, dimension, random), scale)
         for kind in (TRIPLET, ODD_ONE_OUT):
             answers = simulate(truth, count, random, kinds=[kind])
-            once = partial(Engine(answers, 1).evaluate, truth.points, truth.transform, truth.link)
+            once = partial(
+                engine_for(answers, 1).evaluate, truth.points, truth.transform, truth.link
+            )
             times.append(min(timed(once)[0] for _ in range(3)) / count * 1e9)
         cells = (f"{figure:.1f}" for figure in (*times, times[1] / times[0]))
         table_row(f"{n_items:,}, {dimension}, {count:,}", *cells)

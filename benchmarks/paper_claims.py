@@ -7,9 +7,10 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from timing import timed
 
 import nearer
-from nearer import progress, theory
-from nearer.study import fitting, methods
-from nearer.study.simulate import paper_observer, random_points, simulate
+from nearer import theory
+from nearer.design.simulation import paper_observer, random_points, simulate
+from nearer.methods import fitting
+from nearer.runtime import progress
 from nearer.theory.triplets import random_triplets
 
 TRIALS = range(12)
@@ -68,7 +69,7 @@ def iterations_to_each_gap(dimension):
         _, answers = study(64, dimension, 100_000, trial)
         losses = []
         start = np.random.default_rng(trial).normal(0, 0.3, (64, dimension))
-        method = methods.RankPGD(dimension)
+        method = nearer.RankPGD(dimension)
         with progress.listening(losses.append):
             fitting.fit(answers, method, init=start)
         gaps = np.array(losses) - nearer.STE(dimension).fit(answers).loss_

@@ -17,8 +17,8 @@ from processes import run
 from timing import timed
 
 import nearer
-from nearer.model.joined import engine_for
-from nearer.study.simulate import paper_observer, random_points, simulate
+from nearer.design.simulation import paper_observer, random_points, simulate
+from nearer.engine.factory import engine_for
 
 ROWS_PER_FILE = 2_000_000
 FIT = """

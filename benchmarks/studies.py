@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import _tests_path  # noqa: F401
 import numpy as np
+from known_truth import margins
 
 import nearer
-from nearer.model.fitted import Map
+from nearer.data.splits import choose_held_out, question_numbers
+from nearer.design.simulation import paper_observer, random_points, simulate
+from nearer.model.choice_model import Map
 from nearer.model.losses import LOGISTIC
 from nearer.model.transforms import SQUARED_DISTANCE
-from nearer.study.holdout import choose_held_out, question_numbers
-from nearer.study.simulate import paper_observer, random_points, simulate
 
 TIDY = Path(__file__).resolve().parents[2] / "shared" / "data" / "tidy"
 REAL_SETS = ("glyphs16 fruit30 faces36 shoes85 materials100 fruit300 music400").split()  # noqa: SIM905
@@ -50,11 +52,6 @@ def real(name: str, seed: int) -> Study:
     held = choose_held_out(unmarked, np.random.default_rng(seed))
     rows = answers.rows.astype(np.int64)
     return Study(name, 2, rows[~held], rows[held])
-
-
-def margins(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    anchor, near, far = (points[column] for column in rows.T)
-    return np.square(anchor - far).sum(axis=1) - np.square(anchor - near).sum(axis=1)
 
 
 def logistic_loss(points: np.ndarray, rows: np.ndarray) -> float:

@@ -4,57 +4,22 @@ Names load on first use, so importing the package costs neither Numba nor scikit
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from nearer import theory
-    from nearer.answers import Answers
-    from nearer.errors import FitWarning, InputError
-    from nearer.estimators.catalogue import (
-        CKL,
-        GNMDS,
-        SOE,
-        STE,
-        TSTE,
-        NuclearPGD,
-        OrdinalEmbedding,
-        RankPGD,
-        load,
-    )
-    from nearer.estimators.functions import analyse, next_questions, plan, sample_embeddings
-    from nearer.io.reading import read
-
-__version__ = "0.1.0"
-__all__ = [
-    "CKL",
-    "GNMDS",
-    "SOE",
-    "STE",
-    "TSTE",
-    "Answers",
-    "FitWarning",
-    "InputError",
-    "NuclearPGD",
-    "OrdinalEmbedding",
-    "RankPGD",
-    "analyse",
-    "load",
-    "next_questions",
-    "plan",
-    "read",
-    "sample_embeddings",
-    "theory",
-]
+from nearer.methods.registry import METHODS
+from nearer.runtime.version import __version__ as __version__
 
 _HOMES = {
-    "Answers": "answers",
+    "Answers": "data.answers",
     "FitWarning": "errors",
     "InputError": "errors",
-    "read": "io.reading",
+    "load": "estimators.catalogue",
+    "read": "workflow.reading",
     **dict.fromkeys(
         ["analyse", "next_questions", "plan", "sample_embeddings"], "estimators.functions"
     ),
 }
+__all__ = sorted({*_HOMES, "theory", *(entry.class_name for entry in METHODS.values())})
 
 
 def __getattr__(name: str) -> Any:
@@ -62,9 +27,11 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'nearer' has no attribute {name!r}")
     if name == "theory":
         return import_module("nearer.theory")
-    home = import_module(f"nearer.{_HOMES.get(name, 'estimators.catalogue')}")
-    globals()[name] = getattr(home, name)
-    return globals()[name]
+    if name in _HOMES:
+        value = getattr(import_module(f"nearer.{_HOMES[name]}"), name)
+    else:
+        value = import_module("nearer.estimators.catalogue").estimator_named(name)
+    return globals().setdefault(name, value)
 
 
 def __dir__() -> list[str]:

@@ -32,6 +32,10 @@ _OPTIONS = {
     "sampler": _text("COLUMN", "Says 'random' where the question was drawn at random."),
     "response_time": _text("COLUMN", "In seconds or milliseconds."),
     "query_id": _text("COLUMN", "An answer that repeats its id was sent twice."),
+    "keep": Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Keep this column with the answers; may be repeated."),
+    ],
     "header": _switch("--header/--no-header", "Whether the first row names the columns."),
     "sheet": _text("NAME", "The sheet of a workbook or the variable of a MATLAB file."),
     "labels": _text("FILE", "Names for numbered items: one a line, or number,name."),

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from nearer import progress
 from nearer.errors import InputError
-from nearer.io.outputs.atomic import write_atomically
+from nearer.io.write.atomic import write_atomically
+from nearer.runtime import progress
 
 _QUIET_SECONDS = 1.0
 _ROWS_PER_WRITE = 100_000
@@ -27,12 +27,13 @@ def showing_status() -> Iterator[Callable[[str], None]]:
     """Silent for short work. Then one changing line on a terminal, or a few lines in a log."""
     is_terminal, began = sys.stderr.isatty(), time.monotonic()
     next_time: float | None = None
+    topic = ""
 
     def show(status: str) -> None:
-        nonlocal next_time
+        nonlocal next_time, topic
         now = time.monotonic()
-        if next_time is None:  # from the first step on, so that compiling does not count
-            next_time = now + _QUIET_SECONDS
+        if topic != (topic := status.rpartition(":")[0]) or next_time is None:
+            next_time = now + _QUIET_SECONDS  # from a task's first step, so after any compiling
         if now >= next_time:
             line = f"{status} ({now - began:.0f} s)"
             sys.stderr.write(f"{line:<78}\r" if is_terminal else f"{line}\n")
@@ -47,12 +48,13 @@ def showing_status() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def showing_progress(task: str) -> Iterator[None]:
+def showing_progress(task: str = "Fitting") -> Iterator[None]:
     """Count the passes of whatever is fitted meanwhile. A loss would jump from fit to fit."""
     steps = count(1)
     with (
         showing_status() as show,
-        progress.listening(lambda _: show(f"{task}: pass {next(steps):,}")),
+        progress.doing(task),
+        progress.listening(lambda task, _: show(f"{task}: pass {next(steps):,}")),
     ):
         yield
 

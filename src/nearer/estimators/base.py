@@ -13,20 +13,18 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from nearer import progress
-from nearer.answers import Answers
-from nearer.cluster import workers_of
+from nearer.data.answers import Answers
+from nearer.data.labels import Labels
+from nearer.engine.workers import workers_of
 from nearer.errors import FitWarning, InputError
 from nearer.io.arrays import as_answers, as_questions
-from nearer.io.outputs.atomic import write_atomically
-from nearer.io.outputs.model_file import SavedModel, write_model
-from nearer.labels import Labels
-from nearer.model.fitted import Fit, Map
-from nearer.model.threads import thread_count
-from nearer.study import fitting, placing
-from nearer.study.methods import Method
-from nearer.study.notes import note_on_unknown
-from nearer.study.settings import settings_of
+from nearer.io.write.atomic import write_atomically
+from nearer.io.write.model_file import SavedModel, write_model
+from nearer.methods import fitting, placing
+from nearer.methods.base import Method
+from nearer.model.choice_model import Map, note_on_unknown
+from nearer.model.fit import Fit
+from nearer.runtime import progress
 
 
 class Estimator(Method, BaseEstimator):
@@ -69,12 +67,15 @@ class Estimator(Method, BaseEstimator):
         if init is None and getattr(self, "warm_start", False) and hasattr(self, "_fit"):
             init = self
         start = init._fitted() if isinstance(init, Estimator) else init
-        answers = as_answers(X, y, n_objects, kind).spread_over(workers_of(client))
-        with progress.listening(partial(_print_step, count()) if self.verbose else None):
+        answers = workers_of(client).keep(as_answers(X, y, n_objects, kind))
+        with self._reporting():
             result = fitting.fit(answers, self, start)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self._adopt(result)
+
+    def _reporting(self) -> Any:
+        return progress.listening(partial(_print_step, count()) if self.verbose else None)
 
     def _adopt(self, result: Fit) -> Self:
         self._fit = result
@@ -108,8 +109,8 @@ class Estimator(Method, BaseEstimator):
 
     def place(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> Self:
         """A new model that also has the new items in these answers. No other item moves."""
-        fit = placing.place(self._fitted(), self._answers(X, y, kind), thread_count(self.n_jobs))[0]
-        return type(self)(**settings_of(self))._adopt(fit)
+        fit = placing.place(self._fitted(), self._answers(X, y, kind), self.n_jobs)[0]
+        return type(self)(**self.settings())._adopt(fit)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
         """The embedding. As in cblearn, `X` plays no part."""
@@ -153,9 +154,9 @@ class Estimator(Method, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, for `nearer.load`."""
-        model = SavedModel(self.name, settings_of(self), self._fitted())
+        model = SavedModel(self.name, self.settings(), self._fitted())
         write_atomically({Path(path): partial(write_model, model)})
 
 
-def _print_step(steps: "count[int]", loss: float) -> None:
+def _print_step(steps: "count[int]", _: str, loss: float) -> None:
     print(f"step {next(steps)}: loss {loss:.7f}", file=sys.stderr)

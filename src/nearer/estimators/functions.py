@@ -1,39 +1,31 @@
 """The public functions that take a fitted estimator or plan a study."""
 
+import warnings
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearer.answers import Answers
-from nearer.cluster import workers_of
-from nearer.errors import InputError
+from nearer.analysis.plausible_maps import aligned_draws
+from nearer.data.answers import Answers
+from nearer.data.labels import Labels
+from nearer.design import asking, planning
+from nearer.engine.workers import workers_of
+from nearer.errors import FitWarning, InputError
 from nearer.estimators.base import Estimator
-from nearer.estimators.catalogue import OrdinalEmbedding
+from nearer.estimators.catalogue import estimator_named
 from nearer.io.arrays import as_answers
 from nearer.io.item_list import as_items
-from nearer.io.outputs.tidy import questions_table
-from nearer.kinds import kind_named
-from nearer.labels import Labels
-from nearer.model.threads import thread_count
-from nearer.report.analysis import Analysis
-from nearer.study import asking, planning
-from nearer.study.draws import aligned_draws
-from nearer.study.findings import Findings
-from nearer.study.methods import Seed
-from nearer.study.settings import check_settings, generator, settings_of
+from nearer.io.write.tidy import questions_table
+from nearer.methods.base import Seed
+from nearer.methods.settings import check_settings, generator
+from nearer.workflow.results import Analysis
+from nearer.workflow.study import item_pictures, run_study
 
 _ROWS_CHECKED = 5000
-
-
-class ModelAnalysis(Analysis):
-    """An analysis with its `model`, which is refitted where participants were dropped."""
-
-    model: Estimator
 
 
 def analyse(
@@ -44,7 +36,7 @@ def analyse(
     drop_flagged: bool = False,
     images: str | PathLike[str] | None = None,
     client: Any = None,
-) -> ModelAnalysis:
+) -> Analysis:
     """All that `nearer fit` finds out: accuracy, participants, uncertainty, figures and the report.
 
     Args:
@@ -53,23 +45,20 @@ def analyse(
         drop_flagged: Refit without the participants who are flagged as careless.
         images: A folder of pictures that are named after the items.
     """
-    model = _estimator(OrdinalEmbedding() if model is None else model)
-    own, is_fitted = type(model)(**settings_of(model)), hasattr(model, "embedding_")
+    model = _estimator(estimator_named("OrdinalEmbedding")() if model is None else model)
+    own, is_fitted = type(model)(**model.settings()), hasattr(model, "embedding_")
     if own.random_state is None:  # a methods section needs a seed
         own.random_state = 0
     study = (
         _answers_for(model, answers, y).among(model.items_) if is_fitted else as_answers(answers, y)
     )
-    study, pictures = study.expanded().spread_over(workers_of(client)), {}
-    if images is not None:
-        from nearer.io.images import thumbnails
-
-        pictures = thumbnails(Path(images), study.items)
-    fit = (model if is_fitted else own.fit(study))._fitted()
-    findings = Findings(study, own, fit)
-    findings = findings.without_flagged() if drop_flagged else findings
-    analysis = ModelAnalysis(findings, pictures)
-    analysis.model = own._adopt(findings.fit)
+    study, fit = workers_of(client).keep(study), model._fitted() if is_fitted else None
+    pictures = item_pictures(images, study.items)
+    with own._reporting():
+        analysis = run_study(study, own, None, drop_flagged, pictures, fit=fit, check_swaps=False)
+    for note in () if analysis.findings.fit is fit else analysis.findings.fit.notes:
+        warnings.warn(note, FitWarning, stacklevel=2)
+    analysis.model = own._adopt(analysis.findings.fit)
     return analysis
 
 
@@ -89,8 +78,8 @@ def sample_embeddings(
     """
     check_settings(n_draws=n_draws, random_state=random_state)
     fit, random = _estimator(model)._fitted(), generator(random_state)
-    study = _answers_for(model, answers, y).spread_over(workers_of(client))
-    draws = aligned_draws(fit.leading_map, study, n_draws, random, thread_count(model.n_jobs))
+    study = workers_of(client).keep(_answers_for(model, answers, y))
+    draws = aligned_draws(fit.leading_map, study, n_draws, random, model.n_jobs)
     draws = np.pad(draws, ((0, 0), (0, 0), (0, fit.map.points.shape[1] - fit.dimension)))
     draws[:, np.isnan(fit.map.points[:, 0])] = np.nan
     return draws
@@ -123,18 +112,12 @@ def next_questions(
     if answers is None:
         if labels is None or model is not None:
             raise InputError("Pass a model and its answers, or `items` for a first design.")
-        questions = asking.first_questions(labels, kind_named(kind or "triplet"), count, random)
+        questions = asking.first_questions(labels, kind, count, random)
     else:
-        questions = asking.next_questions(
-            None if model is None else _estimator(model)._fitted(),
-            as_answers(answers, y) if model is None else _answers_for(model, answers, y),
-            count,
-            random,
-            items=labels,
-            kind=kind,
-            random_share=asking.RANDOM_SHARE * as_table if random_share is None else random_share,
-            n_threads=thread_count(None if model is None else model.n_jobs),
-        )
+        fit, n_jobs = (None, None) if model is None else (_estimator(model)._fitted(), model.n_jobs)
+        study = as_answers(answers, y) if model is None else _answers_for(model, answers, y)
+        share = asking.RANDOM_SHARE * as_table if random_share is None else random_share
+        questions = asking.next_questions(fit, study, count, random, labels, kind, share, n_jobs)
     return questions_table(questions) if as_table else np.asarray(questions)
 
 
@@ -180,7 +163,7 @@ def _estimator(model: object) -> Estimator:
 def _answers_for(model: Estimator, source: Any, y: Any) -> Answers:
     """Rows that were fitted with a `y` say nothing without it."""
     fit, answers = model._fitted(), model._answers(source, y)
-    if fit.participant_weights is None:
+    if fit.details.get("participant_weights") is None:
         sample = answers[np.arange(0, len(answers), 1 + len(answers) // _ROWS_CHECKED)]
         gains = np.log(fit.map.likelihoods(sample).clip(0.01) / sample.chance)
         if gains.sum() < -4 * np.linalg.norm(gains):

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.answers import MAX_ANSWERS, MAX_ITEMS, Answers
+from nearer.data.answers import MAX_ANSWERS, MAX_ITEMS, Answers
+from nearer.data.kinds import Kind, kind_for, kind_named
+from nearer.data.labels import Labels, is_frame
 from nearer.errors import InputError
-from nearer.kinds import Kind, kind_for, kind_named
-from nearer.labels import Labels, is_frame
 
 # What the numbers in an array are: row numbers, whole numbers from 0 up, or any labels.
 Numbers = Literal["rows", "ids", "labels"]

@@ -1,6 +1,5 @@
 """Which tables a user's sources hold: the right sheet of each file, and no notes or settings."""
 
-import warnings
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from os import PathLike
@@ -10,27 +9,29 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearer.answers import Answers
-from nearer.errors import FitWarning, InputError
-from nearer.io.duplicates import refuse_same_openings
+from nearer.data.answers import Answers
+from nearer.data.labels import is_frame, name_some
+from nearer.errors import InputError
 from nearer.io.formats.frames import array_sheet, frame_sheet
 from nearer.io.formats.parquet import as_one_sheet
-from nearer.io.headers import Recognised, UnknownLayoutError, recognise
-from nearer.io.options import ReadOptions
-from nearer.io.sources import (
+from nearer.io.formats.sheets import Sheet
+from nearer.io.formats.sources import (
     Found,
     PathName,
     input_files,
+    notes_on_folders_skipped,
     sheets_in,
     unpacked,
-    warn_of_folders_skipped,
 )
-from nearer.io.table import Sheet
-from nearer.labels import is_frame, name_some
+from nearer.io.options import ReadOptions
+from nearer.io.tables.duplicates import refuse_same_openings
+from nearer.io.tables.headers import Recognised, UnknownLayoutError, recognise
 
 
-def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | Answers]:
-    entries = _entries(sources, options)
+def gather(
+    sources: Sequence[Any], options: ReadOptions, notes: list[str]
+) -> list[Recognised | Answers]:
+    entries = _entries(sources, options, notes)
     if not entries:
         raise InputError("There are no files to read.")
     tables: dict[int, list[Recognised | Answers]] = {}
@@ -42,7 +43,7 @@ def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | An
         elif number not in tables and (headers or number not in unknown):
             siblings = headers if number in unknown else []
             try:
-                found = _tables_of(entry, options, siblings)
+                found = _tables_of(entry, options, siblings, notes)
             except UnknownLayoutError as error:
                 unknown[number] = error
                 continue
@@ -56,7 +57,7 @@ def gather(sources: Sequence[Any], options: ReadOptions) -> list[Recognised | An
             message = (
                 f"{entry.file.source} was left out: it is no table of answers that nearer knows."
             )
-            warnings.warn(message, FitWarning, stacklevel=4)
+            notes.append(message)
     return [table for number in sorted(tables) for table in tables[number]]
 
 
@@ -70,14 +71,16 @@ def files_of_answers(sources: Sequence[PathName], options: ReadOptions) -> dict[
     }
 
 
-def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet | Answers]:
+def _entries(
+    sources: Sequence[Any], options: ReadOptions, notes: list[str]
+) -> list[Found | Sheet | Answers]:
     input_files(source for source in sources if isinstance(source, str | PathLike))  # none twice
     entries: list[Found | Sheet | Answers] = []
     for number, source in enumerate(sources):
         if isinstance(source, str | PathLike):
             for path, is_from_folder in files_of_answers([source], options).items():
                 entries += unpacked(path, is_from_folder=is_from_folder)
-            warn_of_folders_skipped(Path(source))
+            notes += notes_on_folders_skipped(Path(source))
         elif isinstance(source, Answers):
             entries.append(source)
         elif isinstance(source, pl.LazyFrame) or is_frame(source):
@@ -98,7 +101,7 @@ def _entries(sources: Sequence[Any], options: ReadOptions) -> list[Found | Sheet
 
 
 def _tables_of(
-    entry: Found | Sheet, options: ReadOptions, siblings: list[list[str]]
+    entry: Found | Sheet, options: ReadOptions, siblings: list[list[str]], notes: list[str]
 ) -> list[Recognised]:
     def table_in(sheet: Sheet) -> Recognised:
         return recognise(sheet, options, siblings)
@@ -134,7 +137,7 @@ def _tables_of(
         raise errors[0]
     if errors:
         others = _names([sheet for at, sheet in enumerate(sheets) if at not in tables])
-        warnings.warn(f"Left out of {source}, as no answers: {others}.", FitWarning, stacklevel=5)
+        notes.append(f"Left out of {source}, as no answers: {others}.")
     return list(tables.values())
 
 

@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image, ImageOps
 
+from nearer.data.labels import Labels, as_text, name_some
 from nearer.errors import InputError
 from nearer.io.spelling import unified
-from nearer.labels import Labels, as_text, name_some
 
 MAX_IMAGES = 5000
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from nearer.answers import Answers
+from nearer.data.answers import Answers
+from nearer.data.kinds import Kind
+from nearer.data.labels import is_frame
 from nearer.errors import InputError
-from nearer.io.accounting import refuse_any_loss
 from nearer.io.formats.frames import array_sheet, frame_sheet
-from nearer.io.headers import recognise
 from nearer.io.options import ReadOptions
-from nearer.io.reading import read, triaged
-from nearer.kinds import Kind
-from nearer.labels import is_frame
+from nearer.io.reading import read_sources, triaged, warn_of
+from nearer.io.tables.headers import recognise
+from nearer.io.tables.tally import refuse_any_loss
 
 
 def from_labels(
@@ -24,11 +24,14 @@ def from_labels(
         sheet, ReadOptions(kind=kind, usual_kinds=usual, may_be_unanswered=not is_answered)
     )
     if is_answered and found.layout.origin == "tool":
-        return read(source, kind=kind)
+        answers, notes = read_sources([source], ReadOptions(kind=kind))
+        warn_of(answers, notes)
+        return answers
     if found.layout.origin == "tool":  # as questions, the options stay in the order shown
         found = found._replace(layout=replace(found.layout, choice=()))
     (triage,) = triaged([found])
     refuse_any_loss(triage, " nearer.read sets such rows aside.")
     if triage.answers is None:
         raise InputError("There are no answers.")
+    warn_of(triage.answers, found.table.notes)
     return triage.answers

@@ -1,5 +1,6 @@
-"""The items of a study that has no answers yet."""
+"""Tables about the items rather than the answers: lists of labels, and coordinates."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from os import PathLike
@@ -7,12 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from nearer.answers import MAX_ITEMS
+from nearer.data.answers import MAX_ITEMS
+from nearer.data.labels import Labels, as_text, sort_naturally
 from nearer.errors import InputError
+from nearer.io.formats.files import File
+from nearer.io.formats.sheets import Wanted
+from nearer.io.formats.sources import sheets_in
 from nearer.io.item_names import names_in
-from nearer.labels import Labels, as_text, sort_naturally
-from nearer.rules import enforce, is_whole, whole
+from nearer.io.spelling import as_meant
+from nearer.io.tables.headers import under_header
+from nearer.io.tables.layouts import Header
+from nearer.runtime.validation import enforce, is_whole, whole
 
 
 def as_items(source: Any) -> Labels:
@@ -34,3 +43,32 @@ def as_items(source: Any) -> Labels:
     if uses > 1:
         raise InputError(f"{where} names {label!r} more than once.")
     return np.sort(names) if all(map(is_whole, names)) else np.array(sort_naturally(labels), object)
+
+
+def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
+    """Items and their coordinates, from a table like embedding.csv."""
+
+    def columns_of(header: Header) -> tuple[int, ...] | None:
+        axes = [name for name in header.plain if re.fullmatch("dim[0-9]+", name)]
+        return header.find_all(["item", *axes]) if header.has("item dim1") else None
+
+    tables = (under_header(sheet, columns_of) for sheet in sheets_in(File.at(path)))
+    if not (found := next(filter(None, tables), None)):
+        raise InputError(f"{path} must have the columns item, dim1, dim2 and so on.")
+    table, (item, *axes) = found
+    loaded = table.load(Wanted([[item]], axes))
+    rows = np.delete(np.arange(loaded.n_rows), loaded.empty_rows)
+    labels = as_meant(loaded.codebooks[0].cells())
+    items = np.array([*labels, ""], object)[loaded.codebooks[0].rows(range(len(labels)))[rows, 0]]
+    points = np.column_stack(loaded.numbers)[rows]
+    for is_wrong, fault in [
+        (~np.isfinite(points).all(axis=1), "a coordinate that is not a number"),
+        (items == "", "no item"),
+        (
+            ~pl.Series(items.tolist(), dtype=pl.String).is_first_distinct().to_numpy(),
+            "an item that an earlier one has",
+        ),
+    ]:
+        if is_wrong.any():
+            raise InputError(f"There is {fault} in {table.place(rows[is_wrong.argmax()])}.")
+    return items, points

@@ -3,26 +3,24 @@
 import csv
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from nearer.answers import Answers
-from nearer.errors import FitWarning, InputError
-from nearer.io.codebook import spelled
-from nearer.io.files import File, opening
+from nearer.data.answers import Answers
+from nearer.data.labels import as_text, is_frame, is_number, plain_name
+from nearer.errors import InputError
 from nearer.io.formats import delimited
+from nearer.io.formats.codebook import spelled
+from nearer.io.formats.files import File, opening
 from nearer.io.formats.frames import frame_sheet
-from nearer.io.layouts import plain_name
+from nearer.io.formats.sheets import Grid, Sheet
+from nearer.io.formats.sources import reader_for, sheets_in
 from nearer.io.options import ItemNames
 from nearer.io.pooling import relabelled
-from nearer.io.sources import reader_for, sheets_in
 from nearer.io.spelling import from_cell
-from nearer.io.table import Grid, Sheet
-from nearer.labels import as_text, is_frame, is_number
 
 Names = Sequence[Any] | Mapping[Any, Any]
 
@@ -30,14 +28,14 @@ _NAME_HEADERS = ("name", "names", "label", "labels", "filename", "file", "word",
 _ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank is pandas' index
 
 
-def with_names(answers: Answers, given: ItemNames) -> Answers:
+def with_names(answers: Answers, given: ItemNames, notes: list[str]) -> Answers:
     source = str(given) if isinstance(given, str | PathLike) else "labels"
     labels = list(map(as_text, answers.items.tolist()))
     if named := [label for label in labels if not is_number(label)]:
         raise InputError(f"{source} is for numbered items, and one here is called {named[0]!r}.")
     ids, known = list(map(float, labels)), names_in(given, source)
     if not isinstance(known, Mapping):
-        known = dict(enumerate(known, _first_id(ids, len(known), source)))
+        known = dict(enumerate(known, _first_id(ids, len(known), source, notes)))
     by_id = {float(number): str(name) for number, name in known.items() if is_number(str(number))}
     names = [by_id.get(number, "") for number in ids]
     if "" in names:
@@ -130,7 +128,7 @@ def _in_grid(grid: Grid, source: str) -> Names:
     return dict(zip(numbers, columns[names[0]][has_header:], strict=True))
 
 
-def _first_id(ids: list[float], n_names: int, source: str) -> int:
+def _first_id(ids: list[float], n_names: int, source: str, notes: list[str]) -> int:
     """Python counts from 0, and MATLAB and R from 1. The ids must show which."""
     low, high = min(ids), max(ids)
     numbered = f"{source} has {n_names:,} names, and the items are numbered {low:g} to {high:.0f}"
@@ -142,5 +140,5 @@ def _first_id(ids: list[float], n_names: int, source: str) -> int:
     if low > 0 and high < n_names:
         raise InputError(f"{numbered}, so they could count from 0 or from 1. {remedy}")
     if low <= 0 and high < n_names - 1:
-        warnings.warn(f"{numbered}. The first line names item 0.", FitWarning, stacklevel=2)
+        notes.append(f"{numbered}. The first line names item 0.")
     return int(low > 0)

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `nearer --help` needs this module, and no NumPy
-    from nearer.kinds import Kind
+    from nearer.data.kinds import Kind
 
 Names = str | Sequence[str | int]  # a list, or one text with commas
 ItemNames = str | PathLike[str] | Sequence[str] | Mapping[int, str]
@@ -25,6 +25,7 @@ class ReadOptions:
     sampler: str | int | None = None
     response_time: str | int | None = None
     query_id: str | int | None = None
+    keep: Names | None = None
     header: bool | None = None
     sheet: str | None = None
     labels: ItemNames | None = None
@@ -34,7 +35,11 @@ class ReadOptions:
     usual_kinds: "Sequence[Kind]" = ()  # those that it was fitted to
 
 
-USERS_OPTIONS = [field.name for field in fields(ReadOptions)][:-2]
+USERS_OPTIONS = [
+    field.name
+    for field in fields(ReadOptions)
+    if field.name not in ("may_be_unanswered", "usual_kinds")
+]
 
 
 def listed(names: Names | int | None) -> list[str]:

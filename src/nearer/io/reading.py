@@ -1,113 +1,74 @@
-"""`nearer.read`: from files, frames and arrays to answers, with an account of every row."""
+"""From files, frames and arrays to answers, with an account of every row."""
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from nearer.answers import Answers
-from nearer.cluster import workers_of
+from nearer.data.answers import Answers
+from nearer.data.kinds import parse_kind
 from nearer.errors import FitWarning, InputError
-from nearer.io import accounting
-from nearer.io.attention import add_attention_checks
-from nearer.io.cells import Cells
-from nearer.io.choices import best_coding
-from nearer.io.cluster_reading import read_on
-from nearer.io.duplicates import refuse_copies, set_aside_resent
 from nearer.io.gathering import gather
-from nearer.io.headers import Recognised
 from nearer.io.item_names import with_names
-from nearer.io.options import USERS_OPTIONS, ReadOptions
+from nearer.io.options import ReadOptions
 from nearer.io.pooling import as_numbers, pooled
-from nearer.io.spelling import is_missing_word, warn_of_lookalikes
-from nearer.io.triage import ANSWER, Triage
-from nearer.kinds import parse_kind
-from nearer.workers import THIS_PROCESS, Workers
+from nearer.io.spelling import is_missing_word, notes_on_lookalikes
+from nearer.io.tables.attention import add_attention_checks
+from nearer.io.tables.cells import Cells
+from nearer.io.tables.choices import best_coding
+from nearer.io.tables.duplicates import refuse_copies, set_aside_resent
+from nearer.io.tables.headers import Recognised
+from nearer.io.tables.tally import FAULTS, log_of, refuse_wrong_reading
+from nearer.io.tables.triage import ANSWER, Triage
 
 
-def read(source: Any, *, client: Any = None, **options: Any) -> Answers:
-    """Read answers from a file, a folder, a data frame, an array or `Answers`, or a list of them.
-
-    Exports of Salmon, NEXT, tripletTools, jsPsych and MLDS, nearer's own layouts, and three
-    columns without a header need no options. `answers.account` says how the source was read.
-    Columns are given by name, by number from 1, or by a pattern such as "stim*".
-
-    Args:
-        kind: "triplet", "quadruplet", "odd-one-out", "most-central", "rank" or "pick".
-        columns: Those of the items. Without `choice`, their order is the answer.
-        choice: The column that says which option was chosen, or which ones in turn.
-        choice_values: What it holds for each option, such as the keys ["f", "j"].
-        participant, question, sampler, response_time, query_id: Their columns, if the names are
-            not the usual ones. "" leaves one out.
-        header: Whether the first row names the columns, where that cannot be told.
-        sheet: The sheets of a workbook or the variables of a MATLAB file, by name or pattern.
-        labels: Names for numbered items: a file, a list or a mapping.
-        client: A Dask client, whose workers then read and keep the rows, and run what is fitted.
-        swap: Whether to read near as far and far as near.
-    """
-    if unknown := sorted(set(options) - set(USERS_OPTIONS)):
-        raise TypeError(f"read() has no option {unknown[0]!r}. It has {', '.join(USERS_OPTIONS)}.")
-    answers = read_with(source, ReadOptions(**options), workers_of(client))
-    aside = answers.account.set_aside if answers.account else {}
-    if faults := [
-        f"{aside[why].count:,} where {why.value}" for why in accounting.FAULTS if why in aside
-    ]:
-        message = (
-            f"Rows were set aside: {'; '.join(faults)}. Print `answers.account` for the places."
-        )
-        warnings.warn(message, FitWarning, stacklevel=2)
-    return answers
-
-
-def read_with(source: Any, options: ReadOptions, workers: Workers = THIS_PROCESS) -> Answers:
+def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers, list[str]]:
+    """Read and pool files, folders, frames, arrays and `Answers`. Also return any notes."""
     if options.kind is not None:
         parse_kind(options.kind)  # a misspelt one is refused before anything is read
-    sources = list(source) if isinstance(source, Iterable) and not _is_one(source) else [source]
-    if workers is THIS_PROCESS:
-        return _read_here(sources, options)
-    if sources and all(isinstance(each, str | PathLike) for each in sources):
-        return read_on(workers, _read_here, list(map(Path, sources)), options)
-    return _read_here(sources, options).spread_over(workers)
-
-
-def _read_here(sources: Sequence[Any], options: ReadOptions) -> Answers:
-    entries = gather(sources, options)
+    notes: list[str] = []
+    entries = gather(sources, options, notes)
     triages = triaged([entry for entry in entries if isinstance(entry, Recognised)])
     set_aside_resent(triages)
     refuse_copies(triages)
-    accounting.refuse_wrong_reading(triages)
+    refuse_wrong_reading(triages)
     add_attention_checks(triages)
     _check_labels(triages)
+    notes += [note for triage in triages for note in triage.cells.table.notes]
 
     in_turn = iter(triages)
     parts = [next(in_turn).answers if isinstance(entry, Recognised) else entry for entry in entries]
     answers = pooled([part for part in parts if part is not None])
     if options.labels is not None:
-        answers = with_names(answers, options.labels)
+        answers = with_names(answers, options.labels, notes)
     if options.swap:
         if not any(kind.opposite for kind in answers.kinds):
             raise InputError(f"Answers of the kind {answers.kinds[0]} cannot be swapped.")
         answers = answers.swapped()
     if not triages:
-        return answers
+        return answers, notes
     if not all(triage.cells.table.is_from_memory for triage in triages):
-        warn_of_lookalikes(answers.items)
+        notes += notes_on_lookalikes(answers.items)
     starts = accumulate((len(part or ()) for part in parts), initial=0)
     own = [
         start
         for start, entry in zip(starts, entries, strict=False)
         if isinstance(entry, Recognised)
     ]
-    account = accounting.account_of(answers, triages, own, is_swapped=bool(options.swap))
-    return replace(answers, account=account, is_checked=True)
+    account = log_of(answers, triages, own, is_swapped=bool(options.swap))
+    return replace(answers, account=account, is_checked=True), notes
 
 
-def _is_one(source: Any) -> bool:
-    return isinstance(source, str | PathLike) or hasattr(source, "shape")
+def warn_of(answers: Answers, notes: Sequence[str]) -> None:
+    """Give a Python caller the notes of a reading, and its faulty rows, as warnings."""
+    aside = answers.account.set_aside if answers.account else {}
+    if faults := [f"{aside[why].count:,} where {why.value}" for why in FAULTS if why in aside]:
+        lost = f"Rows were set aside: {'; '.join(faults)}. Print `answers.account` for the places."
+        notes = [*notes, lost]
+    for note in notes:
+        warnings.warn(note, FitWarning, stacklevel=3)
 
 
 def triaged(tables: Sequence[Recognised]) -> list[Triage]:
@@ -147,4 +108,4 @@ def _check_labels(triages: Sequence[Triage]) -> None:
             for label in set(filter(is_missing_word, triage.answers.items)) & set(cells.labels):
                 place = cells.first_use(cells.labels.index(label))
                 message = f"{label!r} in {place} is read as an item, not as a missing value."
-                warnings.warn(message, FitWarning, stacklevel=4)
+                cells.table.notes.append(message)

@@ -4,15 +4,13 @@ import ast
 import json
 import re
 import unicodedata
-import warnings
 from collections import Counter, defaultdict
 from contextlib import suppress
 
 import numpy as np
 from bs4 import BeautifulSoup
 
-from nearer.errors import FitWarning
-from nearer.labels import Labels, as_text, is_number, name_some
+from nearer.data.labels import Labels, as_text, is_number, name_some
 
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _PRINTED_FLOAT = re.compile(r"[0-9]\.[0-9]{7,}e\+0[0-9]")  # by NumPy's savetxt, or MATLAB's -ascii
@@ -95,16 +93,15 @@ def half_float_ids(labels: list[str]) -> list[str]:
     return twins if len(twins) > max(len(labels) // 4, 1) else []
 
 
-def warn_of_lookalikes(items: Labels) -> None:
+def notes_on_lookalikes(items: Labels) -> list[str]:
     """They are never merged, since a study of letters has both a and A."""
     alike = defaultdict(list)
     for label in items.tolist():
         plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
         alike[float(plain) if is_number(plain) and len(plain) < 16 else plain].append(label)
     if suspects := [label for group in alike.values() if len(group) > 1 for label in group]:
-        warnings.warn(
+        return [
             f"These labels differ only in how they are written, and are read as different items: "
-            f"{name_some(np.array(suspects, object))}.",
-            FitWarning,
-            stacklevel=2,
-        )
+            f"{name_some(np.array(suspects, object))}."
+        ]
+    return []

@@ -1,10 +1,13 @@
 """Answers for a loss that only compares two pairs at a time."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from nearer.answers import Answers
+from nearer.data.answers import Answers
+from nearer.data.kinds import QUADRUPLET, TRIPLET, Kind
 from nearer.errors import InputError
-from nearer.kinds import QUADRUPLET, TRIPLET, Kind
 from nearer.model.losses import LOGISTIC, Loss
 
 
@@ -14,7 +17,7 @@ def suited_to(loss: Loss, answers: Answers) -> Answers:
     if not wide or loss.kind == LOGISTIC.kind:
         return answers
     refuse_other_links(loss, wide[0])
-    return comparisons(answers).spread_over(answers.workers)
+    return comparisons(answers)
 
 
 def refuse_other_links(loss: Loss, kind: Kind) -> None:
@@ -35,13 +38,9 @@ def comparisons(answers: Answers) -> Answers:
         given = np.ones(len(rows), np.float32) if answers.counts is None else answers.counts[where]
         counts.append(np.repeat(given / len(columns), len(columns)))
         kind_of.append(np.full(len(blocks[-1]), kind == QUADRUPLET, np.uint16))
-    return Answers(
-        answers.items,
-        np.concatenate(blocks),
-        np.concatenate(counts),
-        kinds=kinds,
-        kind_of=np.concatenate(kind_of),
-    )
+    others: dict[str, Any] = dict.fromkeys(answers.details())
+    others |= {"counts": np.concatenate(counts), "kind_of": np.concatenate(kind_of), "kept": {}}
+    return replace(answers, rows=np.concatenate(blocks), kinds=kinds, **others)
 
 
 def _compared_columns(kind: Kind) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.errors import InputError
-from nearer.model.kernels.formulas import TABULATED
+from nearer.model.formulas import TABULATED
 from nearer.model.losses import HINGE, LOGISTIC, Loss
 
 Link = Callable[[NDArray[np.float64]], NDArray[np.float64]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.model.kernels import formulas
+from nearer.model import formulas
 
 _NO_TABLE = np.zeros((4, 0), np.float32)
 _SHARP = 1e-20  # a hinge's corner, rounded by less than any float32 margin can show

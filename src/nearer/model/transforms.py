@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.model.kernels import formulas
+from nearer.model import formulas
 
 # Keeps log and root differentiable where two items coincide, far below float32's resolution.
 _TINY = 1e-14

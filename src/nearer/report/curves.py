@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from nearer.analysis.results import Curves, Findings
 from nearer.report.style import ACCENT, MUTED, WARNING, new_panel
-from nearer.study.findings import Findings
 
 _Z = 1.96
 
 
-def draw_dimension(findings: Findings) -> Figure:
-    curve = findings.dimension_curve
+def draw_dimension(findings: Findings, curves: Curves) -> Figure:
+    curve = curves.dimension
     which = "Held-out" if curve.is_held_out else "Expected"
     figure, axes = new_panel("Dimensions", f"{which} log-loss (lower is better)")
     losses = curve.log_losses[: max(2 * curve.dimension + 2, 8)]
@@ -36,11 +36,11 @@ def draw_dimension(findings: Findings) -> Figure:
     return figure
 
 
-def draw_learning(findings: Findings) -> Figure | None:
-    if not findings.learning_curve:
+def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
+    if not curves.learning:
         return None
     figure, axes = new_panel("Answers fitted", "Held-out accuracy")
-    counts, accuracies, errors, _ = np.array(findings.learning_curve).T
+    counts, accuracies, errors, _ = np.array(curves.learning).T
     axes.errorbar(counts, accuracies, _Z * errors, fmt="o-", color=ACCENT, ms=4, elinewidth=1)
     axes.set_xscale("log")
     axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
@@ -49,11 +49,11 @@ def draw_learning(findings: Findings) -> Figure | None:
     return figure
 
 
-def draw_calibration(findings: Findings) -> Figure | None:
-    if not findings.calibration:
+def draw_calibration(findings: Findings, curves: Curves) -> Figure | None:
+    if not curves.calibration:
         return None
     figure, axes = new_panel("Predicted chance of being right", "Share right, held out")
-    confidence, accuracy, errors = np.array(findings.calibration).T
+    confidence, accuracy, errors = np.array(curves.calibration).T
     span = float(findings.answers.chance.min()), 1
     axes.plot(span, span, color=MUTED, lw=1, ls="--", label="Perfect calibration")
     axes.errorbar(confidence, accuracy, _Z * errors, fmt="o", color=ACCENT, ms=4, elinewidth=1)
@@ -64,7 +64,7 @@ def draw_calibration(findings: Findings) -> Figure | None:
     return figure
 
 
-def draw_participants(findings: Findings) -> Figure | None:
+def draw_participants(findings: Findings, curves: Curves) -> Figure | None:
     table = findings.participants
     if table is None or (table := table.drop_nulls("agreement")).is_empty():
         return None
@@ -90,3 +90,11 @@ def draw_participants(findings: Findings) -> Figure | None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.legend(frameon=False)
     return figure
+
+
+CURVE_FIGURES = {
+    "dimension": draw_dimension,
+    "learning": draw_learning,
+    "calibration": draw_calibration,
+    "participants": draw_participants,
+}

@@ -13,9 +13,9 @@ from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearer.labels import as_text
+from nearer.analysis.uncertainty import Uncertainty
+from nearer.data.labels import as_text
 from nearer.report.style import ACCENT, INK, new_panel
-from nearer.study.uncertainty import Uncertainty
 
 _MOST_REGIONS, _MOST_LABELS, _LONGEST_LABEL = 300, 150, 28
 _SPOTS = [  # for a label: its offset in points, and its alignment

@@ -10,13 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from nearer.account import Reason
-from nearer.labels import as_text
+from nearer.analysis.results import Curves, Findings
+from nearer.analysis.uncertainty import Uncertainty
+from nearer.data.labels import as_text
+from nearer.data.reading_log import Reason
 from nearer.report import prose
+from nearer.report.curves import CURVE_FIGURES
 from nearer.report.style import save_figure
 from nearer.report.summary import Summary, how_far_to_trust
-from nearer.study.findings import Findings
-from nearer.study.uncertainty import Uncertainty
 
 _MOST_ITEMS = 200_000
 _MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
@@ -26,25 +27,27 @@ _MOST_PARTICIPANTS = 200
 def render_page(
     findings: Findings,
     summary: Summary,
-    figures: Mapping[str, Figure],
+    curves: Curves,
+    uncertainty: Uncertainty,
     pictures: Mapping[int, bytes],
 ) -> str:
     templates = Environment(
         loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
     )
-    people, data = findings.participants, _map_data(findings.uncertainty, pictures)
+    people, data = findings.participants, _map_data(uncertainty, pictures)
     if people is not None:
         people = people.sort(
             "flagged", "agreement", descending=[True, False], nulls_last=True, maintain_order=True
         )
+    figures = {name: draw(findings, curves) for name, draw in CURVE_FIGURES.items()}
     return templates.get_template("report.html").render(
         summary=summary,
         headline=prose.headline(summary),
-        finding=prose.finding(findings, summary),
-        captions=prose.captions(findings),
-        methods=prose.methods(findings, summary),
+        finding=prose.finding(findings, summary, curves, uncertainty),
+        captions=prose.captions(findings, curves),
+        methods=prose.methods(findings, summary, uncertainty),
         trust=" ".join(how_far_to_trust(summary)),
-        figures={name: _as_address(figure) for name, figure in figures.items()},
+        figures={name: _as_address(figure) for name, figure in figures.items() if figure},
         people=None if people is None else people.head(_MOST_PARTICIPANTS).to_dicts(),
         filled=[column.name for column in people.iter_columns() if column.count()]
         if people is not None

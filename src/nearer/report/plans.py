@@ -1,13 +1,16 @@
 """A plan as a table to read."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from nearer.study.planning import Design
+if TYPE_CHECKING:
+    from nearer.design.planning import Design
 
 _HEADS = ("Answers", "Per item", "Accuracy", "Map error", "Excess log-loss", "Paper's bound")
 
 
-def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
+def plan_in_words(table: pl.DataFrame, design: "Design | None") -> str:
     basis = "Simulated from plausible maps of the pilot, with questions and people like its own."
     if design:
         basis = (

@@ -5,22 +5,11 @@ from importlib.metadata import version
 
 import numpy as np
 
+from nearer.analysis.results import Curves, Findings
+from nearer.analysis.uncertainty import Uncertainty
 from nearer.report.summary import Summary, counted, rounded_down, warning_of_chance
-from nearer.study.default.hedge import SPARSE
-from nearer.study.findings import Findings
-from nearer.study.methods import Auto
 
 _GAIN_THAT_MATTERS = 0.01
-_METHODS = {
-    "rank-pgd": "projected gradient descent on Gram matrices of fixed rank (Jain et al., 2016)",
-    "nuclear": "the nuclear-norm estimator of Jain et al. (2016)",
-    "nuclear-debiased": "the debiased nuclear-norm estimator of Jain et al. (2016)",
-    "ste": "stochastic triplet embedding (van der Maaten and Weinberger, 2012)",
-    "tste": "t-distributed stochastic triplet embedding (van der Maaten and Weinberger, 2012)",
-    "ckl": "crowd kernel learning (Tamuz et al., 2011)",
-    "gnmds": "generalised non-metric multidimensional scaling (Agarwal et al., 2007)",
-    "soe": "soft ordinal embedding (Terada and von Luxburg, 2014)",
-}
 
 
 def headline(summary: Summary) -> str:
@@ -29,7 +18,9 @@ def headline(summary: Summary) -> str:
     return f"A map of {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')}"
 
 
-def finding(findings: Findings, summary: Summary) -> list[str]:
+def finding(
+    findings: Findings, summary: Summary, curves: Curves, uncertainty: Uncertainty
+) -> list[str]:
     if warning := warning_of_chance(summary):
         return warning
     if summary["holdout_accuracy"] is None:
@@ -39,7 +30,6 @@ def finding(findings: Findings, summary: Summary) -> list[str]:
             f"The map predicts {summary['holdout_accuracy']:.1%} of answers that it has not seen, "
             f"where guessing scores {summary['chance_accuracy']:.1%}."
         )
-    uncertainty = findings.uncertainty
     errors = np.square(uncertainty.draws[:40] - uncertainty.points).sum(axis=2).mean(axis=0)
     typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points, axis=0).sum())
     share = np.sqrt(np.nanmedian(errors)) / max(typical_distance, 1e-12)
@@ -53,7 +43,7 @@ def finding(findings: Findings, summary: Summary) -> list[str]:
             accuracy,
             _share_shown(findings),
             precision,
-            _enough_data(findings),
+            _enough_data(curves),
             _flags(findings),
         )
         if text
@@ -61,7 +51,7 @@ def finding(findings: Findings, summary: Summary) -> list[str]:
 
 
 def _share_shown(findings: Findings) -> str:
-    curve = findings.fit.curve
+    curve = findings.fit.dimension_curve
     if (
         not curve
         or findings.fit.dimension <= 2
@@ -74,8 +64,8 @@ def _share_shown(findings: Findings) -> str:
     )
 
 
-def _enough_data(findings: Findings) -> str:
-    if len(stages := findings.learning_curve) < 2:
+def _enough_data(curves: Curves) -> str:
+    if len(stages := curves.learning) < 2:
         return ""
     gain = stages[-1].accuracy - stages[-2].accuracy
     low, high = gain + np.array([-1.64, 1.64]) * stages[-1].gain_error
@@ -95,15 +85,15 @@ def _flags(findings: Findings) -> str:
     everyone, n_flagged = counted(len(findings.participants), "participant"), len(findings.flagged)
     if not n_flagged:
         return f"Of {everyone}, none is flagged as careless."
-    fate = "left out of this fit" if findings.before_dropping else "still in this fit"
+    fate = "left out of this fit" if findings.are_flagged_dropped else "still in this fit"
     return (
         f"Of {everyone}, {n_flagged:,} {'is' if n_flagged == 1 else 'are'} flagged as careless, "
         f"and {fate}."
     )
 
 
-def captions(findings: Findings) -> dict[str, str]:
-    curve, ceiling = findings.dimension_curve, findings.ceiling
+def captions(findings: Findings, curves: Curves) -> dict[str, str]:
+    curve, ceiling = curves.dimension, findings.ceiling
     judged = (
         "held-out answers"
         if curve.is_held_out
@@ -115,7 +105,7 @@ def captions(findings: Findings) -> dict[str, str]:
     )
     if not curve.is_binding:
         enough += f" up to the {findings.fit.dimension} that were fitted"
-    elif findings.fit.curve is not curve:
+    elif findings.fit.dimension_curve != curve:
         enough += f" under the default method, and this map was fitted in {findings.fit.dimension}"
     learning = (
         "Fits to parts of the study, scored on the same held-out answers, with 95% intervals."
@@ -144,7 +134,7 @@ def captions(findings: Findings) -> dict[str, str]:
     }
 
 
-def methods(findings: Findings, summary: Summary) -> str:
+def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> str:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
     people = summary["n_participants"]
     sentences = [
@@ -159,37 +149,7 @@ def methods(findings: Findings, summary: Summary) -> str:
             "attention checks, side bias or speed, by nearer's fixed criteria. As those use all "
             "the answers, the accuracy below is slightly optimistic."
         )
-    if isinstance(findings.method, Auto):
-        sentences.append(
-            "The map is the posterior mean under a choice model in which the probability of "
-            "picking a pair of items is a softmax of a Box-Cox transform of their squared "
-            f"distance, with a learned power ({summary['power']:.2f}) and lapse rate "
-            f"({summary['lapse']:.1%}), under a prior that shrinks unneeded dimensions. It was "
-            "computed by Langevin dynamics."
-        )
-        if summary["n_answers"] < 2 * SPARSE * summary["n_items"]:
-            sentences.append(
-                "As the study is sparse, the mean was blended with the likeliest map under "
-                "ratios of distances, unless the power was 1 or more."
-            )
-        if min((summary["participant_weights"] or {"": 1}).values()) < 0.95:
-            sentences.append(
-                "Participants were weighted by the probability that they were not guessing."
-            )
-    else:
-        sentences.append(f"The map was fitted by {_METHODS[summary['method']]}.")
-    if findings.fit.curve and findings.fit.curve.is_binding:
-        sentences.append(
-            f"Its dimension, {summary['dimension']}, is the smallest that predicted "
-            + (
-                "held-out answers"
-                if findings.fit.curve.is_held_out
-                else "posterior predictive simulations"
-            )
-            + " about as well as any."
-        )
-    else:
-        sentences.append(f"Its dimension was set to {summary['dimension']}.")
+    sentences += findings.fit.steps
     if summary["holdout_accuracy"] is not None:
         sentences.append(
             f"A second fit predicted {summary['holdout_accuracy']:.1%} of "
@@ -197,7 +157,7 @@ def methods(findings: Findings, summary: Summary) -> str:
             f"{rounded_down(summary['holdout_accuracy_lower_bound']):.1%})."
         )
     sentences.append(
-        f"Regions and intervals come from {len(findings.uncertainty.draws)} posterior draws under "
+        f"Regions and intervals come from {len(uncertainty.draws)} posterior draws under "
         "nearer's default model, aligned to the map by Procrustes analysis and widened by 5%"
         + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
     )

@@ -2,24 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
-from nearer import __version__
-from nearer.rules import is_whole
-from nearer.study.assessment import CONFIDENCE
-from nearer.study.findings import Findings
+from nearer.analysis.results import CONFIDENCE, Findings
+from nearer.runtime.version import __version__
 
 Summary = dict[str, Any]
 
+# Details of a fit that are null, rather than absent, where the method has none.
+_ALWAYS_LISTED = "dimension_curve", "power", "lapse", "participant_weights", "radius", "duality_gap"
 
-def summarize(findings: Findings, files: Sequence[str], notes: Sequence[str]) -> Summary:
-    answers, method, fit, assessment = (
-        findings.answers,
-        findings.method,
-        findings.fit,
-        findings.assessment,
-    )
-    curve, account = fit.curve, (findings.before_dropping or findings).answers.account
+
+def summarize(findings: Findings, files: Sequence[str]) -> Summary:
+    answers, fit, assessment = findings.answers, findings.fit, findings.assessment
     people = None if answers.participant is None else len(answers.participant.in_use())
     new_people, fisher = assessment.new_people, assessment.fisher
     accuracy, at_least, n_held_out, chance = assessment.further_answers or (None, None, 0, None)
@@ -28,16 +23,14 @@ def summarize(findings: Findings, files: Sequence[str], notes: Sequence[str]) ->
         "n_answers": len(answers),
         "n_participants": people,
         "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
-        "reading": account and account.as_data(),
-        "method": method.name + "-debiased" * getattr(method, "debias", False),
+        "reading": findings.account and findings.account.as_data(),
+        "method": findings.method,
         "dimension": fit.dimension,
         "n_columns": fit.map.points.shape[1],
-        "dimension_curve": curve and curve._asdict(),
-        "power": curve and fit.map.transform.power,
-        "lapse": curve and fit.map.link.lapse,
-        "participant_weights": fit.participant_weights,
+        **dict.fromkeys(_ALWAYS_LISTED),
+        **fit.plain_details,
         "flagged_participants": findings.flagged,
-        "dropped_participants": findings.flagged if findings.before_dropping else [],
+        "dropped_participants": findings.flagged if findings.are_flagged_dropped else [],
         "noise_ceiling": findings.ceiling and findings.ceiling._asdict(),
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
@@ -57,11 +50,9 @@ def summarize(findings: Findings, files: Sequence[str], notes: Sequence[str]) ->
         "training_loss": fit.loss,
         "converged": fit.converged,
         "n_iterations": fit.n_iterations,
-        "radius": fit.radius,
-        "duality_gap": fit.duality_gap,
-        "notes": [*notes, *fit.notes],
+        "notes": [*(findings.account.notes if findings.account else ()), *fit.notes],
         "files": list(files),
-        "seed": int(cast(int, method.random_state)) if is_whole(method.random_state) else None,
+        "seed": findings.seed,
         "nearer_version": __version__,
     }
 

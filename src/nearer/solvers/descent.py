@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer import progress
+from nearer.engine.objective import Objective
 from nearer.model.geometry import principal_axes
-from nearer.model.objective import Objective
+from nearer.runtime import progress
 
 ROUNDING_NOISE = 2e-7  # of a float32 mean loss, relative to it
 MOST_TRIALS = 20  # of one line search
@@ -85,7 +85,6 @@ def descend(
     start: NDArray[np.floating],
     tolerance: float,
     max_iterations: int,
-    *,
     dimension: int | None = None,
     smooth_first: bool = True,
 ) -> Solution:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nearer.engine.objective import Objective
 from nearer.model.geometry import principal_axes
-from nearer.model.objective import Objective
 from nearer.solvers.descent import Descent
 from nearer.solvers.lbfgs import Preconditioner, minimize
 from nearer.solvers.subspace import Matrix
@@ -35,7 +35,7 @@ def inverse_curvature(
     size = max(float(variances.sum()), 1e-6 * objective.natural_size)  # the map may have collapsed
     steepness = (transform.slope(size) / objective.loss.unit) ** 2 * objective.at_chance
     # An item may have no answers in a training split.
-    weights = engine.exposure.clip(1) * (1.5 * steepness / engine.n_answers)
+    weights = engine.totals.exposure.clip(1) * (1.5 * steepness / engine.n_answers)
     diagonal = 1 / (weights[:, None] * (variances + misfit * size / len(variances)) + uniform)
     spike = weights * (0.5 if transform.is_linear else 0.0) + outward
     # Sherman and Morrison's formula for the inverse of a diagonal plus spike * xx'.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearer.model.kernels.jit import Floats
-from nearer.model.kernels.quasi_newton import next_direction, slope_along
+from nearer.runtime.jit import Floats
 from nearer.solvers.descent import MOST_TRIALS, ROUNDING_NOISE, Descent
+from nearer.solvers.parameters import BlockFunction, Parameters, flattened, splitter
+from nearer.solvers.quasi_newton import next_direction, slope_along
 
 Function = Callable[[Floats], tuple[float, Floats]]
 
@@ -15,10 +16,28 @@ _MEMORY = 8
 
 
 class Preconditioner(NamedTuple):
-    """An inverse Hessian for each row i: diag(diagonal[i]) - outer(radial[i], radial[i])."""
+    """A rough inverse Hessian: `diagonal`, less outer(radial[i], radial[i]) in each row i."""
 
     diagonal: Floats
-    radial: Floats
+    radial: Floats = np.zeros((0, 1), np.float32)
+
+
+def minimize_blocks(
+    function: BlockFunction,
+    start: Parameters,
+    diagonals: Parameters,
+    radial: Floats,
+    descent: Descent,
+) -> Parameters:
+    """`minimize` over named blocks. `radial` belongs to the preconditioner of the first."""
+    split = splitter(start)
+
+    def on_row(row: Floats) -> tuple[float, Floats]:
+        value, gradients = function(split(row))
+        return value, flattened(map(gradients.__getitem__, start))
+
+    preconditioner = Preconditioner(flattened(map(diagonals.__getitem__, start)), radial)
+    return split(minimize(on_row, flattened(start.values()), preconditioner, descent))
 
 
 def minimize(

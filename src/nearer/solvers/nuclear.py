@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nearer.engine.objective import Objective, Operator
 from nearer.model.geometry import centred, principal_axes
-from nearer.model.kernels.jit import Floats
-from nearer.model.objective import Objective, Operator
+from nearer.runtime.jit import Floats
 from nearer.solvers.descent import ROUNDING_NOISE, Descent, Ending, Solution
 from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orthonormal
 from nearer.solvers.trace_ball import TraceBall
@@ -61,7 +61,7 @@ def solve_nuclear(
     spent = idle = 0
     while True:
         pulls = ball.penalty(points)[1]
-        value, gradient, laplacian = ball.objective.linearize(points)
+        (value, gradient, *_, in_margins), laplacian = ball.objective.linearize(points)
         along = float(np.vdot(gradient, points)) / 2  # <g, G>
 
         feasible, exact = ball.shrunk_to_fit(points), value
@@ -72,10 +72,12 @@ def solve_nuclear(
             best, upper = feasible, exact
 
         intercept, following = value - along, objective
-        if ball.objective.per_answer is not None:
+        if in_margins is not None:
             # A hinge lies above pull * (1 - margin) for any pull from 0 to 1.
-            hinge_pulls = -ball.objective.per_answer[:, 1]
-            intercept = np.average(hinge_pulls.astype(float), weights=objective.engine.counts)
+            hinge_pulls = -in_margins
+            intercept = np.average(
+                hinge_pulls.astype(float), weights=objective.engine.distinct_counts()
+            )
             following = _rounded(objective, hinge_pulls)
         intercept -= (max_diagonal or 0) * pulls.sum()
         # The lowest eigenvalue is approached from above, so a closed gap must survive searches
@@ -122,10 +124,9 @@ def _rounded(objective: Objective, pulls: Floats | None = None) -> Objective:
     if not objective.loss.has_corner:
         return objective
     loss = objective.loss.rounded(_HINGE_ROUNDING)
-    per_answer = np.zeros((len(objective.engine.counts), 2), np.float32)
-    if pulls is not None:
-        per_answer[:, 0] = loss.width * (0.5 - pulls)
-    return replace(objective, loss=loss, per_answer=per_answer)
+    if pulls is None:
+        return replace(objective, loss=loss, shifts=0 * objective.engine.distinct_counts())
+    return replace(objective, loss=loss, shifts=loss.width * (0.5 - pulls))
 
 
 def _survey(

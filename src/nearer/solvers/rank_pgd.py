@@ -13,7 +13,7 @@ from collections import deque
 
 import numpy as np
 
-from nearer.model.objective import Objective, Operator
+from nearer.engine.objective import Objective, Operator
 from nearer.solvers.descent import MOST_TRIALS, ROUNDING_NOISE, Descent
 from nearer.solvers.subspace import Matrix, Subspace, extend
 
@@ -22,11 +22,11 @@ _VALUES_REMEMBERED = 8
 
 def rank_descent(objective: Objective, start: Matrix, descent: Descent) -> Matrix:
     engine, dimension = objective.engine, start.shape[1]
-    shares = engine.exposure / engine.exposure.sum()
+    shares = engine.totals.exposure / engine.totals.exposure.sum()
     scale = np.sqrt(engine.n_items * shares)[:, None]
 
     def linearize(factor: Matrix) -> tuple[float, Matrix, Operator]:
-        value, gradient, laplacian = objective.linearize(factor / scale)
+        (value, gradient, *_), laplacian = objective.linearize(factor / scale)
         return value, gradient / scale, lambda vectors: laplacian(vectors / scale) / scale
 
     factor = (start - shares @ start) * scale

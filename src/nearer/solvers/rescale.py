@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from nearer.model.kernels.jit import Floats
+from nearer.engine.objective import Objective
 from nearer.model.losses import LOGISTIC
-from nearer.model.objective import Objective
+from nearer.runtime.jit import Floats
 from nearer.solvers.descent import Descent, Ending, Solution, descend
 from nearer.solvers.lbfgs import Preconditioner, minimize
 from nearer.solvers.subspace import Matrix
@@ -44,4 +44,4 @@ def _stretch(objective: Objective, start: Matrix, descent: Descent, n_factors: i
         return value, per_axis.reshape(1, n_factors, -1).sum(axis=2)
 
     ones = np.ones((1, n_factors), np.float32)
-    return axes * minimize(function, ones, Preconditioner(ones * n_factors, 0 * ones), descent)
+    return axes * minimize(function, ones, Preconditioner(ones * n_factors), descent)

@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from nearer.model.engine import Engine
+from nearer.engine.objective import Objective
+from nearer.engine.protocol import Engine
 from nearer.model.geometry import principal_axes, resized, squared_norms
 from nearer.model.losses import LOGISTIC
-from nearer.model.objective import Objective
 from nearer.model.transforms import SQUARED_DISTANCE
 from nearer.solvers.subspace import Matrix, Subspace, fixed_probes, orthonormal
 
@@ -35,7 +35,7 @@ def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
     votes, axes = _leading_axes(engine, probes)
     gap = (
         _CLEAR_GAP
-        if engine.has_anchors or engine.n_items <= _FEW_ITEMS
+        if not engine.totals.n_unanchored or engine.n_items <= _FEW_ITEMS
         else _CLEAR_GAP_WITHOUT_ANCHORS
     )
     is_clear = (
@@ -59,11 +59,11 @@ def spare_starts(engine: Engine, dimension: int) -> list[Matrix]:
     one start puts the items on a line, in the order of their labels.
     """
     n_items = engine.n_items
-    if n_items > _FEW_ITEMS or (engine.has_anchors and dimension > 1):
+    if n_items > _FEW_ITEMS or (not engine.totals.n_unanchored and dimension > 1):
         return []
     line = 0.1 / math.sqrt(dimension) * fixed_probes(n_items, dimension)
     line[:, 0] = np.linspace(-1.7, 1.7, n_items)
-    numbers = () if engine.has_anchors else range(3)
+    numbers = () if not engine.totals.n_unanchored else range(3)
     return [line, *(scattered_start(2**32 + number, n_items, dimension) for number in numbers)]
 
 
@@ -94,10 +94,10 @@ def _leading_axes(engine: Engine, probes: Matrix) -> tuple[Matrix, Matrix]:
     """Eigenvalues of the centred votes, the highest first, and coordinates along each."""
     n_items = engine.n_items
     # With all points at the origin, the logistic loss weighs each pair by its net votes.
-    laplacian = Objective(engine, SQUARED_DISTANCE, LOGISTIC).linearize(np.zeros((n_items, 1)))[2]
-    degrees = (engine.net_votes / engine.n_answers)[:, None]
+    laplacian = Objective(engine, SQUARED_DISTANCE, LOGISTIC).linearize(np.zeros((n_items, 1)))[1]
+    degrees = (engine.totals.net_votes / engine.n_answers)[:, None]
     # Evening out exposure keeps the eigenvectors from settling on the most asked-about items.
-    shares = engine.exposure / engine.exposure.sum()
+    shares = engine.totals.exposure / engine.totals.exposure.sum()
     stretch = shares[:, None] ** -0.5
     constant = 1 / stretch
 

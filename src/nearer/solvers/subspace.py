@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.model.objective import Operator
+from nearer.engine.objective import Operator
 
 Matrix = NDArray[np.floating]
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nearer.engine.objective import Objective
 from nearer.model.geometry import centred, principal_axes, squared_norms
-from nearer.model.kernels.jit import Floats
-from nearer.model.objective import Objective
+from nearer.runtime.jit import Floats
 from nearer.solvers.descent import MOST_TRIALS, ROUNDING_NOISE, Descent
 from nearer.solvers.factored import inverse_curvature
-from nearer.solvers.lbfgs import Preconditioner, minimize
+from nearer.solvers.lbfgs import minimize_blocks
+from nearer.solvers.parameters import Parameters
 from nearer.solvers.subspace import Matrix
 
 # Less than the factored method assumes, since the price of trace stands for most of the misfit.
@@ -63,36 +64,31 @@ class TraceBall:
     def refine_factor(self, points: Matrix, price: float, descent: Descent) -> Matrix:
         """L-BFGS on the factor, given roughly what a unit of trace is worth.
 
-        One more row holds the root of the unused trace, which turns the ball into a sphere.
+        The slack is the root of the unused trace. Fitting it too turns the ball into a sphere.
         """
         points = principal_axes(points)
         at_bound = 4 * self.stiffness * (self.penalty(points)[1] > 0)
         rows = inverse_curvature(self.objective, points, _MISFIT, 2 * price, at_bound)
-        one_more_row = ((0, 1), (0, 0))
-        preconditioner = Preconditioner(
-            np.pad(rows.diagonal, one_more_row, "mean"), np.pad(rows.radial, one_more_row)
-        )
-        state = np.pad(points, one_more_row).astype(np.float32)
-        state[-1, 0] = np.sqrt(max(self.radius - squared_norms(points).sum(), 0))
-        state = minimize(self._on_sphere, state, preconditioner, descent)
-        return centred(self._normalized(state)[0].astype(np.float64))
+        slack = np.sqrt([max(self.radius - squared_norms(points).sum(), 0)])
+        diagonals = {"points": rows.diagonal, "slack": rows.diagonal[:, 0].mean(keepdims=True)}
+        start = {"points": points, "slack": slack}
+        found = minimize_blocks(self._on_sphere, start, diagonals, rows.radial, descent)
+        return centred(self._normalized(found)[0].astype(np.float64))
 
-    def _normalized(self, state: Floats) -> tuple[Floats, float, float]:
-        offsets, slack = centred(state[:-1]), float(state[-1, 0])
+    def _normalized(self, parameters: Parameters) -> tuple[Floats, float, float]:
+        offsets, slack = centred(parameters["points"]), parameters["slack"].item()
         scale = (self.radius / (float(squared_norms(offsets).sum()) + slack * slack)) ** 0.5
         return offsets * scale, slack * scale, scale
 
-    def _on_sphere(self, state: Floats) -> tuple[float, Floats]:
-        points, slack, scale = self._normalized(state)
+    def _on_sphere(self, parameters: Parameters) -> tuple[float, Parameters]:
+        points, slack, scale = self._normalized(parameters)
         value, gradient = self.objective(points)
         penalty, pulls = self.penalty(points)
         if penalty:
             gradient = centred(gradient + (2 * pulls).astype(np.float32)[:, None] * points)
         outward = float(np.einsum("ij,ij->", gradient, points, dtype=np.float64)) / self.radius
-        tangential = np.zeros_like(state)
-        tangential[:-1] = scale * (gradient - outward * points)
-        tangential[-1, 0] = -scale * outward * slack
-        return value + penalty, tangential
+        in_points, in_slack = scale * (gradient - outward * points), -scale * outward * slack
+        return value + penalty, {"points": in_points, "slack": np.array(in_slack)}
 
 
 def _onto_simplex(ascending: Matrix, radius: float) -> Matrix:

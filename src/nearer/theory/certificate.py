@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nearer.engine.factory import engine_for
+from nearer.engine.objective import Objective
 from nearer.errors import InputError
 from nearer.io.arrays import as_questions
-from nearer.model.engine import Engine
 from nearer.model.links import Link
-from nearer.model.objective import Objective
-from nearer.model.threads import serial_blas, thread_count
 from nearer.model.transforms import SQUARED_DISTANCE
+from nearer.runtime.threads import serial_blas, thread_count
 from nearer.solvers.nuclear import solve_nuclear
 from nearer.solvers.subspace import fixed_probes
 from nearer.theory.bounds import describe_bound
@@ -50,7 +50,7 @@ def probability_certificate(
     if not (likelihood := as_link(link)).is_convex:
         raise InputError("The certificate needs a log-concave link, whose likelihood is convex.")
     with serial_blas():
-        engine = Engine(answers, thread_count(None))
+        engine = engine_for(answers, thread_count(None))
         objective = Objective(engine, SQUARED_DISTANCE, likelihood)
         best = solve_nuclear(objective, fixed_probes(engine.n_items, 2), radius, None, 1e-5, 5000)
     with np.errstate(divide="ignore"):

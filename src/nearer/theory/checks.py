@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearer.errors import InputError
-from nearer.rules import Rule, enforce, is_real, whole
+from nearer.runtime.validation import Rule, enforce, is_real, whole
 
 Array = NDArray[np.float64]
 

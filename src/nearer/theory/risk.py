@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nearer.data.kinds import TRIPLET
 from nearer.errors import InputError
-from nearer.kinds import TRIPLET
 from nearer.model.geometry import pair_distances
 from nearer.model.links import Link, resolve_loss
 from nearer.model.losses import Loss

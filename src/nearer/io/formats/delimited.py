@@ -8,7 +8,6 @@ import codecs
 import csv
 import io
 import re
-import warnings
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,9 +19,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearer.errors import FitWarning, InputError
-from nearer.io.files import File, decoded
-from nearer.io.table import (
+from nearer.errors import InputError
+from nearer.io.formats.files import File, decoded
+from nearer.io.formats.sheets import (
     COMMENT,
     Grid,
     Loaded,
@@ -189,7 +188,7 @@ class _TextTable(Table):
                     row = (row + [""] * width)[:width]
                 self._lines.append(line)
                 if self._start + rows.line_num > line:
-                    self._warn_if_swallowed(row, line)
+                    self._note_if_swallowed(row, line)
                 line = self._start + rows.line_num + 1
                 yield row
         except csv.Error as error:
@@ -205,15 +204,13 @@ class _TextTable(Table):
             f"{len(self.names)}. {hint if n_fields > len(self.names) else 'Was it cut short?'}"
         )
 
-    def _warn_if_swallowed(self, row: list[str], line: int) -> None:
+    def _note_if_swallowed(self, row: list[str], line: int) -> None:
         """A stray quote in a free-text column takes the rows up to the next one into its cell."""
         inner_lines = (inner for cell in row for inner in cell.split("\n")[1:])
         if any(inner.count(self._separator) == len(self.names) - 1 for inner in inner_lines):
-            warnings.warn(
+            self.notes.append(
                 f"A quoted cell in line {line} of {self.source} runs on over lines that look like "
-                "rows. If they are, remove the stray double quote.",
-                FitWarning,
-                stacklevel=2,
+                "rows. If they are, remove the stray double quote."
             )
 
 

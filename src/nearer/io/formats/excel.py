@@ -5,8 +5,8 @@ from functools import partial
 import fastexcel
 import polars as pl
 
-from nearer.io.files import File, opening, refuse_oversized_zip
-from nearer.io.table import Grid, Sheet, Table, View
+from nearer.io.formats.files import File, opening, refuse_oversized_zip
+from nearer.io.formats.sheets import Grid, Sheet, Table, View
 
 
 def sheets(file: File) -> list[Sheet]:

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearer.answers import row_number
-from nearer.io.table import Sheet, Table, numbered, sheet_of
-from nearer.labels import as_text
+from nearer.data.answers import row_number
+from nearer.data.labels import as_text
+from nearer.io.formats.sheets import Sheet, Table, numbered, sheet_of
 
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.errors import InputError
-from nearer.io.files import File, opening, refuse_oversized, refuse_oversized_zip
+from nearer.io.formats.files import File, opening, refuse_oversized, refuse_oversized_zip
 from nearer.io.formats.frames import array_sheet
-from nearer.io.table import Sheet
+from nearer.io.formats.sheets import Sheet
 
 
 def numpy_sheets(file: File) -> list[Sheet]:

@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
-from nearer.answers import refuse_too_many
-from nearer.io.files import File, opening
+from nearer.data.answers import refuse_too_many
+from nearer.io.formats.files import File, opening
 from nearer.io.formats.frames import are_given
-from nearer.io.table import Loaded, Sheet, Table, Wanted, sheet_of
-from nearer.memory import refuse_beyond_memory
+from nearer.io.formats.sheets import Loaded, Sheet, Table, Wanted, sheet_of
+from nearer.runtime.memory import refuse_beyond_memory
 
 SUFFIXES = (".parquet", ".pq")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from nearer.errors import InputError
-from nearer.io.files import File, opening
+from nearer.io.formats.files import File, opening
 from nearer.io.formats.frames import selecting
-from nearer.io.table import Sheet, Table, numbered, sheet_of
+from nearer.io.formats.sheets import Sheet, Table, numbered, sheet_of
 
 Record = dict[str, Any]
 

@@ -1,0 +1,29 @@
+# For editors and type checkers, which cannot follow names that load on first use.
+from typing import Any
+
+from nearer import theory as theory
+from nearer.data.answers import Answers as Answers
+from nearer.errors import FitWarning as FitWarning
+from nearer.errors import InputError as InputError
+from nearer.estimators.base import Estimator
+from nearer.estimators.catalogue import load as load
+from nearer.estimators.functions import analyse as analyse
+from nearer.estimators.functions import next_questions as next_questions
+from nearer.estimators.functions import plan as plan
+from nearer.estimators.functions import sample_embeddings as sample_embeddings
+from nearer.methods.bayesian import method
+from nearer.methods.minimisers import ckl, gnmds, nuclear, rank_pgd, soe, ste, tste
+from nearer.workflow.reading import read as read
+
+__version__: str
+
+class OrdinalEmbedding(method.OrdinalEmbedding, Estimator): ...
+class RankPGD(rank_pgd.RankPGD, Estimator): ...
+class NuclearPGD(nuclear.NuclearPGD, Estimator): ...
+class STE(ste.STE, Estimator): ...
+class TSTE(tste.TSTE, Estimator): ...
+class CKL(ckl.CKL, Estimator): ...
+class GNMDS(gnmds.GNMDS, Estimator): ...
+class SOE(soe.SOE, Estimator): ...
+
+def __getattr__(name: str) -> Any: ...

@@ -1,0 +1,88 @@
+"""Questions that were asked more than once, and what they say about the best possible accuracy."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.analysis.accuracy import Test
+from nearer.data.answers import Answers
+from nearer.data.kinds import Kind
+
+Keys = NDArray[np.uint64]
+
+_LEAST_REPEATED, _AMPLE_HELD_OUT = 20, 500
+_AMPLE_ANSWERS = 1_000_000
+
+
+class Ceiling(NamedTuple):
+    """The accuracy of always knowing the commonest answer, which no map can beat."""
+
+    estimate: float
+    at_least: float  # how often two answers to one question agree
+    at_most: float
+    n_questions: int
+
+
+def question_keys(answers: Answers) -> tuple[Keys, Keys]:
+    """Hashes of each question, whatever the order of its options, and of its first pick."""
+    codes = np.random.default_rng(0).integers(2**64, size=len(answers.items), dtype=np.uint64) | 1
+    questions, picks = np.empty((2, len(answers)), np.uint64)
+
+    def hashed(rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]) -> Keys:
+        return np.sum([codes[rows[:, one]] * codes[rows[:, other]] for one, other in pairs], axis=0)
+
+    for kind, where, rows in answers.by_kind():
+        questions[where] = hashed(rows, kind.option_pairs) + np.uint64(kind.sign + kind.n_picks)
+        picks[where] = hashed(rows, kind.option_pairs[kind.winners])
+    return questions, picks
+
+
+def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
+    """Of this kind. A question is in the sample with all its repeats, or not at all."""
+    samples = []
+    for block in (answers[span] for span in answers.blocks()):
+        keys = np.array(question_keys(block))
+        for own, where, _ in block.by_kind():
+            if own == kind:
+                samples.append(keys[:, where][:, keys[0, where] < share * 2.0**64])
+    return np.hstack([np.empty((2, 0), np.uint64), *samples])
+
+
+def noise_ceiling(answers: Answers, test: Test | None) -> Ceiling | None:
+    """From the commonest kind of question. None with too few repeats."""
+    kind = answers.commonest_kind
+    if kind.is_unordered:
+        return None
+    samples = answers.map_parts(partial(_sampled_keys, kind, _AMPLE_ANSWERS / len(answers)))
+    questions, picks = np.hstack(samples)
+    if not len(questions):
+        return None
+    _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)
+    distinct, question = np.unique(questions[first], return_inverse=True)
+    votes = np.bincount(reply).astype(float)
+    sizes, most_votes = np.bincount(question, votes), np.zeros(question.max() + 1)
+    np.maximum.at(most_votes, question, votes)
+    if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:
+        return None
+    sizes, agreeing = sizes[is_repeated], np.bincount(question, votes * (votes - 1))[is_repeated]
+    k, agreement = kind.n_options, float((agreeing / (sizes - 1)).sum() / sizes.sum())
+    # The most that the agreement allows is reached if every question is equally hard.
+    beyond_chance = max(k * agreement - 1, 1e-6)
+    at_most = min(
+        (1 + np.sqrt(beyond_chance * (k - 1))) / k, most_votes[is_repeated].sum() / sizes.sum()
+    )
+    # Between the bounds, take the options' probabilities to vary as a Dirichlet distribution.
+    concentration = max((1 - agreement) / beyond_chance, 1e-3)
+    shares = np.random.default_rng(0).dirichlet(np.full(k, concentration), 20_000)
+    at_least = min(max(agreement, 1 / k), at_most)
+    estimate = shares.max(axis=1).mean()
+    if test:  # what a map has scored on these questions is within reach
+        credit = test.map.credit(test.scored)[
+            np.isin(question_keys(test.scored)[0], distinct[is_repeated])
+        ]
+        estimate = max(estimate, credit.mean()) if len(credit) >= _AMPLE_HELD_OUT else estimate
+    estimate = np.clip(estimate, at_least, at_most)
+    return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes))

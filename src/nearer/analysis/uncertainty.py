@@ -1,0 +1,119 @@
+"""What plausible maps say about positions, distances and comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import fdtri
+
+from nearer.data.labels import Labels, name_some, positions
+from nearer.errors import InputError
+from nearer.model.geometry import pair_distances
+from nearer.runtime.validation import enforce, number
+
+_RULES = {"level": number(0.01, 0.999)}
+_VALUES_PER_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Uncertainty:
+    """A map, and plausible ones that are aligned to it and have its size.
+
+    Attributes:
+        items: The label of each row.
+        points: The map, in as many dimensions as were asked for or found.
+        draws: (draws, items, dimensions).
+    """
+
+    items: Labels
+    points: NDArray[np.float64]
+    draws: NDArray[np.float32]
+
+    def regions(
+        self, axes: Sequence[int] | None = None, level: float = 0.95
+    ) -> NDArray[np.float64]:
+        """A matrix S for each item. Its region is the ellipse of x with x' inv(S) x <= 1.
+
+        x is the offset from the item's point along one or two `axes`, by default the first.
+        """
+        width = self.points.shape[1]
+        axes = tuple(range(min(width, 2)) if axes is None else axes)
+        if not 1 <= len(set(axes)) == len(axes) <= 2 or not set(axes) <= set(range(width)):
+            raise InputError(
+                f"axes must be one or two of the columns 0 to {width - 1}, not {axes}."
+            )
+        return self.reach(len(axes), level) * self.spreads(axes)
+
+    def reach(self, n_axes: int, level: float = 0.95) -> float:
+        """Hotelling's factor from a spread to a region, since the spread is only estimated."""
+        enforce(_RULES, {"level": level})
+        freedom = len(self.draws) - n_axes + 1
+        return n_axes * len(self.draws) / freedom * float(fdtri(n_axes, freedom, level))
+
+    def spreads(self, axes: tuple[int, ...]) -> NDArray[np.float64]:
+        """For each item, the draws' second moments about its point."""
+        offsets = (self.draws[:, :, axes] - self.points[:, axes].astype(np.float32)).transpose(
+            1, 2, 0
+        )
+        return (offsets @ offsets.transpose(0, 2, 1)).astype(np.float64) / len(self.draws)
+
+    def distance_intervals(self, pairs: Any, level: float = 0.95) -> NDArray[np.float64]:
+        """For each pair of labels, the low and the high end of an interval for their distance."""
+        return self.intervals_at(self._positions(pairs, 2), level)
+
+    def intervals_at(self, pairs: NDArray[np.integer], level: float = 0.95) -> NDArray[np.float64]:
+        enforce(_RULES, {"level": level})
+        # At these ranks, one more draw falls inside with exactly that probability.
+        if (rank := (len(self.draws) + 1) * (1 - level) / 2 - 1) < 0:
+            raise InputError(
+                f"{len(self.draws)} draws are too few for {level=}. sample_embeddings can give "
+                "more."
+            )
+        ranks, share = np.minimum([int(rank), int(rank) + 1], len(self.draws) - 1), rank % 1
+        ends = np.empty((len(pairs), 2))
+        for block in self._blocks(len(pairs)):
+            ordered = np.sort(self._distances(pairs[block]))
+            for end, side in enumerate((ordered, ordered[:, ::-1])):
+                ends[block, end] = side[:, ranks] @ [1 - share, share]
+        # Another method's map may disagree with the draws, and then that is part of the doubt.
+        own = np.sqrt(pair_distances(self.points, pairs.astype(np.int32), [(0, 1)])[0])
+        return np.column_stack([np.minimum(ends[:, 0], own), np.maximum(ends[:, 1], own)])
+
+    def probability_nearer(self, rows: Any) -> NDArray[np.float64]:
+        """For rows (anchor, a, b), that a truly lies nearer than b.
+
+        Rows (a, b, c, d) compare two pairs.
+        This is about the map. How often people say so is `choice_probabilities`.
+        """
+        found = self._positions(rows, 3, 4)
+        first, second = found[:, :2], found[:, [0, 2] if found.shape[1] == 3 else [2, 3]]
+        gaps = (
+            self._distances(second[block]) - self._distances(first[block])
+            for block in self._blocks(len(found))
+        )
+        return np.concatenate(
+            [(np.sign(gap).mean(axis=1) + 1) / 2 for gap in gaps], dtype=np.float64
+        )
+
+    def _distances(self, pairs: NDArray[np.integer]) -> NDArray[np.float32]:
+        gaps = self.draws.take(pairs[:, 0], axis=1) - self.draws.take(pairs[:, 1], axis=1)
+        return np.sqrt(np.einsum("spd,spd->ps", gaps, gaps))
+
+    def _blocks(self, count: int) -> list[slice]:
+        size = max(_VALUES_PER_BLOCK // self.draws[:, 0].size, 1)
+        return [slice(begin, begin + size) for begin in range(0, count, size)]
+
+    def _positions(self, rows: Any, *widths: int) -> NDArray[np.intp]:
+        labels = np.atleast_2d(np.asarray(rows, object))
+        if labels.ndim != 2 or labels.shape[1] not in widths or not labels.size:
+            expected = " or ".join(map(str, widths))
+            raise InputError(f"Expected rows of {expected} labels, not the shape {labels.shape}.")
+        found = positions(labels.ravel(), self.items)
+        if (found < 0).any():
+            raise InputError(f"The map lacks {name_some(labels.ravel()[found < 0])}.")
+        return found.reshape(labels.shape)
+
+    def __repr__(self) -> str:
+        return "<Uncertainty: {:,} maps of {:,} items, d = {}>".format(*self.draws.shape)

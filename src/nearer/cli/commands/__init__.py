@@ -1,0 +1,1 @@
+"""One module for each subcommand: its options, the call, and what it prints."""

@@ -1,0 +1,62 @@
+"""nearer ask"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nearer.cli.options import OutputFile, named, number
+from nearer.cli.read_options import with_read_options
+from nearer.errors import InputError
+from nearer.io.options import ReadOptions
+
+_ITEMS = "A number of items, a file of labels, or a folder of stimuli, added to any in the answers."
+_RANDOM = "Random questions, on which accuracy is judged."
+
+
+@with_read_options
+def command(
+    reading: ReadOptions,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="The answers so far, if any.")
+    ] = None,
+    items: Annotated[str | None, named("N|FILE|DIR", _ITEMS)] = None,
+    count: Annotated[int, number("Number of questions.")] = 100,
+    ask_kind: Annotated[
+        str | None, named("KIND", "Another kind than in the answers, or than triplets.")
+    ] = None,
+    random_share: Annotated[float, Option(min=0, max=1, metavar="SHARE", help=_RANDOM)] = 0.1,
+    seed: Annotated[int | None, number("Repeats a batch. [default: a new one]", least=0)] = None,
+    output: OutputFile = None,
+) -> None:
+    """Choose the next questions, as CSV: a balanced design, or the most informative ones."""
+    import numpy as np
+
+    from nearer.cli.inputs import files_read, read_aloud
+    from nearer.cli.terminal import note, showing_progress, write_tables
+    from nearer.data.kinds import TRIPLET
+    from nearer.design.asking import first_questions, next_questions
+    from nearer.io.item_list import as_items
+    from nearer.io.write.atomic import check_outputs
+    from nearer.io.write.tidy import as_cells, questions_table
+
+    check_outputs([output], [*files_read(files or [], reading), Path(items) if items else None])
+    labels = None if items is None else as_items(int(items) if items.isdecimal() else items)
+    random = np.random.default_rng(seed)
+    if files:
+        answers = read_aloud(files, reading)
+        with showing_progress("Choosing questions"):
+            questions = next_questions(None, answers, count, random, labels, ask_kind, random_share)
+    elif labels is not None:
+        questions = first_questions(labels, ask_kind or reading.kind, count, random)
+    else:
+        raise InputError("Name the answers so far, or --items for a first design.")
+    write_tables({output: as_cells(table := questions_table(questions))})
+    note(
+        f"Chose {count:,} questions about {len(questions.items):,} items, "
+        f"{np.count_nonzero(questions.sampler == 'random'):,} of them at random. "
+        "Keep the columns, and add `choice`."
+    )
+    if questions.kinds != (TRIPLET,):
+        columns = ",".join(table.columns[:-1])
+        note(f"To read that, pass --kind {questions.kinds[0]} --columns {columns} --choice choice")

@@ -1,0 +1,78 @@
+"""nearer fit"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nearer.cli.options import Files, RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.read_options import with_read_options
+from nearer.engine.workers import workers_at
+from nearer.io.options import ReadOptions
+from nearer.methods.registry import METHODS, method_named
+
+MethodName = StrEnum("MethodName", {name: name for name in METHODS})  # type: ignore[misc]
+FigureFormat = StrEnum("FigureFormat", {"svg": "svg", "pdf": "pdf", "png": "png"})
+
+
+@with_read_options
+def command(
+    reading: ReadOptions,
+    files: Files,
+    output: Annotated[
+        Path | None, output_to("DIR", "Folder for the results. [default: NAME-map]")
+    ] = None,
+    method: Annotated[MethodName, Option(case_sensitive=False, help="How to fit.")] = MethodName[
+        "auto"
+    ],
+    dim: Annotated[int | None, number("Dimensions. [default: auto chooses; others 2]")] = None,
+    init: Annotated[
+        Path | None, named("MODEL", "Start from an earlier model or its folder.")
+    ] = None,
+    drop_flagged: Annotated[
+        bool, Option("--drop-flagged", help="Refit without the participants who are flagged.")
+    ] = False,
+    report: Annotated[bool, Option(help="Write report.html and the tables of distances.")] = True,
+    images: Annotated[Path | None, named("DIR", "Pictures, named after the items.")] = None,
+    figures: Annotated[
+        FigureFormat | None, Option(case_sensitive=False, help="Also write each figure as a file.")
+    ] = None,
+    seed: RandomSeed = 0,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
+    import numpy as np
+
+    from nearer.cli.inputs import files_read, name_after, read_aloud
+    from nearer.cli.terminal import note, showing_progress
+    from nearer.data.labels import name_some
+    from nearer.io.write.model_file import read_model
+    from nearer.io.write.result_folder import check_folder
+    from nearer.report import summary as words
+    from nearer.workflow.results import file_names
+    from nearer.workflow.study import item_pictures, run_study
+
+    inputs, folder = files_read(files, reading), output or Path(f"{name_after(files[0])}-map")
+    check_folder(folder, inputs=inputs)  # the earlier model may be replaced: that is an update
+    start, form = read_model(init).fit if init else None, figures and figures.value
+    chosen = method_named(method.value, random_state=seed, **({"n_components": dim} if dim else {}))
+    with workers_at(scheduler) as workers:
+        answers = read_aloud(files, reading, workers)
+        check_folder(folder, file_names(answers, report=report, figures=form), inputs)
+        pictures = item_pictures(images, answers.items)
+        if images and len(lacking := np.delete(answers.items, list(pictures))):
+            note(f"Note: {images} has no image for {name_some(lacking)}.")
+        with showing_progress():
+            names = [file.name for file in inputs]
+            analysis = run_study(answers, chosen, start, drop_flagged, pictures, names)
+            written = analysis.save(folder, report=report, figures=form)
+
+    summary = analysis.summary
+    for text in words.warning_of_chance(summary):
+        print(text, flush=True)
+    for text in analysis.findings.fit.notes:
+        note(f"Note: {text}")
+    print(words.what_was_fitted(summary), *words.what_was_learned(summary), sep="\n")
+    print(f"Wrote {', '.join(path.name for path in written)} to {folder}")
+    print(*words.how_far_to_trust(summary), sep="\n")

@@ -1,0 +1,51 @@
+"""nearer plan"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from nearer.cli.options import RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.read_options import with_read_options
+from nearer.engine.workers import workers_at
+from nearer.io.options import ReadOptions
+
+
+@with_read_options
+def command(
+    reading: ReadOptions,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[PILOT]...", help="Answers from a pilot study.")
+    ] = None,
+    items: Annotated[int | None, number("Number of items, if there is no pilot.", least=3)] = None,
+    dim: Annotated[int | None, number("Their dimension. [default: 3]")] = None,
+    noise: Annotated[
+        float | None,
+        named("SHARE", "Triplet answers that disagree with the true map. [default: 0.2]"),
+    ] = None,
+    observer: Annotated[
+        str | None, named("NAME", "ratio, as most people judge, or paper. [default: ratio]")
+    ] = None,
+    answers: Annotated[list[int] | None, number("A total to consider; may be repeated.")] = None,
+    seed: RandomSeed = 0,
+    output: Annotated[Path | None, output_to("FILE", "Also write the table as CSV.")] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Estimate the accuracy and map error that each number of answers would give."""
+    import numpy as np
+
+    from nearer.cli.inputs import files_read, read_aloud
+    from nearer.cli.terminal import showing_progress, write_tables
+    from nearer.design.planning import Design, basis_of, plan
+    from nearer.io.write.atomic import check_outputs
+    from nearer.report.plans import plan_in_words
+
+    check_outputs([output], files_read(files or [], reading))
+    pilot = read_aloud(files, reading) if files else None
+    kind = None if files else reading.kind
+    basis = basis_of(pilot, n_items=items, dimension=dim, noise=noise, observer=observer, kind=kind)
+    with workers_at(scheduler) as workers, showing_progress("Simulating"):
+        table = plan(basis, answers, np.random.default_rng(seed), workers)
+    if output:
+        write_tables({output: table})
+    print(plan_in_words(table, basis if isinstance(basis, Design) else None))

@@ -1,0 +1,31 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def number(text: str, least: int = 1) -> Any:
+    """Return an option that takes a whole number."""
+    return Option(min=least, metavar="N", help=text)
+
+
+def named(metavar: str, text: str) -> Any:
+    """Return an option whose value the help calls `metavar`."""
+    return Option(metavar=metavar, help=text)
+
+
+def output_to(metavar: str, text: str) -> Any:
+    """Return the option that says where results go."""
+    return Option("--output", "-o", metavar=metavar, help=text)
+
+
+_FILES = "CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them."
+
+Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FILES)]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")]
+OutputFile = Annotated[Path | None, output_to("FILE", "Write here instead of to standard output.")]
+RandomSeed = Annotated[int, number("Seed of what is drawn at random.", least=0)]
+Scale = Annotated[float, named("X", "Multiplies squared distances. Higher means less noise.")]
+Scheduler = Annotated[str | None, named("ADDRESS", "Run on the Dask cluster of this scheduler.")]

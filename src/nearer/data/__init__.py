@@ -1,0 +1,1 @@
+"""Answers and their parts: kinds of question, labels, splits, and the log of a reading."""

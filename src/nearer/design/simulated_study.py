@@ -1,0 +1,71 @@
+"""One simulated study, fitted at several sizes and scored against its truth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nearer.data.answers import Answers, write_rows
+from nearer.engine.factory import engine_for
+from nearer.engine.objective import Objective
+from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.fitting import fit
+from nearer.model.choice_model import Map
+from nearer.model.geometry import aligned, principal_axes, squared_norms
+from nearer.model.losses import LOGISTIC
+from nearer.model.transforms import SQUARED_DISTANCE
+from nearer.runtime.threads import serial_blas
+from nearer.solvers.rescale import logistic_gain
+
+_TEST_ANSWERS = 40_000
+
+Asker = Callable[[Map, int, np.random.Generator], Answers]
+
+
+class Outcome(NamedTuple):
+    accuracy: float
+    best_accuracy: float
+    map_error: float
+    excess_loss: float
+    # Of the paper's model that is closest to the truth:
+    mean_diagonal: float
+    max_diagonal: float
+
+
+def simulated_outcomes(
+    ask: Asker,
+    counts: Sequence[int],
+    dimension: int,
+    method: OrdinalEmbedding,
+    truth: Map,
+    random: np.random.Generator,
+) -> list[Outcome]:
+    """Larger studies extend the smaller ones. Map error is on the first `dimension` axes."""
+    answers, test = ask(truth, max(counts), random), ask(truth, _TEST_ANSWERS, random)
+    chances, best, outcomes = truth.probabilities(test), truth.accuracy(test), []
+    with serial_blas():
+        points = principal_axes(truth.points)
+        gain = logistic_gain(Objective(engine_for(test), SQUARED_DISTANCE, LOGISTIC), points)[0]
+        diagonal = gain * squared_norms(points)
+        for count in counts:
+            fitted = fit(answers[:count], method, must_connect=False).map
+            offsets = (aligned(np.nan_to_num(fitted.points), points) - points)[:, :dimension]
+            error = float(np.linalg.norm(offsets) / np.linalg.norm(points[:, :dimension]))
+            ratios = (chances + 1e-12) / (fitted.probabilities(test) + 1e-12)
+            excess = float((chances * np.log(ratios)).sum()) / len(test)
+            outcomes.append(
+                Outcome(fitted.accuracy(test), best, error, excess, diagonal.mean(), diagonal.max())
+            )
+    return outcomes
+
+
+def asked_like(pilot: Answers, truth: Map, count: int, random: np.random.Generator) -> Answers:
+    """The pilot's anchors with its options dealt out anew."""
+    questions = pilot.bare()[random.integers(len(pilot), size=count)]
+    dealt = questions.rows.copy()
+    for kind, where, rows in questions.by_kind():
+        own, first = rows.copy(), int(kind.has_anchor)
+        own[:, first:] = random.permuted(rows[:, first:])
+        write_rows(dealt, where, np.where(kind.repeats_an_item(own)[:, None], rows, own))
+    return truth.answer(replace(questions, rows=dealt, is_checked=True), random)

@@ -1,0 +1,32 @@
+"""The one place that chooses an engine."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from nearer.data.answers import Answers
+from nearer.engine.dask.answers import ClusterAnswers
+from nearer.engine.dask.engine import DaskEngine
+from nearer.engine.numba.engine import NumbaEngine, bytes_of_engine
+from nearer.engine.protocol import Engine
+
+
+def engine_for(
+    answers: Answers,
+    n_threads: int = 1,
+    weights: NDArray[Any] | None = None,
+    *,
+    may_reweigh: bool = False,
+) -> Engine:
+    """Arrange the answers for many passes, where their rows are.
+
+    `weights` multiply each row's `counts`, and may be a mask. `may_reweigh` spends four more bytes
+    on each row, so that `Engine.reweighted` can be called.
+    """
+    backend = DaskEngine if isinstance(answers, ClusterAnswers) else NumbaEngine
+    return backend(answers, n_threads, weights, may_reweigh)
+
+
+def bytes_needed(answers: Answers) -> int:
+    """Return about how much of this process's memory their engine would take."""
+    return 0 if isinstance(answers, ClusterAnswers) else bytes_of_engine(answers)

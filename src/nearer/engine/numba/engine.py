@@ -1,0 +1,261 @@
+"""A study's answers, laid out once and ready to be swept many times."""
+
+import math
+from copy import copy
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.data.answers import Answers, Rows
+from nearer.data.kinds import Kind
+from nearer.engine.numba.pairs import padded_width
+from nearer.engine.numba.panels import Ids, Panels, arrange, recount
+from nearer.engine.numba.roles import column_roles
+from nearer.engine.numba.shared_pairs import with_shared_pairs
+from nearer.engine.numba.sweep import ANSWERS_PER_RUN, TransformSettings, add_shards, sweep
+from nearer.engine.protocol import Engine, Evaluation, Totals
+from nearer.model.elementary import f32
+from nearer.model.losses import LOGISTIC, Loss
+from nearer.model.transforms import Transform
+from nearer.runtime.jit import Floats
+from nearer.runtime.threads import map_in_batches, run_together
+
+_CACHE_LINE = 64
+_NO_WEIGHTS = np.zeros(0, np.float32)
+_NO_SHIFTS = np.zeros((0, 2), np.float32)
+_WEIGHTS_GIVEN: TransformSettings = (-1, np.float32(0), np.float32(0), np.float32(0))
+
+# A shard must outweigh waking a thread, and clearing and adding up its own gradient.
+_LEAST_WORK_PER_SHARD = 25_000
+_LEAST_WORK_PER_SHARD_AND_ITEM = 64
+_MOST_SHARDS = 64
+_MANY_ITEMS = 20_000
+_MOST_ANSWERS_PER_BLOCK = 6_000_000  # one call of a kernel, which Ctrl-C cannot interrupt
+_LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
+
+
+class Block(NamedTuple):
+    """Some answers of one kind, and where they stand among the engine's."""
+
+    kind: Kind
+    log_outcomes: float
+    panels: Panels
+    shard_starts: NDArray[np.int64]
+    pair_scratch: Floats
+    answer_scratch: Floats
+    sums: NDArray[np.float64]  # for each shard
+    pairs: slice
+    answers: slice
+    span: slice  # of the study's rows, among which these are the ones of this kind
+    merged_into: Ids  # for each such row, its answer in the panels; empty unless weights may change
+
+
+class NumbaEngine(Engine):
+    """The engine for answers in this process. Its buffers serve one pass at a time."""
+
+    def __init__(
+        self, answers: Answers, n_threads: int, weights: NDArray[Any] | None, may_reweigh: bool
+    ) -> None:
+        self.n_threads, self.n_pairs, self._n_distinct = n_threads, 0, 0
+        self.blocks: list[Block] = []
+        self._answers = answers if may_reweigh else None
+        self._buffers: dict[int, tuple[Floats, Floats]] = {}
+        arrange_span, totals = partial(_arranged, answers, weights, may_reweigh), list[Totals]()
+        for arranged in map_in_batches(
+            arrange_span, answers.blocks(_MOST_ANSWERS_PER_BLOCK), n_threads
+        ):
+            for own, *block in arranged:
+                self._add_block(len(answers.items), *block)
+                totals = [Totals.of([*totals, own])]
+        (self.totals,) = totals
+
+    def reweighted(self, weights: NDArray[Any] | None) -> "NumbaEngine":
+        answers, engine = self._answers, copy(self)
+        assert answers is not None, "the engine was made without may_reweigh"
+
+        def recounted(block: Block) -> tuple[Block, Totals]:
+            rows, counts = _rows_by_kind(answers, weights, block.span)[block.kind]
+            panels, appearances = recount(
+                block.panels, rows, counts, block.merged_into, self.n_items
+            )
+            return block._replace(panels=panels), _totals_of(block.kind, appearances)
+
+        blocks, totals = zip(*map_in_batches(recounted, self.blocks, self.n_threads), strict=True)
+        engine.blocks, engine.totals = list(blocks), Totals.of(totals)
+        return engine
+
+    def _add_block(
+        self, n_items: int, kind: Kind, panels: Panels, span: slice, merged_into: Ids
+    ) -> None:
+        pair_starts = panels.first_pair[panels.first_run]
+        shard_starts = _split_evenly(panels.first_answer + pair_starts, n_items)
+        n_threads = min(self.n_threads, len(shard_starts) - 1)
+        most_pairs = padded_width(16 + int((pair_starts[1:] - pair_starts[:-1]).max()))
+        begins = self.n_pairs, self._n_distinct
+        self.n_pairs += len(panels.partners)
+        self._n_distinct += len(panels.counts)
+        self.blocks.append(
+            Block(
+                kind,
+                math.log(kind.n_outcomes),
+                panels,
+                shard_starts,
+                _aligned_zeros(n_threads, 4, most_pairs),
+                _aligned_zeros(n_threads, 2 + kind.n_options, 16 + ANSWERS_PER_RUN),
+                np.zeros((len(shard_starts) - 1, 5)),
+                slice(begins[0], self.n_pairs),
+                slice(begins[1], self._n_distinct),
+                span,
+                merged_into,
+            )
+        )
+
+    def __sizeof__(self) -> int:
+        """Dask moves what is small to what is large."""
+        return 4 * self.n_pairs + 12 * self._n_distinct
+
+    def distinct_counts(self) -> Floats:
+        return np.concatenate([block.panels.counts for block in self.blocks])
+
+    def evaluate(
+        self,
+        points: NDArray[np.floating],
+        transform: Transform,
+        loss: Loss,
+        keep_pairs: bool = False,
+        shifts: Floats | None = None,
+    ) -> Evaluation:
+        in_pairs = np.empty(self.n_pairs, np.float32) if keep_pairs else _NO_WEIGHTS
+        per_answer = _NO_SHIFTS if shifts is None else np.column_stack([shifts, shifts])
+        settings = transform.kind, f32(transform.gain), f32(transform.offset), f32(transform.power)
+        n_answers = self.totals.n_answers
+        sums, gradient = self._sweep(points, in_pairs, 2 / n_answers, settings, loss, per_answer)
+        value, *in_observer, guesses = (total / n_answers for total in sums.tolist())
+        return Evaluation(
+            max(value - math.log1p(-loss.lapse), 0.0),  # rounding can go below
+            gradient,
+            [*in_observer, loss.lapse - guesses],
+            in_pairs if keep_pairs else None,
+            None if shifts is None else per_answer[:, 1],
+        )
+
+    def laplacian_times(self, pair_gradient: Floats, vectors: NDArray[np.floating]) -> Floats:
+        factor = 1 / self.n_answers
+        return self._sweep(vectors, pair_gradient, factor, _WEIGHTS_GIVEN, LOGISTIC, _NO_SHIFTS)[1]
+
+    def _sweep(
+        self,
+        points: NDArray[np.floating],
+        weights: Floats,
+        factor: float,
+        transform: TransformSettings,
+        loss: Loss,
+        per_answer: Floats,
+    ) -> tuple[NDArray[np.float64], Floats]:
+        dimension = points.shape[1]
+        padded, rooms = self._buffers_for(dimension)
+        padded[:, :dimension] = points
+        least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
+        log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
+        product, sums = np.zeros(points.shape, np.float32), np.zeros(5)
+
+        def sweep_block(at: int) -> Floats:
+            block = self.blocks[at]
+            kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
+            run_together(
+                len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
+                sweep,
+                np.zeros(2, np.int64),
+                block.shard_starts,
+                block.panels,
+                kind.n_picks,
+                kind.is_unordered or None,
+                block.pair_scratch,
+                block.answer_scratch,
+                padded,
+                weights[block.pairs],
+                products,
+                block.sums,
+                # To pick the least alike pair is to pick the lowest of -h.
+                transform if kind.sign > 0 else (transform[0], -transform[1], *transform[2:]),
+                (loss.kind, f32(loss.unit), f32(loss.width)),
+                loss.cubics,
+                f32(log_odds - block.log_outcomes),
+                per_answer[block.answers],
+            )
+            return products
+
+        swept = map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
+        for block, products in zip(self.blocks, swept, strict=True):
+            add_shards(products, block.sums, factor, product, sums)
+        return sums, product
+
+    def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:
+        if dimension not in self._buffers:
+            if len(self._buffers) > 2 * (self.n_items < _MANY_ITEMS):  # they must not pile up
+                self._buffers.clear()
+            n_shards = max(len(block.sums) for block in self.blocks)
+            # A large map has few shards, so spare threads take further blocks.
+            n_at_once = min(max(self.n_threads // n_shards, 1), len(self.blocks))
+            shape = self.n_items, padded_width(dimension)
+            stack = _aligned_zeros(1 + n_at_once * n_shards, *shape)
+            self._buffers[dimension] = stack[0], stack[1:].reshape(n_at_once, n_shards, *shape)
+        return self._buffers[dimension]
+
+
+def bytes_of_engine(answers: Answers) -> int:
+    return sum(
+        count * (8 + 8 * kind.n_options + 12 * (not kind.has_anchor))
+        for kind, count in answers.kind_counts().items()
+    )
+
+
+def _rows_by_kind(
+    answers: Answers, weights: NDArray[Any] | None, span: slice
+) -> dict[Kind, tuple[Rows, Floats]]:
+    """Return the rows in the span, and how much each counts. No counts stand for all ones."""
+    factors = [own[span] for own in (answers.counts, weights) if own is not None]
+    counts = np.asarray(reduce(np.multiply, factors) if factors else (), np.float32)
+    part = answers if len(answers.kinds) == 1 else answers[span]
+    return {
+        kind: (rows[span] if part is answers else rows, counts[where] if factors else counts)
+        for kind, where, rows in part.by_kind()
+    }
+
+
+def _arranged(
+    answers: Answers, weights: NDArray[Any] | None, may_reweigh: bool, span: slice
+) -> list[tuple[Any, ...]]:
+    """Return, for each kind in the span, its totals and what its block is made of."""
+    blocks, n_items = [], len(answers.items)
+    for kind, (rows, counts) in _rows_by_kind(answers, weights, span).items():
+        merged_into = np.empty(len(rows) * may_reweigh, np.uint32)
+        panels, appearances = arrange(rows, counts, kind.candidates, n_items, merged_into)
+        panels = panels if kind.has_anchor else with_shared_pairs(panels, n_items)
+        blocks.append((_totals_of(kind, appearances), kind, panels, span, merged_into))
+    return blocks
+
+
+def _totals_of(kind: Kind, appearances: NDArray[np.float64]) -> Totals:
+    count, roles = float(appearances[:, 0].sum()), column_roles(kind) @ appearances.T
+    return Totals(count, count * math.log(kind.n_outcomes), count * (not kind.has_anchor), *roles)
+
+
+def _split_evenly(work_before: NDArray[np.int64], n_items: int) -> NDArray[np.int64]:
+    """The first panel of each shard. It depends on the answers alone, never on the machine."""
+    total = int(work_before[-1])
+    least = max(_LEAST_WORK_PER_SHARD, _LEAST_WORK_PER_SHARD_AND_ITEM * n_items)
+    n_shards = min(max(total // least // 2 * 2, 1 + (n_items >= _MANY_ITEMS)), _MOST_SHARDS)
+    if n_shards >= len(work_before) - 1:
+        return np.arange(len(work_before))
+    return np.searchsorted(work_before, np.arange(n_shards + 1) * total // n_shards)
+
+
+def _aligned_zeros(*shape: int) -> Floats:
+    """A row that straddles two cache lines costs twice as much to update."""
+    size = math.prod(shape)
+    spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
+    skip = -spare.ctypes.data % _CACHE_LINE // 4
+    return spare[skip : skip + size].reshape(shape)

@@ -1,0 +1,99 @@
+"""The two steps that touch coordinates: distances of a panel's pairs, and their Laplacian.
+
+Points are rows of `stride` floats, zero past the real dimension. Rows wider than 16 are worked
+through in strips. No run is empty, and many hold one pair, so the loops test at their end.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from nearer.engine.numba import lanes
+from nearer.engine.numba.panels import Panels
+from nearer.runtime.jit import Floats, stage
+
+# A large map is not in the cache, so rows are asked for this many pairs before they are needed.
+_LARGE_MAP, _AHEAD = 250_000, 128
+
+
+def padded_width(dimension: int) -> int:
+    return 4 if dimension <= 4 else 8 if dimension <= 8 else -(-dimension // 16) * 16
+
+
+@stage
+def squared_distances(panels: Panels, panel: int, points: Floats, out: Floats) -> None:
+    stride = points.shape[1]
+    if stride == 4:
+        _strip_distances(panels, panel, points, 0, lanes.zeros(4), out)
+    elif stride == 8:
+        _strip_distances(panels, panel, points, 0, lanes.zeros(8), out)
+    else:
+        for column in range(0, stride - 63, 64):
+            _strip_distances(panels, panel, points, column, lanes.zeros(64), out)
+        for column in range(stride // 64 * 64, stride, 16):
+            _strip_distances(panels, panel, points, column, lanes.zeros(16), out)
+
+
+@stage
+def add_laplacian_product(
+    panels: Panels, panel: int, weights: Floats, points: Floats, out: Floats
+) -> None:
+    """out += L @ points, for the Laplacian L of the panel's pairs with these weights."""
+    stride = points.shape[1]
+    if stride == 4:
+        _strip_product(panels, panel, weights, points, 0, lanes.zeros(4), out)
+    elif stride == 8:
+        _strip_product(panels, panel, weights, points, 0, lanes.zeros(8), out)
+    else:
+        for column in range(0, stride - 63, 64):
+            _strip_product(panels, panel, weights, points, column, lanes.zeros(64), out)
+        for column in range(stride // 64 * 64, stride, 16):
+            _strip_product(panels, panel, weights, points, column, lanes.zeros(16), out)
+
+
+@stage
+def _strip_distances(
+    panels: Panels, panel: int, points: Floats, column: int, zero: Any, out: Floats
+) -> None:
+    stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
+    base = np.uint64(first_pair[panels.first_run[panel]])
+    heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
+    for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
+        head = lanes.load(points, heads[run] * stride + column, zero)
+        pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
+        while True:
+            if pair < last_ahead:
+                lanes.prefetch(points, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
+            offset = head - lanes.load(points, partners[pair] * stride + column, zero)
+            distance = lanes.total(offset * offset)
+            out[pair - base] = out[pair - base] + distance if column else distance
+            if (pair := pair + one) == end:
+                break
+
+
+@stage
+def _strip_product(
+    panels: Panels, panel: int, weights: Floats, points: Floats, column: int, zero: Any, out: Floats
+) -> None:
+    stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
+    base = np.uint64(first_pair[panels.first_run[panel]])
+    heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
+    for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
+        at_head = heads[run] * stride + column
+        head, head_sum = lanes.load(points, at_head, zero), zero
+        pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
+        while True:
+            if pair < last_ahead:
+                lanes.prefetch(out, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
+            at = partners[pair] * stride + column
+            pull = lanes.repeat(weights[pair - base], zero) * (head - lanes.load(points, at, zero))
+            head_sum = head_sum + pull
+            lanes.store(out, at, lanes.load(out, at, zero) - pull)
+            if (pair := pair + one) == end:
+                break
+        lanes.store(out, at_head, lanes.load(out, at_head, zero) + head_sum)
+
+
+@stage
+def _last_to_look_ahead(panels: Panels, points: Floats) -> np.uint64:
+    return np.uint64(max(len(panels.partners) - _AHEAD, 0) if points.size > _LARGE_MAP else 0)

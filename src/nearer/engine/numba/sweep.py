@@ -1,0 +1,179 @@
+"""One pass over the answers: distances, transform, loss, a weight per pair, the gradient.
+
+A shard is a fixed range of panels with a sum of its own. Threads claim shards as they come free,
+and the sums are added in order, so the result does not depend on the number of threads.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from nearer.engine.numba.choices import (
+    Settings,
+    choose_between,
+    choose_in_any_order,
+    choose_in_turn,
+)
+from nearer.engine.numba.pairs import add_laplacian_product, squared_distances
+from nearer.engine.numba.panels import Panels
+from nearer.model import formulas
+from nearer.runtime.jit import Floats, kernel, stage
+
+Integers = NDArray[np.int64]
+TransformSettings = tuple[int, np.float32, np.float32, np.float32]  # kind, gain, offset, power
+
+ANSWERS_PER_RUN = 2048  # their margins stay in the first cache
+
+
+@intrinsic
+def _claim(typing: Any, counters: Any, index: Any) -> Any:
+    """Add one to counters[index] atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counters)(context, builder, arguments[0]).data
+        one = context.get_constant(types.int64, 1)
+        return builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), one, "monotonic")
+
+    return types.int64(counters, types.intp), generate
+
+
+@kernel
+def sweep(
+    claims: Integers,
+    shard_starts: Integers,
+    panels: Panels,
+    n_picks: int,
+    is_unordered: bool | None,
+    pair_scratch: Floats,
+    answer_scratch: Floats,
+    points: Floats,
+    weights: Floats,
+    products: Floats,
+    sums: NDArray[np.float64],
+    transform: TransformSettings,
+    loss: Settings,
+    cubics: Floats,
+    guessing: np.float32,
+    per_answer: Floats,
+) -> None:
+    """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
+
+    The pair weights are kept if there is room for them.
+
+    With a negative `transform[0]` the weights are taken as given, and no loss is computed.
+    Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
+    receives the slopes of their losses. `is_unordered` is None rather than False, which spares
+    compiling that branch.
+    """
+    thread = _claim(claims, 0)
+    mine, scratch = pair_scratch[thread], answer_scratch[thread]
+    for _ in range(len(sums)):
+        shard = _claim(claims, 1)
+        if shard >= len(sums):
+            break
+        product = products[shard]
+        _clear(product.reshape(-1))
+        summed = in_gain = in_power = in_offset = guesses = 0.0
+        for panel in range(shard_starts[shard], shard_starts[shard + 1]):
+            begin = panels.first_pair[panels.first_run[panel]]
+            end = panels.first_pair[panels.first_run[panel + 1]]
+            panel_weights = weights[begin:end] if len(weights) else mine[0, : end - begin]
+            if transform[0] >= 0:
+                values, slopes = mine[1, : end - begin], mine[2, : end - begin]
+                squared_distances(panels, panel, points, values)
+                bends = mine[3, : end - begin]
+                _apply_transform(transform, values, slopes, bends)
+                _clear(panel_weights)
+                first, stop = panels.first_answer[panel], panels.first_answer[panel + 1]
+                while first < stop:
+                    last = min(first + ANSWERS_PER_RUN, stop)
+                    if is_unordered is not None:
+                        run = choose_in_any_order(
+                            panels, first, last, n_picks, guessing, values, panel_weights
+                        )
+                    elif len(panels.slots) > 2:
+                        run = choose_in_turn(
+                            panels, first, last, n_picks, guessing, values, scratch, panel_weights
+                        )
+                    else:
+                        run = choose_between(
+                            panels,
+                            first,
+                            last,
+                            loss,
+                            cubics,
+                            guessing,
+                            per_answer,
+                            values,
+                            scratch,
+                            panel_weights,
+                        )
+                    summed, guesses, first = summed + run[0], guesses + run[1], last
+                if transform[0] == formulas.POWER:
+                    in_gain += np.float64(_dot(panel_weights, values))
+                    in_offset += np.float64(_dot(panel_weights, slopes))
+                    in_power += np.float64(_dot(panel_weights, bends))
+                for pair in range(len(panel_weights)):
+                    panel_weights[pair] *= slopes[pair]
+            add_laplacian_product(panels, panel, panel_weights, points, product)
+        sums[shard, 0], sums[shard, 1], sums[shard, 2] = summed, in_gain, in_power
+        sums[shard, 3], sums[shard, 4] = in_offset, guesses
+
+
+@kernel
+def add_shards(
+    products: Floats,
+    sums: NDArray[np.float64],
+    factor: float,
+    out: Floats,
+    totals: NDArray[np.float64],
+) -> None:
+    """Add factor times the products to `out`, without their padding, and the sums to `totals`."""
+    first = products[0].reshape(-1)
+    for shard in range(len(products)):
+        for which in range(len(totals)):
+            totals[which] += sums[shard, which]
+        product = products[shard].reshape(-1)
+        for entry in range(len(first) if shard else 0):
+            first[entry] += product[entry]
+    for item in range(out.shape[0]):
+        for column in range(out.shape[1]):
+            out[item, column] += np.float32(factor) * products[0, item, column]
+
+
+@stage
+def _dot(left: Floats, right: Floats) -> np.float32:
+    summed = np.float32(0)
+    for entry in range(len(left)):
+        summed += left[entry] * right[entry]
+    return summed
+
+
+@stage
+def _clear(values: Floats) -> None:
+    for entry in range(len(values)):
+        values[entry] = 0
+
+
+@stage
+def _apply_transform(
+    transform: TransformSettings, values: Floats, slopes: Floats, bends: Floats
+) -> None:
+    kind, gain, offset, exponent = transform
+    if kind == formulas.POWER:
+        for pair in range(len(values)):
+            values[pair], slopes[pair], bends[pair] = formulas.power(
+                values[pair], gain, offset, exponent
+            )
+    elif kind == formulas.LINEAR:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.linear(values[pair], gain, offset)
+    elif kind == formulas.LOGARITHMIC:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.logarithmic(values[pair], gain, offset)
+    else:
+        for pair in range(len(values)):
+            values[pair], slopes[pair] = formulas.root(values[pair], gain, offset)

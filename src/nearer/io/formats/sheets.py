@@ -1,0 +1,113 @@
+"""What every format is turned into: sheets, and once the header is known, a table."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearer.data.answers import Place, refuse_too_many
+from nearer.io.formats.codebook import Codebook, spelled
+
+Grid = list[list[str]]
+
+COMMENT = "# "
+
+
+class Wanted(NamedTuple):
+    coded: Sequence[Sequence[int]]  # groups of columns that share their labels
+    numeric: Sequence[int] = ()
+
+
+class Loaded(NamedTuple):
+    n_rows: int
+    codebooks: list[Codebook]
+    numbers: list[NDArray[np.float64]]  # NaN where a cell is no number
+    empty_rows: NDArray[np.intp]
+
+
+@dataclass
+class Table:
+    source: str
+    names: list[str]  # as typed; without a header, the positions from "1"
+    place: Place
+    select: Callable[[list[int]], pl.LazyFrame]  # at least these columns, named by position
+    is_from_memory: bool = False  # then its labels are taken exactly, and numbers stay numbers
+    n_lines_above: int = 0  # such as a title, which were skipped
+    ends_abruptly: bool = False  # as a file that was cut short does
+    notes: list[str] = field(default_factory=list)  # for the user, from each step of reading it
+
+    def load(self, wanted: Wanted) -> Loaded:
+        columns = sorted({*wanted.numeric, *(column for group in wanted.coded for column in group)})
+        frame = self.select(columns)
+        schema = frame.collect_schema()
+        loaded = load_batches(
+            wanted, schema, lambda hashes: frame.with_columns(hashes).collect_batches()
+        )
+        if len(loaded.empty_rows) and len(schema) < len(self.names):
+            whole = self.select(list(range(len(self.names)))).collect()
+            return loaded._replace(empty_rows=np.flatnonzero(is_empty(whole)))
+        return loaded
+
+
+class View(NamedTuple):
+    """One way to split a sheet into cells."""
+
+    head: Callable[[int], Grid]  # up to this many first rows
+    table: Callable[[int, list[str]], Table]  # from this row on, with these names
+
+
+class Sheet(NamedTuple):
+    source: str
+    views: list[View]
+    name: str = ""  # among those of its file
+    has_header: bool | None = None  # where the format says; if so, it is the head's only row
+    is_minor: bool = False  # too small or too fractional to be answers, if there are others
+
+
+def sheet_of(table: Table, *, has_header: bool, name: str = "") -> Sheet:
+    """For a format that keeps the names apart from the rows."""
+    view = View(lambda _: [table.names], lambda *_: table)
+    return Sheet(table.source, [view], name, has_header)
+
+
+def numbered(width: int) -> list[str]:
+    return [str(position) for position in range(1, width + 1)]
+
+
+def load_batches(
+    wanted: Wanted, schema: pl.Schema, batches: Callable[[list[pl.Expr]], Iterable[pl.DataFrame]]
+) -> Loaded:
+    """`batches` adds the expressions that it is given to the table's columns."""
+    codebooks = [Codebook(columns) for columns in wanted.coded]
+    hashes = {
+        hashed.meta.output_name(): hashed for book in codebooks for hashed in book.hashes(schema)
+    }
+    numbers = [[np.zeros(0)] for _ in wanted.numeric]
+    n_rows, empty_rows = 0, [np.zeros(0, np.intp)]
+    for batch in batches(list(hashes.values())):
+        for codebook in codebooks:
+            codebook.add(batch)
+        for column, parts in zip(wanted.numeric, numbers, strict=True):
+            parts.append(_as_numbers(batch[str(column)]))
+        if batch[str(wanted.coded[0][-1])].has_nulls():
+            empty_rows.append(n_rows + np.flatnonzero(is_empty(batch.drop(hashes))))
+        n_rows += batch.height
+        refuse_too_many(n_rows)
+    return Loaded(n_rows, codebooks, list(map(np.concatenate, numbers)), np.concatenate(empty_rows))
+
+
+def is_empty(rows: pl.DataFrame) -> NDArray[np.bool_]:
+    return rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+
+
+def _as_numbers(cells: pl.Series) -> NDArray[np.float64]:
+    if not cells.dtype.is_numeric():
+        cells = spelled(cells)
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() > cells.null_count():  # spaced, in brackets, or with a decimal comma
+        plain = cells.str.replace_all(r"[\s\[\]]", "").str.replace(",", ".")
+        numbers = plain.cast(pl.Float64, strict=False)
+    return numbers.to_numpy()

@@ -1,0 +1,242 @@
+"""The cells of a table that its layout gives a meaning: items, choices and details."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearer.data.answers import MEASURES, refuse_too_many
+from nearer.data.categorical import Categorical
+from nearer.data.kinds import MAX_OPTIONS
+from nearer.data.labels import numbered_labels, plain_name
+from nearer.errors import InputError
+from nearer.io.formats.codebook import Codebook, Codes
+from nearer.io.formats.sheets import Table, Wanted
+from nearer.io.spelling import (
+    as_list,
+    as_meant,
+    half_float_ids,
+    is_id,
+    is_missing_word,
+    without_markup,
+)
+from nearer.io.tables.layouts import Layout
+
+# Nobody takes this many seconds over a typical answer, or this few milliseconds.
+_LEAST_MILLISECONDS = 100
+
+
+@dataclass
+class Cells:
+    table: Table
+    layout: Layout
+    labels: list[str]  # sorted naturally
+    items: Codes  # positions in `labels`, or -1; a list in a cell takes several columns
+    may_hold_lists: bool
+    words: list[str]  # what the choices say
+    choices: Codes  # positions in `words`, or -1
+    names: dict[str, str]  # for the labels, where the table has them
+    details: dict[str, Any]
+    kept: dict[str, Categorical]
+    no_rows: NDArray[np.intp]  # empty ones, and repeats of the header
+
+    @classmethod
+    def of(cls, table: Table, layout: Layout) -> "Cells":
+        measures = {role: at for role, at in layout.details.items() if role in MEASURES}
+        tagged = {role: at for role, at in layout.details.items() if role not in MEASURES}
+        choice_groups = (
+            [[at] for at in layout.choice] if layout.has_rival_choices else [layout.choice]
+        )
+        groups = [
+            layout.items,
+            *choice_groups,
+            *layout.item_names,
+            *([at] for at in (*tagged.values(), *layout.kept.values())),
+        ]
+        loaded = table.load(Wanted(groups, list(measures.values())))
+        books = iter(loaded.codebooks)
+
+        may_hold_lists = len(layout.items) < 3  # elsewhere "[1]" is a label
+        labels, items = _entries(next(books), table, split=may_hold_lists)
+        refuse_too_many(0, len(labels))
+        if may_hold_lists and layout.origin == "tool":
+            labels, items = _without_markup(labels, items)
+        no_rows = np.union1d(loaded.empty_rows, _repeated_headers(table, layout, labels, items))
+        items[no_rows] = -1
+
+        rivals = [_entries(next(books), table, split=True, labels=labels) for _ in choice_groups]
+        is_question = (items[:, 2:] >= 0).any(axis=1) if len(rivals) > 1 else slice(0)
+        best = int(np.argmax([(codes[is_question, :1] >= 0).sum() for _, codes in rivals]))
+        layout = replace(layout, choice=tuple(choice_groups[best]))
+        cells = cls(
+            table, layout, labels, items, may_hold_lists, *rivals[best], {}, {}, {}, no_rows
+        )
+        cells._blank_missing_words()
+        cells._refuse_slips()
+
+        for columns in layout.item_names:
+            book = next(books)
+            if not cells.names and (names := _names(book, cells)):
+                cells.names, cells.layout = names, replace(layout, item_names=(columns,))
+        cells.details = {role: _categorical(next(books), role, layout) for role in tagged}
+        cells.kept = {name: _categorical(next(books), "kept", layout) for name in layout.kept}
+        for role, numbers in zip(measures, loaded.numbers, strict=True):
+            cells.details[role] = _in_seconds(numbers) if role == "response_time" else numbers
+        return cells
+
+    @property
+    def kind_name(self) -> str:
+        return self.layout.kind or ("pick" if self.may_hold_lists else "triplet")
+
+    def first_use(self, label: int) -> str:
+        return self.table.place(int((self.items == label).argmax()) // self.items.shape[1])
+
+    def _blank_missing_words(self) -> None:
+        """NA is a gap among numbered items, and twice in one row. Otherwise it is a name."""
+        suspects = [at for at, label in enumerate(self.labels) if is_missing_word(label)]
+        if not suspects:
+            return
+        is_suspect = np.isin(self.items, suspects)
+        others = np.unique(self.items[~is_suspect & (self.items >= 0)])
+        if all(is_id(self.labels[label]) for label in others.tolist()):
+            self.items[is_suspect] = -1
+            return
+        for suspect in suspects:
+            is_it = self.items == suspect
+            self.items[is_it & (is_it.sum(axis=1) > 1)[:, None]] = -1
+
+    def _refuse_slips(self) -> None:
+        if twins := half_float_ids(self.labels):
+            raise InputError(
+                f"Ids are written in two ways, such as {twins[0]!r} in "
+                f"{self.first_use(self.labels.index(twins[0]))} and {twins[0][:-2]!r} elsewhere. "
+                "Save all the item columns as whole numbers."
+            )
+        last_column, n_rows = len(self.table.names) - 1, len(self.items)
+        if not self.table.ends_abruptly or self.may_hold_lists or n_rows < 2:
+            return
+        for columns, texts, codes in (
+            (self.layout.items, self.labels, self.items),
+            (self.layout.choice, self.words, self.choices),
+        ):
+            if last_column not in columns or n_rows - 1 in self.no_rows:
+                continue
+            code = codes[-1, columns.index(last_column)]
+            stub = texts[code] if code >= 0 else ""
+            is_prefix = any(text.startswith(stub) and text != stub for text in texts)
+            if is_prefix and n_rows > 5 * len(texts) and np.count_nonzero(codes == code) == 1:
+                raise InputError(
+                    f"The file seems cut short: it stops at {stub!r} in "
+                    f"{self.table.place(n_rows - 1)}. If it is whole, end that line."
+                )
+
+
+def _entries(
+    book: Codebook, table: Table, *, split: bool, labels: Sequence[str] = ()
+) -> tuple[list[str], Codes]:
+    """The distinct entries, sorted, and each row's. A blank is -1. `labels` are never split."""
+    cells = book.cells()
+    whole = {label for label in labels if label.startswith("[")}
+    lists = [None if cell in whole else as_list(cell) for cell in cells] if split else []
+    if not any(entries is not None for entries in lists):
+        distinct, positions = _sorted_labels(cells, table)
+        return distinct, book.rows(positions)
+    entries = [
+        [cell] if found is None else found[: MAX_OPTIONS + 1]
+        for cell, found in zip(cells, lists, strict=True)
+    ]
+    distinct, positions = _sorted_labels([entry for row in entries for entry in row], table)
+    lengths = np.array([*map(len, entries), 0])
+    spread = np.full((len(lengths), lengths.max()), -1, np.int32)
+    spread[np.arange(lengths.max()) < lengths[:, None]] = positions
+    columns = book.rows(np.arange(len(cells), dtype=np.int32)).T
+    # Where two columns hold an anchor and its options, the anchor is one item whatever it holds.
+    widths = [
+        1 if at == 0 < len(columns) - 1 else lengths[codes].max()
+        for at, codes in enumerate(columns)
+    ]
+    return distinct, np.hstack(
+        [spread[codes, :width] for codes, width in zip(columns, widths, strict=True)]
+    )
+
+
+def _sorted_labels(cells: list[str], table: Table) -> tuple[list[str], list[int]]:
+    return numbered_labels(cells if table.is_from_memory else as_meant(cells))
+
+
+def _without_markup(labels: list[str], items: Codes) -> tuple[list[str], Codes]:
+    """A page may show an item in one way as the anchor and in another as an option."""
+    if np.isin(items[:, 1:], items[items[:, 0] >= 0, 0]).any():
+        return labels, items
+    bare, positions = numbered_labels(list(map(without_markup, labels)))
+    merged = np.array([*positions, -1], np.int32)[items]
+    return (bare, merged) if len(bare) < len(labels) else (labels, items)
+
+
+def _in_seconds(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Tools disagree on the unit, and one calls its milliseconds seconds. Salmon's gap is -1."""
+    times = np.where(times >= 0, times, np.nan)
+    sample = times[:: len(times) // 10_000 + 1]
+    is_slow = (sample >= _LEAST_MILLISECONDS).sum() > (sample < _LEAST_MILLISECONDS).sum()
+    return times / 1000 if is_slow else times
+
+
+def _categorical(book: Codebook, role: str, layout: Layout) -> Categorical:
+    meant = as_meant(book.cells())
+    if role == "sampler":
+        meant = [_sampler(label, layout) for label in meant]
+    if role not in ("participant", "kept"):  # NA may be initials, and None a condition
+        meant = ["" if is_missing_word(label) else label for label in meant]
+    labels, positions = numbered_labels(meant, sorted)
+    return Categorical(np.array(labels, object), book.rows(positions)[:, 0])
+
+
+def _sampler(label: str, layout: Layout) -> str:
+    # NEXT and Salmon draw their test questions at random.
+    tests = ("test", "testing") if layout.origin == "tool" else ()
+    return (
+        "random" if plain_name(label) in ("random", "randomsampling", *tests) else label.casefold()
+    )
+
+
+def _names(book: Codebook, cells: Cells) -> dict[str, str]:
+    """Only if they tell the items apart just as the ids do."""
+    names, named = _entries(book, cells.table, split=False)
+    pairs = pl.DataFrame({"id": cells.items.ravel(), "name": named.ravel()})
+    pairs = pairs.filter(pl.col("id") >= 0).unique()
+    n_ids, pairs = pairs["id"].n_unique(), pairs.filter(pl.col("name") >= 0)
+    if pairs["id"].n_unique() < n_ids:
+        return {}
+    if not pairs["id"].n_unique() == pairs["name"].n_unique() == pairs.height:
+        message = f"The names in {cells.table.source} do not match its ids, so the ids are used."
+        cells.table.notes.append(message)
+        return {}
+    return {cells.labels[label]: names[name] for label, name in pairs.rows()}
+
+
+def _repeated_headers(
+    table: Table, layout: Layout, labels: Sequence[str], items: Codes
+) -> NDArray[np.intp]:
+    """Files that were joined end to end repeat their header, perhaps with a byte-order mark."""
+    names = [table.names[at].strip().casefold() for at in layout.items]
+    position = {name: at for at, name in enumerate(names) if not name.isdecimal()}
+    meaning = [position.get(label.casefold(), -1) for label in labels]
+    if (
+        layout.origin == "questions"
+        or table.is_from_memory
+        or len(set(meaning) - {-1}) < len(names)
+    ):
+        return np.zeros(0, np.intp)
+    columns = np.array([*meaning, -1], np.int32)[items[:, : len(names)]]
+    rows = np.flatnonzero((columns >= 0).all(axis=1))
+    if len(reordered := rows[(columns[rows] != np.arange(len(names))).any(axis=1)]):
+        if len(rows) > len(items) / 50 + 1:  # the items have the names of the columns
+            return np.zeros(0, np.intp)
+        raise InputError(
+            f"The header comes again in {table.place(int(reordered[0]))}, in another order. "
+            "Read the files that were joined here one by one."
+        )
+    return rows

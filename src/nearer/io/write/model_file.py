@@ -1,0 +1,135 @@
+"""model.npz: a fit and its settings, as plain arrays and JSON. It holds no pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from nearer.data.kinds import kind_named
+from nearer.errors import InputError
+from nearer.model import formulas
+from nearer.model.choice_model import Map
+from nearer.model.fit import DimensionCurve, Fit
+from nearer.model.losses import Loss
+from nearer.model.transforms import Transform
+from nearer.runtime.version import __version__
+
+FORMAT_VERSION = 2
+MODEL_NAME = "model.npz"
+
+_TRANSFORMS = {
+    "power": formulas.POWER,
+    "linear": formulas.LINEAR,
+    "log": formulas.LOGARITHMIC,
+    "root": formulas.ROOT,
+}
+_LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
+_RECORD = ("dimension", "loss", "stress", "n_iterations", "converged")
+_OWN_LINK = "table"  # stands for a user's function, which is saved as its table
+
+
+class SavedModel(NamedTuple):
+    method: str
+    settings: dict[str, Any]
+    fit: Fit
+
+
+def write_model(model: SavedModel, file: BinaryIO) -> None:
+    fit, transform, link = model.fit, model.fit.map.transform, model.fit.map.link
+    header = {
+        "format_version": FORMAT_VERSION,
+        "nearer_version": __version__,
+        "method": model.method,
+        "settings": {name: _plain(value) for name, value in model.settings.items()},
+        "items": fit.map.items.tolist(),
+        "transform": [_name_of(transform.kind, _TRANSFORMS), *transform[1:]],
+        "link": [_name_of(link.kind, _LINKS), link.unit, link.width, link.lapse],
+        "notes": fit.notes,
+        "steps": fit.steps,
+        "details": fit.plain_details,
+        "kinds": list(map(str, fit.kinds)),
+        **{name: getattr(fit, name) for name in _RECORD},
+    }
+    arrays: dict[str, Any] = {"embedding": fit.map.points, "link_table": link.cubics}
+    arrays |= fit.item_details
+    np.savez(file, header=json.dumps(header, default=_plain).encode(), **arrays)
+
+
+def model_path(path: Path) -> Path:
+    return path / MODEL_NAME if path.is_dir() else path
+
+
+def read_model(path: Path) -> SavedModel:
+    path = model_path(path)
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].item())
+                if header["format_version"] > FORMAT_VERSION:
+                    raise InputError(
+                        f"{path} was saved by a newer nearer ({header['nearer_version']!r}, format "
+                        f"{header['format_version']}). Upgrade nearer to open it."
+                    )
+                return _assemble(header, archive)
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
+            raise InputError(f"{path} is damaged, or is not a nearer model.") from error
+
+
+def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
+    labels, points = header["items"], arrays["embedding"]
+    if points.ndim != 2 or len(points) != len(labels) or not points.size:
+        raise ValueError("its items and its embedding do not match")
+    if header["format_version"] < 1 or np.isinf(points).any() or len(set(labels)) < len(labels):
+        raise ValueError("no fit gives these values")
+    items = np.array(labels, object if isinstance(labels[0], str) else None)
+    transform_name, *constants = header["transform"]
+    link_name, unit, width, lapse = header["link"]
+    link = Loss(_LINKS[link_name], unit, width, arrays["link_table"], lapse)
+    if header["format_version"] == 1:
+        header = _from_version_1(header, points.shape[1])
+    further = {name: arrays[name] for name in set(arrays) - {"header", "embedding", "link_table"}}
+    fit = Fit(
+        Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link),
+        notes=tuple(header["notes"]),
+        kinds=tuple(map(kind_named, header["kinds"])),
+        steps=tuple(header["steps"]),
+        details=header["details"] | further,
+        **{name: header[name] for name in _RECORD},
+    )
+    settings = dict(header["settings"])
+    if settings.get("loss") == _OWN_LINK:
+        settings["loss"] = link
+    return SavedModel(header["method"], settings, fit)
+
+
+def _from_version_1(header: dict[str, Any], width: int) -> dict[str, Any]:
+    """Return the header as version 2 has it. Version 1 recorded no steps."""
+    curve = header["curve"] and DimensionCurve(*header["curve"])
+    dimension = curve.dimension if curve and curve.is_binding else width
+    details = {name: header[name] for name in ("radius", "duality_gap", "participant_weights")}
+    if curve:
+        power, lapse = header["transform"][3], header["link"][3]
+        details |= {"dimension_curve": curve._asdict(), "power": power, "lapse": lapse}
+    step = (
+        f"The map, of dimension {dimension}, was fitted by the method '{header['method']}' of "
+        f"nearer {header['nearer_version']}."
+    )
+    return header | {"dimension": dimension, "steps": [step], "details": details}
+
+
+def _name_of(kind: int, names: dict[str, int]) -> str:
+    return next(name for name in names if names[name] == kind)
+
+
+def _plain(setting: Any) -> Any:
+    if isinstance(setting, np.generic):
+        return setting.item()
+    if isinstance(setting, np.random.RandomState | np.random.Generator):
+        return None  # its state has moved on, so it could not repeat the fit anyway
+    return _OWN_LINK if callable(setting) else setting

@@ -1,0 +1,62 @@
+"""nearer's own tables: answers as they are written, and points."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearer.data.answers import CATEGORICAL, MEASURES, Answers
+from nearer.data.kinds import TRIPLET
+from nearer.data.labels import Labels
+from nearer.io.spelling import as_cell
+
+
+def answers_table(answers: Answers) -> pl.DataFrame:
+    """With several kinds, each row fills the columns of its own."""
+    positions: dict[str, NDArray[np.int32]] = {}
+    for kind, where, rows in answers.by_kind():
+        for name, column in zip(kind.columns, rows.T, strict=True):
+            positions.setdefault(name, np.full(len(answers), -1, np.int32))[where] = column
+    items = _cells(answers.items)
+    columns = {name: items[column] for name, column in positions.items()}
+    for name, values in answers.details().items():
+        if name in CATEGORICAL:
+            columns[name] = _cells(values.labels)[values.codes]
+        elif name in MEASURES:
+            numbers = pl.Series(values, nan_to_null=True)
+            columns[name] = (
+                numbers if name == "response_time" else numbers.cast(pl.Int64, strict=False)
+            )
+    for name, values in answers.kept.items():
+        columns[as_cell(name)] = _cells(values.labels)[values.codes]
+    return pl.DataFrame(columns)
+
+
+def questions_table(questions: Answers) -> pl.DataFrame:
+    """Of one kind, without answers, under the names that `nearer predict` reads."""
+    (kind,), labels = questions.kinds, pl.Series(questions.items.tolist())
+    names = ["anchor", *(f"option{place}" for place in range(1, kind.width))]
+    if kind == TRIPLET or not kind.has_anchor:
+        names = ["anchor", "left", "right"] if kind == TRIPLET else list("abcd"[: kind.width])
+    columns = {name: labels[column] for name, column in zip(names, questions.rows.T, strict=True)}
+    if sampler := questions.sampler:
+        columns["sampler"] = pl.Series(sampler.labels.tolist())[sampler.codes]
+    return pl.DataFrame(columns)
+
+
+def as_cells(table: pl.DataFrame) -> pl.DataFrame:
+    """With text that a spreadsheet will not take for a formula."""
+    for column in table.select(pl.col(pl.String)):
+        texts = column.drop_nulls().unique().to_list()
+        if changes := {text: cell for text in texts if (cell := as_cell(text)) != text}:
+            table = table.with_columns(column.replace(changes))
+    return table
+
+
+def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:
+    axes = {f"dim{axis}": column for axis, column in enumerate(points.T, start=1)}
+    return pl.DataFrame({"item": _cells(items)[:-1], **axes})
+
+
+def _cells(labels: Labels) -> pl.Series:
+    """Position -1 is an empty cell."""
+    return pl.Series([*map(as_cell, labels.tolist()), None], dtype=pl.String)

@@ -1,0 +1,1 @@
+"""The ways to fit a map. `registry` lists them, and `fitting` runs any of them."""

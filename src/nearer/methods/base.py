@@ -1,0 +1,70 @@
+"""What a method is: a dataclass of settings that can fit a map.
+
+The command line uses methods as they are, which spares it importing scikit-learn. An estimator is
+a method with `Estimator` mixed in, so its parameters and its docstring are those of the method.
+"""
+
+from dataclasses import fields
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from nearer.data.answers import Answers
+from nearer.methods.registry import METHODS
+from nearer.model.choice_model import Map
+from nearer.model.fit import Fit
+from nearer.solvers.subspace import Matrix
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+class Start(NamedTuple):
+    """Where the user asked a fit to start."""
+
+    maps: Matrix | None = None  # a stack of them, with a row for each item
+    earlier: Map | None = None  # if they were taken from an earlier model
+
+
+class Method:
+    """A subclass declares these fields itself, in the order that cblearn uses, and has `solve`."""
+
+    n_components: Any
+    verbose: bool
+    random_state: Seed
+    n_jobs: int | None
+
+    chooses_dimension: ClassVar[bool] = False  # where `n_components` is None
+
+    def solve(self, answers: Answers, start: Start) -> Fit:
+        """Fit checked answers, in which every item appears. The map is kept as it is turned."""
+        raise NotImplementedError
+
+    @property
+    def is_papers_likelihood(self) -> bool:
+        """Whether it maximises a likelihood of squared distances, as the paper's theory assumes."""
+        return False
+
+    @property
+    def name(self) -> str:
+        """Its name in the registry."""
+        return next(
+            name
+            for name, entry in reversed(METHODS.items())
+            if entry.class_name == self._own_class().__name__
+            and all(getattr(self, key) == value for key, value in entry.settings.items())
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """Return the arguments that would make this method again."""
+        return {field.name: getattr(self, field.name) for field in fields(self._own_class())}
+
+    def copy(self, **changes: Any) -> "Method":
+        """Return just the method, with any changed settings: no estimator and no fit."""
+        return self._own_class()(**self.settings() | changes)
+
+    def _own_class(self) -> Any:
+        return next(each for each in type(self).__mro__ if "__dataclass_fields__" in vars(each))
+
+    def _fitted(self) -> Fit:
+        """Return an estimator's fit, from which properties such as `gram_` are read."""
+        raise NotImplementedError

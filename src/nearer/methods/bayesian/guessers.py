@@ -1,0 +1,55 @@
+"""Who guesses, as judged from a map. A drawn one serves best: it fits guesses less than a mean."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.data.answers import Answers
+from nearer.data.categorical import Categorical
+from nearer.data.splits import own_stream
+from nearer.model.choice_model import Map
+
+_ATTENTION = np.array([0.0, 0.5, 1.0])
+_PRIOR_PEOPLE = np.array([0.4, 0.1, 4.0])  # of each type, before any is seen
+_ROUNDS = 20
+_AMPLE_ANSWERS_EACH = 300
+
+
+def participant_weights(
+    answers: Answers, people: Categorical, draw: Map, *, is_final: bool
+) -> NDArray[np.float64]:
+    """One for each of the labels, and last for none: the chance that they did more than guess.
+
+    A map that fits someone's guesses makes them look half attentive. So until the weights are
+    final, that type counts half.
+    """
+    sizes = people.sizes
+    shares = np.append(_AMPLE_ANSWERS_EACH / sizes.clip(1), 0).astype(np.float32)[people.codes]
+    is_judged = own_stream(np.random.default_rng(0)).random(len(answers), np.float32) < shares
+    if not is_judged.any():
+        return np.ones(len(sizes) + 1)
+    judged = answers if is_judged.all() else answers[is_judged]
+    chances = attention_types(judged, people[is_judged], draw.likelihoods(judged))
+    weights = chances @ (_ATTENTION > 0 if is_final else _ATTENTION)
+    return np.append(weights / max(weights[sizes > 0].max(), 1e-9), 1).clip(1e-3, 1)
+
+
+def attention_types(
+    answers: Answers, people: Categorical, likelihoods: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """For each label the chances of three types, given a map's `likelihoods` of the answers.
+
+    A participant follows the map never, half the time or always, and guesses otherwise. How common
+    those types are is learned from the study. The middle one takes in people with another view.
+    """
+    ratios, repeats = likelihoods / answers.chance, 1 if answers.counts is None else answers.counts
+    total = partial(np.bincount, people.codes + 1, minlength=len(people.labels) + 1)
+    logs = (repeats * np.log(1 + share * (ratios - 1) + 1e-9) for share in _ATTENTION)
+    evidence = np.column_stack([total(own)[1:] for own in logs])
+    has_answers = people.sizes > 0
+    odds, types = np.exp(evidence - evidence.max(axis=1, keepdims=True)), _PRIOR_PEOPLE
+    for _ in range(_ROUNDS):
+        chances = odds * types / (odds @ types)[:, None]
+        types = _PRIOR_PEOPLE + has_answers @ chances
+    return chances

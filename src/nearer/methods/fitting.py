@@ -1,0 +1,96 @@
+"""From answers and any method to a fit: the checks before it, and the items that it lacks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nearer.data.answers import Answers
+from nearer.data.connectivity import answered_part
+from nearer.data.splits import Mask
+from nearer.engine.factory import bytes_needed
+from nearer.errors import InputError
+from nearer.methods.base import Method, Start
+from nearer.methods.settings import check_settings
+from nearer.methods.starts import FIRST_WIDTH, carried_over, checked_init
+from nearer.model.choice_model import Map
+from nearer.model.fit import Fit
+from nearer.runtime.memory import refuse_beyond_memory
+from nearer.runtime.threads import serial_blas
+from nearer.solvers.subspace import Matrix
+
+_BYTES_PER_COORDINATE = 200  # mostly the history of L-BFGS
+
+
+def fit(
+    answers: Answers,
+    method: Method,
+    init: ArrayLike | Fit | None = None,
+    *,
+    must_connect: bool = True,
+) -> Fit:
+    """Fit a map, in which an item without answers has a row of NaN.
+
+    `init` is a map to start from, a stack of them, or an earlier fit. Unless `must_connect` is
+    False, groups of items that no question connects are refused.
+    """
+    settings = method.settings()
+    if method.chooses_dimension and method.n_components is None:
+        del settings["n_components"]
+    check_settings(**settings)
+    return answers.run_jobs(partial(_fit, method.copy(), must_connect), method.n_jobs, [init])[0]
+
+
+def fit_subsets(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
+    """Return the map of the rows in each mask, or None if they mention too few items."""
+    return answers.run_jobs(partial(_fit_subset, method.copy()), method.n_jobs, masks)
+
+
+def _fit_subset(method: Method, answers: Answers, n_jobs: int | None, rows: Mask) -> Map | None:
+    if not rows.any() or np.count_nonzero((part := answers[rows]).uses()) <= (
+        method.n_components or 2
+    ):
+        return None
+    return fit(part, method.copy(n_jobs=n_jobs), must_connect=False).map
+
+
+def _fit(
+    method: Method,
+    must_connect: bool,
+    answers: Answers,
+    n_jobs: int | None,
+    init: ArrayLike | Fit | None,
+) -> Fit:
+    part, answered = answered_part(answers, must_connect=must_connect)
+    n_items, dimension = len(part.items), method.n_components
+    if dimension is not None and dimension >= n_items:
+        raise InputError(
+            f"{n_items} items span at most {n_items - 1} dimensions, so the dimension cannot be "
+            f"{dimension}."
+        )
+    width = dimension or FIRST_WIDTH
+    refuse_beyond_memory(
+        _BYTES_PER_COORDINATE * n_items * width + bytes_needed(part),
+        f"Fitting {len(part):,} answers about {n_items:,} items in {width} dimensions",
+        "Fewer dimensions need less, and a cluster can share the answers out.",
+    )
+    if isinstance(init, Fit):
+        start = Start(carried_over(init, part.items, dimension), init.map)
+    else:
+        start = Start(None if init is None else checked_init(init, answered, dimension))
+    with serial_blas():
+        found = method.copy(n_jobs=n_jobs).solve(part, start)
+    points = _with_gaps(found.map.points, answered, dimension or 0)
+    arrays = {name: _with_gaps(own, answered) for name, own in found.item_details.items()}
+    whole = replace(found.map, items=answers.items, points=points)
+    return replace(found, map=whole, details={**found.details, **arrays})
+
+
+def _with_gaps(points: Matrix, answered: NDArray[np.bool_], width: int = 0) -> NDArray[np.float64]:
+    """A row for every item, NaN if it has no answers, and zero columns up to `width`."""
+    full = np.zeros((len(answered), max(width, points.shape[1])))
+    full[answered, : points.shape[1]] = points
+    full[~answered] = np.nan
+    return full

@@ -1,0 +1,1 @@
+"""The methods that minimise a loss in a given dimension."""

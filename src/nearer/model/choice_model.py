@@ -1,0 +1,155 @@
+"""A fitted map, and what it predicts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.data.answers import Answers, Rows
+from nearer.data.kinds import Kind
+from nearer.data.labels import Labels, name_some, positions
+from nearer.model.comparisons import refuse_other_links
+from nearer.model.geometry import pair_distances
+from nearer.model.losses import Loss
+from nearer.model.transforms import Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """Points for the items, and the observer who answers from them."""
+
+    items: Labels
+    points: NDArray[np.float64]  # NaN for an item without answers
+    transform: Transform
+    link: Loss  # a likelihood
+
+    def unknown_items(self, questions: Answers) -> Labels:
+        """The items that the questions ask about and the map has never heard of."""
+        unknown = positions(questions.items, self.items) < 0
+        if unknown.any():
+            unknown &= questions.uses() > 0
+        return questions.items[unknown]
+
+    def points_of(self, items: Labels) -> NDArray[np.float64]:
+        """NaN for those that the map lacks."""
+        if items is self.items:
+            return self.points
+        found = positions(items, self.items)
+        return np.where(found[:, None] < 0, np.nan, self.points[found])
+
+    def _judge(self, items: Labels) -> Callable[[Kind, Rows], NDArray[np.float64]]:
+        """For rows of `items`, h(D) of each option, signed so that the lowest is the likeliest.
+
+        They are all zero where the map lacks one of the row's items.
+        """
+        points = self.points_of(items)
+
+        def costs(kind: Kind, rows: Rows) -> NDArray[np.float64]:
+            values = self.transform(pair_distances(points, rows, kind.option_pairs)) * kind.sign
+            values[:, np.isnan(values).any(axis=0)] = 0
+            return values
+
+        return costs
+
+    def probabilities(self, questions: Answers) -> NDArray[np.float64]:
+        """For each option, as the row has them, the probability that it is picked first."""
+        costs = self._judge(questions.items)
+        table = np.zeros((len(questions), max(kind.n_options for kind in questions.kinds)))
+        for kind, where, rows in questions.by_kind():
+            table[where, : kind.n_options] = self._first_pick(kind, costs(kind, rows)).T
+        return table
+
+    def _first_pick(self, kind: Kind, costs: NDArray[np.float64]) -> NDArray[np.float64]:
+        attentive = self._attentive_pick(kind, costs)
+        return attentive + self.link.lapse * (1 / kind.n_options - attentive)
+
+    def _attentive_pick(self, kind: Kind, costs: NDArray[np.float64]) -> NDArray[np.float64]:
+        if kind.n_options > 2:
+            refuse_other_links(self.link, kind)
+            odds = np.exp(costs.min(axis=0) - costs)
+            return odds / odds.sum(axis=0)
+        margins = costs[1] - costs[0]
+        # From the less likely side, where small probabilities keep their digits.
+        lesser = np.where(margins == 0, 0.5, np.exp(-self.link(-np.abs(margins))))
+        return np.where(margins < 0, [lesser, 1 - lesser], [1 - lesser, lesser])
+
+    def answer(self, questions: Answers, random: np.random.Generator | None = None) -> Answers:
+        """The likeliest answers, or with `random`, answers drawn as the observer gives them."""
+        costs = self._judge(questions.items)
+
+        def choose(kind: Kind, rows: Rows) -> NDArray[np.integer]:
+            values = costs(kind, rows)
+            if random is not None and kind.n_options == 2:
+                is_second = self._first_pick(kind, values)[0] < random.random(len(rows))
+                return is_second.view(np.int8)[:, None]
+            if random is not None:  # sorting with Gumbel noise picks by a softmax, in turn
+                refuse_other_links(self.link, kind)
+                if self.link.lapse:
+                    values *= random.random(len(rows)) > self.link.lapse
+                values -= random.gumbel(size=values.shape)
+            if kind.family == "odd-one-out":  # a tie keeps the row as it is
+                return 2 - values[::-1].argmin(axis=0)[:, None]
+            picks = np.argsort(values.T, kind="stable")[:, : kind.n_picks]
+            return np.sort(picks) if kind.is_unordered else picks
+
+        return questions.answered(choose)
+
+    def likelihoods(self, answers: Answers) -> NDArray[np.float64]:
+        """The probability that the first pick is the answer's, or among its unordered picks."""
+        return np.concatenate(self._blockwise(_likelihoods, answers))
+
+    def credit(self, answers: Answers) -> NDArray[np.float64]:
+        """1 where the map's first pick is the answer's, else 0. Options that tie share it."""
+        return np.concatenate(self._blockwise(_credit, answers))
+
+    def knows(self, answers: Answers) -> NDArray[np.bool_]:
+        """Whether all the items of each row have a position."""
+        return np.concatenate(self._blockwise(_knows, answers))
+
+    def accuracy(self, answers: Answers) -> float:
+        right, count = np.sum(self._blockwise(_tally, answers), axis=0)
+        return float(right / count)
+
+    def _blockwise(self, work: Callable[["Map", Answers], Any], answers: Answers) -> list[Any]:
+        """For one block of answers after another, wherever they are kept."""
+        points = self.points_of(answers.items)
+        numbered = replace(self, items=np.arange(len(points)), points=points)
+        return list(chain(*answers.map_parts(_by_block, work, numbered)))
+
+
+def _by_block(answers: Answers, work: Callable[[Map, Answers], Any], numbered: Map) -> list[Any]:
+    fitted = replace(numbered, items=answers.items)
+    blocks = answers.blocks()
+    return [work(fitted, answers[block] if len(blocks) > 1 else answers) for block in blocks]
+
+
+def _likelihoods(fitted: Map, answers: Answers) -> NDArray[np.float64]:
+    probabilities, picked = fitted.probabilities(answers), np.empty(len(answers))
+    for kind, where, _ in answers.by_kind():
+        picked[where] = probabilities[where, kind.winners].sum(axis=1)
+    return picked
+
+
+def _credit(fitted: Map, answers: Answers) -> NDArray[np.float64]:
+    costs, credit = fitted._judge(answers.items), np.empty(len(answers))
+    for kind, where, rows in answers.by_kind():
+        values = costs(kind, rows)
+        is_best = values == values.min(axis=0)
+        credit[where] = is_best[kind.winners].sum(axis=0) / is_best.sum(axis=0)
+    return credit
+
+
+def _knows(fitted: Map, answers: Answers) -> NDArray[np.bool_]:
+    return np.logical_and.reduce(~np.isnan(fitted.points[:, 0])[answers.rows], axis=1)
+
+
+def _tally(fitted: Map, answers: Answers) -> tuple[float, float]:
+    counts = np.ones(len(answers)) if answers.counts is None else answers.counts.astype(np.float64)
+    return float((counts * _credit(fitted, answers)).sum()), float(counts.sum())
+
+
+def note_on_unknown(items: Labels) -> str:
+    return f"Questions about items that are not in the map count as chance: {name_some(items)}."

@@ -1,0 +1,65 @@
+"""The result of fitting: a map, and the record of how it was made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.data.kinds import Kind
+from nearer.model.choice_model import Map
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What every method returns."""
+
+    map: Map
+    dimension: int  # how many of the map's first axes are to be interpreted
+    kinds: tuple[Kind, ...]  # of the answers
+    loss: float  # the mean over answers, without any penalty
+    stress: float  # the objective that was minimised, on cblearn's scale
+    n_iterations: int
+    converged: bool
+    steps: tuple[str, ...]  # what was done, as sentences for a paper's methods section
+    notes: tuple[str, ...] = ()  # warnings for the user
+    # Whatever else the method found: arrays with a row for each item, or values that JSON can
+    # hold. All are saved with the model, and the latter also go into the summary.
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def leading_map(self) -> Map:
+        """The map to interpret: without the further axes that only help a little to predict."""
+        return replace(self.map, points=self.map.points[:, : self.dimension])
+
+    @property
+    def item_details(self) -> dict[str, NDArray[Any]]:
+        """The details that are arrays."""
+        return {name: own for name, own in self.details.items() if isinstance(own, np.ndarray)}
+
+    @property
+    def plain_details(self) -> dict[str, Any]:
+        """The details that JSON can hold."""
+        return {name: own for name, own in self.details.items() if name not in self.item_details}
+
+    @property
+    def gram_factor(self) -> NDArray[np.float64]:
+        """F with G = FF'. It is the map, unless the method found a G of higher rank."""
+        return self.details.get("gram_factor", self.map.points)
+
+    @property
+    def dimension_curve(self) -> "DimensionCurve | None":
+        """How well each number of axes predicts, if the method measured that."""
+        curve = self.details.get("dimension_curve")
+        return curve and DimensionCurve(**curve | {"log_losses": tuple(curve["log_losses"])})
+
+
+class DimensionCurve(NamedTuple):
+    """How well the first 1, 2, ... axes of a map predict further answers."""
+
+    dimension: int  # the fewest that predict about as well as any number
+    log_losses: tuple[float, ...]
+    log_loss_at_chance: float
+    is_held_out: bool  # or else expected under the posterior, for random triplets
+    is_binding: bool  # whether the dimension was left to the method

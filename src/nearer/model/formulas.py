@@ -1,0 +1,100 @@
+"""Every transform and every loss, written once, with its derivative.
+
+Each formula takes a float32 inside a kernel, or a float64 array in Python. A loss is a function
+of an answer's margin: h(D) of the pair passed over, minus h(D) of the pair picked.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from nearer.model.elementary import at_least, exp, f32, log, log1p
+from nearer.runtime.jit import formula
+
+LINEAR, LOGARITHMIC, ROOT, POWER = range(4)
+LOGISTIC, HINGE, SQUARED_HINGE, TABULATED = range(4)
+
+
+@formula
+def _between(least: Any, x: Any, most: Any) -> Any:
+    return -at_least(-at_least(x, least), -most)
+
+
+@formula
+def linear(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    return gain * (distance + offset), gain
+
+
+@formula
+def logarithmic(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    return gain * log(distance + offset), gain / (distance + offset)
+
+
+@formula
+def root(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    length = np.sqrt(distance + offset)
+    return gain * length, f32(0.5) * gain / length
+
+
+@formula
+def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, Any, Any]:
+    """Box and Cox's family, which is the logarithm at zero. Also its derivative in `exponent`."""
+    logarithm = log(distance + offset)
+    x = exponent * logarithm
+    raised, is_small = exp(x), f32(np.abs(x) < 0.25)
+    # (exp(x) - 1) / x and its derivative, by their series where the difference loses its digits.
+    inverse = (f32(1) - is_small) / (x + is_small)
+    tail = f32(1 / 24) + x * (f32(1 / 120) + x * (f32(1 / 720) + x * f32(1 / 5040)))
+    ratio = (raised - f32(1)) * inverse + is_small * (
+        f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x * tail))
+    )
+    bend = (raised - ratio) * inverse + is_small * (
+        f32(1 / 2) + x * (f32(1 / 3) + x * (f32(1 / 8) + x * f32(1 / 30)))
+    )
+    return (
+        gain * logarithm * ratio,
+        gain * raised / (distance + offset),
+        gain * logarithm * logarithm * bend,
+    )
+
+
+@formula
+def logistic(margin: Any) -> tuple[Any, Any]:
+    tail = exp(-np.abs(margin))
+    slope = -at_least(tail, f32(margin < 0)) / (f32(1) + tail)
+    return at_least(-margin, f32(0)) + log1p(tail), slope
+
+
+@formula
+def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
+    """The hinge, with its corner replaced by a parabola of width `rounding`."""
+    shortfall = wanted - margin
+    pull = _between(f32(0), shortfall / rounding + f32(0.5), f32(1))
+    return pull * (shortfall + f32(0.5) * rounding * (f32(1) - pull)), -pull
+
+
+@formula
+def squared_hinge(margin: Any, wanted: Any) -> tuple[Any, Any]:
+    shortfall = at_least(wanted - margin, f32(0))
+    return shortfall * shortfall, f32(-2) * shortfall
+
+
+@formula
+def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any]:
+    """A cubic spline in asinh(margin / unit). Straight below -`reach`, and level above it."""
+    inside = _between(-reach, margin, reach)
+    pieces = f32(cubics.shape[1])
+    density = f32(0.5) * pieces / _asinh(reach / unit)[0]
+    warped, warp_slope = _asinh(inside / unit)
+    place = f32(0.5) * pieces + density * warped
+    piece = np.uint32(np.fmin(np.fmax(place, f32(0)), pieces - f32(1)))  # in range even for NaN
+    t = place - f32(piece)
+    a, b, c, d = cubics[0, piece], cubics[1, piece], cubics[2, piece], cubics[3, piece]
+    slope = ((f32(3) * a * t + f32(2) * b) * t + c) * density * warp_slope / unit
+    return ((a * t + b) * t + c) * t + d - slope * at_least(inside - margin, f32(0)), slope
+
+
+@formula
+def _asinh(x: Any) -> tuple[Any, Any]:
+    hypotenuse = np.sqrt(f32(1) + x * x)
+    return np.copysign(log(np.abs(x) + hypotenuse), x), f32(1) / hypotenuse

@@ -1,1 +1,0 @@
-"""Compiled inner loops, and the few tools that they are written with."""

@@ -1,0 +1,95 @@
+"""Priors on a block of parameters, in the form that a sampler needs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.model.elementary import f32
+from nearer.runtime.jit import Floats, kernel, stage
+
+_LEAST_VARIANCE = 1e-5
+
+
+class Pull(NamedTuple):
+    """What a prior says of some values."""
+
+    gradient: NDArray[Any]  # of minus the log density, in the shape of the values
+    variances: NDArray[Any]  # that it expects in each column, or of each entry of a vector
+    curvatures: NDArray[Any]  # of minus the log density, likewise
+
+
+class Prior(Protocol):
+    """A distribution over one block of parameters."""
+
+    def pull(self, values: NDArray[Any]) -> Pull:
+        """Return the prior's gradient at these values, and the scales that suit it."""
+
+
+class NormalPrior:
+    """Independent normal distributions, one for each entry of a vector."""
+
+    def __init__(self, means: Sequence[float], spreads: Sequence[float]) -> None:
+        self.means, self.variances = np.array(means), np.square(spreads)
+        self.precisions = 1 / self.variances
+
+    def pull(self, values: NDArray[Any]) -> Pull:
+        return Pull((values - self.means) * self.precisions, self.variances, self.precisions)
+
+
+class AxisShrinkagePrior(NamedTuple):
+    """Points of mean squared norm near 1, whose axes share that variance unequally.
+
+    The shares follow a Dirichlet distribution, and with a low `concentration` the axes that the
+    answers do not need fade out. Given the shares, this is a ridge on the points, as the paper's
+    nuclear norm is, with lighter tails.
+    """
+
+    concentration: float
+    shell: float  # each item pays this times (its squared norm - 1)^2 / 4
+
+    def pull(self, values: NDArray[Any]) -> Pull:
+        pull = Pull(np.empty_like(values), *np.empty((2, values.shape[1]), np.float32))
+        _shrink_axes(values, *self, *pull)
+        return pull
+
+
+@kernel
+def _shrink_axes(
+    points: Floats,
+    concentration: float,
+    shell: float,
+    gradient: Floats,
+    variances: Floats,
+    curvatures: Floats,
+) -> None:
+    _axis_variances(points, concentration, variances)
+    for axis in range(len(variances)):
+        curvatures[axis] = f32(1) / variances[axis] + f32(2 * shell)
+    for item in range(len(points)):
+        point, out, norm = points[item], gradient[item], f32(0)
+        for axis in range(len(point)):
+            norm += point[axis] * point[axis]
+        for axis in range(len(point)):
+            out[axis] = point[axis] * (curvatures[axis] + f32(shell) * (norm - f32(3)))
+
+
+@stage
+def _axis_variances(points: Floats, concentration: float, out: Floats) -> None:
+    """The likeliest share of each axis. To pull with those is to integrate them out."""
+    for axis in range(len(out)):
+        out[axis] = 0
+    for item in range(len(points)):
+        for axis in range(len(out)):
+            out[axis] += points[item, axis] * points[item, axis]
+    summed = squared = 0.0
+    for axis in range(len(out)):
+        summed, squared = summed + out[axis], squared + out[axis] ** 2
+    # The half offsets the chain's lingering where an axis is thin and its steps are short.
+    excess = max(len(points) / 2 - concentration - 0.5, 0.5)
+    # Lagrange's multiplier for shares that add up to 1, to first order.
+    multiplier = max((summed / 2 - excess) * summed**2 / squared, -excess / 2)
+    for axis in range(len(out)):
+        root = np.sqrt(max(excess**2 + 2 * multiplier * out[axis], 0.0))
+        out[axis] = out[axis] / (excess + root) + _LEAST_VARIANCE

@@ -1,0 +1,1 @@
+"""What any layer may need from the machine: threads, memory, compiling, progress and checks."""

@@ -1,0 +1,74 @@
+"""How kernels are compiled: lazily, without the GIL, and cached on disk."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Everything in LLVM's "fast" set except the promise that no value is NaN or infinite:
+# a line search must be able to see that a step overflowed.
+FAST_MATH = {"nsz", "arcp", "contract", "reassoc"}
+_OPTIONS = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED = {**_OPTIONS, "forceinline": True}
+
+# Numba checks a cached kernel against its own file only. Naming it after every file that holds
+# compiled code makes an edit to a function that it calls miss the cache too.
+_SOURCES = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
+_DIGEST = zlib.crc32(b"".join(source for source in _SOURCES if __name__.encode() in source))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    function.__qualname__ += f"_{_DIGEST:08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no writable cache folder: compile in every process
+        compiled.enable_caching()
+    return compiled
+
+
+def stage(function: Function) -> Function:
+    """Compile a function that only kernels call. In Python it stays a plain function."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def formula(function: Function) -> Function:
+    """A stage that is always inlined, so that the loop around it can vectorise."""
+    return register_jitable(**INLINED)(function)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Numba compiles anew for read-only arrays, so those that may be one always pass as one."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once, when one of our kernels is not in the cache."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and compilation.data["dispatcher"].__module__.startswith("nearer."):
+            self.given = True
+            logging.getLogger("nearer").warning(
+                "Compiling nearer's kernels for this machine. This takes a few seconds; "
+                "later runs reuse the result."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,78 @@
+"""A Markov chain over named blocks of parameters, for any likelihood and priors."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.engine.protocol import Engine
+from nearer.model.priors import Prior
+from nearer.runtime import progress
+from nearer.solvers.langevin import advance_points, advance_scalars
+from nearer.solvers.parameters import Parameters
+from nearer.solvers.subspace import fixed_probes
+
+# The mean loss of an engine's answers under some parameters, and its gradient in each block.
+Likelihood = Callable[[Engine, Parameters], tuple[float, Parameters]]
+
+_WALL = 8.0  # nats in one step, beyond the half per coordinate that leaving a minimum costs
+
+
+class Block:
+    """Parameters with their prior: a matrix with a row for each item, or a vector.
+
+    `stiffness` is a first guess at the curvature of the summed loss in each row or entry.
+    """
+
+    def __init__(self, start: NDArray[Any], prior: Prior, stiffness: NDArray[Any]) -> None:
+        are_points = start.ndim == 2
+        self.prior, self.advance = prior, advance_points if are_points else advance_scalars
+        self.state = np.zeros((3, *start.shape), np.float32 if are_points else np.float64)
+        self.values, self.momenta, self.sums = self.state
+        self.values[:], self.stiffness = start, stiffness.astype(self.state.dtype)
+        if are_points:  # at a minimum all the energy is still to come, so the momenta get it all
+            self.momenta[:] = math.sqrt(2) * fixed_probes(*start.shape)
+        self.moving, self.before = self.state[:2], self.state[:2].copy()
+
+
+class Chain:
+    """Langevin dynamics on the posterior. Its noise is a fixed sequence, entered at `seed`."""
+
+    def __init__(
+        self, engine: Engine, likelihood: Likelihood, blocks: Mapping[str, Block], seed: int = 0
+    ) -> None:
+        self.engine, self.n_steps = engine, 0
+        self.parameters = {name: block.values for name, block in blocks.items()}
+        self._likelihood, self._blocks, self._seed, self._limit = likelihood, blocks, seed, math.inf
+
+    def switch_to(self, engine: Engine) -> None:
+        """Go on with other answers, or other weights, for the same items."""
+        self.engine, self._limit = engine, math.inf
+
+    def run(self, n_steps: int) -> Parameters:
+        """Take some steps, and return the mean of each block along them."""
+        engine, blocks, n_answers = self.engine, self._blocks, self.engine.n_answers
+        size = sum(block.values.size for block in blocks.values())
+        for block in blocks.values():
+            block.sums[:] = 0
+        for step in range(self.n_steps, self.n_steps + n_steps):
+            loss, gradients = self._likelihood(engine, self.parameters)
+            if not loss <= self._limit:
+                # Answers without noise are walls. A step through one bounces back, and the
+                # next are shorter.
+                for block in blocks.values():
+                    block.values[:], block.momenta[:] = block.before[0], -block.before[1]
+                    block.stiffness *= 2
+                loss, gradients = self._likelihood(engine, self.parameters)
+            self._limit, counter = loss + (_WALL + size / 2) / n_answers, (self._seed + step) * size
+            for name, block in blocks.items():
+                block.before[:], pull = block.moving, block.prior.pull(block.values)
+                block.advance(
+                    block.state, block.stiffness, gradients[name], n_answers, *pull, counter
+                )
+                counter += block.values.size
+            progress.report(loss)
+        self.n_steps += n_steps
+        return {name: block.sums / max(n_steps, 1) for name, block in blocks.items()}

@@ -1,1 +1,0 @@
-"""What a study does with answers: fit a method, hold some out, simulate more."""

@@ -1,0 +1,151 @@
+"""A study's results, as tables, figures, a page and a folder. Matplotlib loads only for figures."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from nearer.analysis.distances import MAX_ROWS, distance_table
+from nearer.analysis.findings import find_curves, find_uncertainty
+from nearer.analysis.results import Curves, Findings
+from nearer.analysis.uncertainty import Uncertainty
+from nearer.data.answers import Answers
+from nearer.errors import InputError
+from nearer.io.write.atomic import Writer
+from nearer.io.write.model_file import SavedModel
+from nearer.io.write.result_folder import write_folder
+from nearer.io.write.tidy import as_cells
+from nearer.methods.base import Method
+from nearer.report.summary import summarize
+from nearer.runtime import progress
+from nearer.runtime.validation import enforce, whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURES = ("map", "dimension", "learning", "calibration", "participants")
+FIGURE_FORMATS = ("svg", "pdf", "png")
+REPORT, PARTICIPANTS = "report.html", "participants.csv"
+DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
+EVERY_NAME = [REPORT, PARTICIPANTS, DISTANCES, NEIGHBOURS]
+EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
+
+_MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
+
+
+def file_names(answers: Answers, *, report: bool, figures: str | None) -> list[str]:
+    """Return what may be written beside the embedding, the summary and the model."""
+    if figures not in (None, *FIGURE_FORMATS):
+        raise InputError(f"Figures can be {', '.join(FIGURE_FORMATS)}, not {figures!r}.")
+    wanted = {
+        REPORT: report,
+        PARTICIPANTS: answers.participant is not None,
+        DISTANCES: report and len(answers.items) <= _MOST_ITEMS_FOR_DISTANCES,
+        NEIGHBOURS: report and len(answers.items) <= _MOST_ITEMS_FOR_NEIGHBOURS,
+    }
+    return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
+
+
+class Analysis:
+    """What `nearer.analyse` returns. Each part is worked out when it is first used."""
+
+    model: Any  # the fitted estimator, which `nearer.analyse` sets
+
+    def __init__(
+        self,
+        findings: Findings,
+        method: Method,
+        pictures: Mapping[int, bytes],
+        files: Sequence[str],
+    ) -> None:
+        self.findings, self._method, self._pictures = findings, method, pictures
+        self.summary = summarize(findings, files)
+
+    @cached_property
+    def _curves(self) -> Curves:
+        with progress.doing("Fitting fewer answers, for the curves"):
+            return find_curves(self.findings, self._method)
+
+    @property
+    def participants(self) -> pl.DataFrame | None:
+        """The rows of participants.csv, or None if the answers do not say who gave them."""
+        return self.findings.participants
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Regions for the items, intervals for distances, and probabilities of comparisons."""
+        with progress.doing("Drawing plausible maps"):
+            return find_uncertainty(self.findings, self._method)
+
+    def distances(self) -> pl.DataFrame:
+        """Every pair of items once, with the ends of a 95% interval."""
+        return self._distances(None)
+
+    def neighbours(self, count: int = 10) -> pl.DataFrame:
+        """Each item's nearest others, with the ends of a 95% interval."""
+        enforce({"count": whole(1, MAX_ROWS)}, {"count": count})
+        return self._distances(count)
+
+    def _distances(self, nearest: int | None) -> pl.DataFrame:
+        shown = self.uncertainty
+        return distance_table(shown.items, shown.points, nearest, shown)
+
+    def figure(self, name: str = "map", axes: Sequence[int] | None = None) -> "Figure":
+        """A Matplotlib figure: "map", "dimension", "learning", "calibration" or "participants".
+
+        `axes` are one or two columns of the embedding, from 0, for the map.
+        """
+        if name not in FIGURES:
+            raise InputError(f"There is no figure {name!r}. There are {', '.join(FIGURES)}.")
+        if not (figure := self._figure(name, axes)):
+            raise InputError(
+                f"These answers are too few, or lack the details, for the figure {name!r}."
+            )
+        return figure
+
+    def _figure(self, name: str, axes: Sequence[int] | None = None) -> "Figure | None":
+        from nearer.report import curves, map_figure
+
+        if name != "map":
+            return curves.CURVE_FIGURES[name](self.findings, self._curves)
+        shown = tuple(
+            range(min(self.findings.fit.dimension, 2)) if axes is None else np.ravel(axes).tolist()
+        )
+        return map_figure.draw_map(self.uncertainty, shown, self._pictures)
+
+    def html(self) -> str:
+        """The contents of report.html."""
+        from nearer.report.page import render_page
+
+        results = self.findings, self.summary, self._curves, self.uncertainty
+        return render_page(*results, self._pictures)
+
+    def save(
+        self, folder: str | PathLike[str], *, report: bool = True, figures: str | None = None
+    ) -> list[Path]:
+        """Write what `nearer fit` does. `figures` may be "svg", "pdf" or "png"."""
+        names = file_names(self.findings.answers, report=report, figures=figures)
+        writers = {name: writer for name in names if (writer := self._writer(name))}
+        model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
+        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME)
+
+    def _writer(self, name: str) -> Writer | None:
+        stem, kind = name.split(".")
+        if kind == "csv":
+            nearest = 10 if name == NEIGHBOURS else None
+            table = self.participants if name == PARTICIPANTS else self._distances(nearest)
+            return None if table is None else as_cells(table).write_csv
+        if name == REPORT:
+            page = self.html().encode(errors="replace")
+            return lambda file: file.write(page)
+        from nearer.report.style import save_figure
+
+        figure = self._figure(stem)
+        return partial(save_figure, figure, kind) if figure else None
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {self.findings.answers!r}>"

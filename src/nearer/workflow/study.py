@@ -1,0 +1,50 @@
+"""The steps after reading: check, fit and analyse."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from nearer.analysis.findings import find, without_flagged
+from nearer.data.answers import Answers
+from nearer.data.labels import Labels
+from nearer.methods import fitting
+from nearer.methods.base import Method
+from nearer.model.fit import Fit
+from nearer.runtime import progress
+from nearer.workflow.results import Analysis
+from nearer.workflow.swap_check import stop_if_swapped
+
+
+def run_study(
+    answers: Answers,
+    method: Method,
+    init: Fit | None,
+    drop_flagged: bool,
+    pictures: Mapping[int, bytes],
+    files: Sequence[str] = (),
+    fit: Fit | None = None,
+    check_swaps: bool = True,
+) -> Analysis:
+    """Return the analysis of a study, ready to be shown or saved.
+
+    A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
+    `pictures` are thumbnails by item, and `files` name the sources in the report.
+    """
+    if check_swaps:
+        stop_if_swapped(answers)
+    answers = answers.expanded()
+    with progress.doing("Fitting all answers"):
+        fit = fit or fitting.fit(answers, method, init)
+    with progress.doing("Fitting parts of them, to judge the map"):
+        findings = find(answers, method, fit)
+        findings = without_flagged(findings, method) if drop_flagged else findings
+    return Analysis(findings, method, pictures, files)
+
+
+def item_pictures(folder: str | PathLike[str] | None, items: Labels) -> dict[int, bytes]:
+    """Return a thumbnail for each item, by its position, that has a picture in the folder."""
+    if folder is None:
+        return {}
+    from nearer.io.images import thumbnails  # Pillow loads only for pictures
+
+    return thumbnails(Path(folder), items)

@@ -12,7 +12,8 @@ from reference import ROOT, real_file, shape_agreement
 from scipy.stats import binomtest
 
 import nearer
-from nearer.cli import app, terminal
+from nearer.cli import terminal
+from nearer.methods.registry import METHODS
 
 COLOURS = ROOT / "examples" / "colours.csv"
 
@@ -26,7 +27,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("method", list(app.MethodName))
+@pytest.mark.parametrize("method", METHODS)
 def test_each_method_recovers_the_colours(run, tmp_path, method):
     status, output, _ = run("fit", COLOURS, "--method", method)
     folder = tmp_path / "colours-map"

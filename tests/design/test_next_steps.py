@@ -34,7 +34,7 @@ def test_too_few_questions_to_connect_the_items():
 
 def test_chosen_questions_match_twice_as_many_random_ones():
     errors = []
-    for seed in range(3):
+    for seed in range(12):
         random = np.random.default_rng(seed)
         truth = observer("ratio", 30, 2, random)
         studies = chosen_study(truth, 80, random), simulate(truth, 30 * 160, random)

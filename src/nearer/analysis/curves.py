@@ -18,6 +18,8 @@ _MOST_BINS, _LEAST_PER_BIN = 10, 50
 
 
 class Stage(NamedTuple):
+    """A point on the learning curve."""
+
     n_answers: int
     accuracy: float
     error: float  # standard
@@ -25,6 +27,8 @@ class Stage(NamedTuple):
 
 
 class Bin(NamedTuple):
+    """A point on the calibration curve, with its standard error."""
+
     confidence: float
     accuracy: float
     error: float

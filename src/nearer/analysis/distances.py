@@ -18,7 +18,7 @@ def distance_table(
     nearest: int | None = None,
     uncertainty: Uncertainty | None = None,
 ) -> pl.DataFrame:
-    """Every pair once, or the `nearest` others of each item in order."""
+    """Return a row for every pair, or for the `nearest` others of each item, with any intervals."""
     placed = np.flatnonzero(~np.isnan(points[:, 0])).astype(np.int32)
     if nearest is not None:
         nearest = min(nearest, len(placed) - 1)

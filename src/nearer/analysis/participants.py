@@ -19,7 +19,7 @@ _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
 def participant_table(
     answers: Answers, verdicts: Verdicts | None, weights: dict[str, float] | None
 ) -> pl.DataFrame | None:
-    """A row for each participant. `verdicts` come from maps that were fitted without them."""
+    """Return the rows of participants.csv. `verdicts` come from maps fitted without each person."""
     people = answers.participant
     if people is None or not len(people.in_use()):
         return None
@@ -86,7 +86,10 @@ def participant_table(
 
 
 def _side_bias(rows: pl.DataFrame, answers: Answers) -> pl.DataFrame:
-    """Against the others' rate for that side, since a design may put the better option there."""
+    """Return each one's favourite side.
+
+    It is tested against the others' rate, as a design may favour a side.
+    """
     sides = [] if answers.side is None else list(map(str, answers.side.labels))
     n_picks, n_sided = pl.col("n_picks"), pl.col("n_picks").sum().over("code")
     others = (n_picks.sum().over("side") - n_picks) / (n_picks.sum() - n_sided)

@@ -29,6 +29,8 @@ _AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM, _MOST_ANSWERS = 5000, 60, 2_000_000
 
 
 class Rival(NamedTuple):
+    """Another reading of the answers, which fits a map better."""
+
     answers: Answers
     chosen_column: int | None  # where the odd or central item stands, unless near and far swap
     accuracy: float
@@ -36,7 +38,10 @@ class Rival(NamedTuple):
 
 
 def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
-    """`may_rotate` also tries each column as the odd or the central one."""
+    """Return a reading that is decisively better, if any.
+
+    `may_rotate` also tries each column as the odd or central one.
+    """
     sample = _sample_of(answers)
     n_items = np.count_nonzero(sample.uses())
     if n_items < _LEAST_ITEMS or len(sample) < _LEAST_ANSWERS_PER_ITEM * n_items:
@@ -70,7 +75,7 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
 
 
 def _sample_of(answers: Answers) -> Answers:
-    """A larger study than can be checked quickly is judged by a sparser sample, or not at all."""
+    """Return as many of the answers as can be checked quickly."""
     wanted = min(max(_AMPLE_ANSWERS, _AMPLE_ANSWERS_PER_ITEM * len(answers.items)), _MOST_ANSWERS)
     if (step := len(answers) // wanted) < 2:
         return answers.in_memory()
@@ -79,7 +84,9 @@ def _sample_of(answers: Answers) -> Answers:
 
 
 def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
-    """All the answers; then, by source, each table, or with many the tables of each layout."""
+    """Yield all the answers; then each table with its source, or with many, the tables of
+    each layout.
+    """
     yield None, answers
     parts = answers.account.parts if answers.account else ()
     groups = defaultdict(list)

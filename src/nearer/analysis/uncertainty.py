@@ -21,10 +21,14 @@ _VALUES_PER_BLOCK = 1 << 20
 class Uncertainty:
     """A map, and plausible ones that are aligned to it and have its size.
 
-    Attributes:
-        items: The label of each row.
-        points: The map, in as many dimensions as were asked for or found.
-        draws: (draws, items, dimensions).
+    Attributes
+    ----------
+    items : ndarray of shape (n_items,)
+        The label of each row.
+    points : ndarray of shape (n_items, d)
+        The map, in as many dimensions as were asked for or found.
+    draws : ndarray of shape (n_draws, n_items, d)
+        The plausible maps.
     """
 
     items: Labels
@@ -34,9 +38,19 @@ class Uncertainty:
     def regions(
         self, axes: Sequence[int] | None = None, level: float = 0.95
     ) -> NDArray[np.float64]:
-        """A matrix S for each item. Its region is the ellipse of x with x' inv(S) x <= 1.
+        """Give an ellipse around each item that probably holds its true position.
 
-        x is the offset from the item's point along one or two `axes`, by default the first.
+        Parameters
+        ----------
+        axes : sequence of int, optional
+            One or two columns of the map, from 0. By default the first.
+        level : float, default=0.95
+            The probability of holding the truth.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_axes, n_axes)
+            A matrix S for each item. Its region holds the offsets x with x' inv(S) x <= 1.
         """
         width = self.points.shape[1]
         axes = tuple(range(min(width, 2)) if axes is None else axes)
@@ -60,10 +74,24 @@ class Uncertainty:
         return (offsets @ offsets.transpose(0, 2, 1)).astype(np.float64) / len(self.draws)
 
     def distance_intervals(self, pairs: Any, level: float = 0.95) -> NDArray[np.float64]:
-        """For each pair of labels, the low and the high end of an interval for their distance."""
+        """Give an interval for the distance of each pair.
+
+        Parameters
+        ----------
+        pairs : array of shape (n_pairs, 2)
+            Labels of items.
+        level : float, default=0.95
+            The probability of holding the truth.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs, 2)
+            The low and the high ends.
+        """
         return self.intervals_at(self._positions(pairs, 2), level)
 
     def intervals_at(self, pairs: NDArray[np.integer], level: float = 0.95) -> NDArray[np.float64]:
+        """Do as `distance_intervals`, for pairs of positions among the items."""
         enforce(_RULES, {"level": level})
         # At these ranks, one more draw falls inside with exactly that probability.
         if (rank := (len(self.draws) + 1) * (1 - level) / 2 - 1) < 0:
@@ -82,10 +110,19 @@ class Uncertainty:
         return np.column_stack([np.minimum(ends[:, 0], own), np.maximum(ends[:, 1], own)])
 
     def probability_nearer(self, rows: Any) -> NDArray[np.float64]:
-        """For rows (anchor, a, b), that a truly lies nearer than b.
+        """Give the probability that one distance is truly shorter than another.
 
-        Rows (a, b, c, d) compare two pairs.
         This is about the map. How often people say so is `choice_probabilities`.
+
+        Parameters
+        ----------
+        rows : array of shape (n_rows, 3) or (n_rows, 4)
+            Labels (anchor, a, b), or two pairs (a, b, c, d).
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The share of the plausible maps in which the first distance is the shorter.
         """
         found = self._positions(rows, 3, 4)
         first, second = found[:, :2], found[:, [0, 2] if found.shape[1] == 3 else [2, 3]]

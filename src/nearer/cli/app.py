@@ -39,6 +39,7 @@ def nearer(
 
 
 def main() -> None:
+    """Run the command, and turn an error that a user can mend into one line."""
     # Numba and Polars create very many objects as they load. Scanning those for cycles, then
     # and again at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)

@@ -13,12 +13,12 @@ from nearer.workflow.reading import read_answers
 
 
 def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
-    """All that no output may overwrite."""
+    """Return the files that reading these sources opens, none of which an output may overwrite."""
     return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
 
 
 def name_after(source: Path) -> str:
-    """Its name without the ending, to name a folder of results."""
+    """Return a source's name without its ending, to name a folder of results."""
     return re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", source.resolve().name, flags=re.IGNORECASE)
 
 

@@ -19,12 +19,16 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".npy", ".npz", ".mat", 
 
 
 def note(message: str) -> None:
+    """Print to standard error."""
     print(message, file=sys.stderr)
 
 
 @contextmanager
 def showing_status() -> Iterator[Callable[[str], None]]:
-    """Silent for short work. Then one changing line on a terminal, or a few lines in a log."""
+    """Yield a function that shows "task: detail".
+
+    It is silent for short tasks, changes one line on a terminal, and writes a few lines to a log.
+    """
     is_terminal, began = sys.stderr.isatty(), time.monotonic()
     next_time: float | None = None
     topic = ""
@@ -60,7 +64,7 @@ def showing_progress(task: str = "Fitting") -> Iterator[None]:
 
 
 def write_tables(tables: Mapping[Path | None, pl.DataFrame]) -> None:
-    """Each to its file, or to standard output under the key None."""
+    """Write each table to its file as CSV, or under the key None to standard output."""
     for path in filter(None, tables):
         if path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"Cannot write {path}: the table is CSV, so end its name in .csv.")

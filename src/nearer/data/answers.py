@@ -31,26 +31,44 @@ MEASURES = ("response_time", "attention_checks", "failed_checks")
 
 
 def row_number(row: int) -> str:
+    """Name a row of an array or a frame for a message."""
     return f"row {row}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers:
-    """Answers to questions about which items are alike.
-
-    Attributes:
-        items: The labels, sorted naturally.
-        rows: The items of each answer, as positions in `items`, in the order of its kind's
-            `columns`: (anchor, near, far) for a triplet. A short row is filled with its first.
-        counts: How often each row was given, if not once.
-        participant, question, sampler: A label for each row, where the source has them.
-        side: Where the chosen option stood: "left" or "right", or its place among more, from "1".
-        response_time: In seconds.
-        attention_checks, failed_checks: How many the row's participant met, and failed.
-        kinds: The kinds of question. With several, `kind_of` has a position in it for each row.
-        account: How `nearer.read` understood the source, and what it set aside.
+    """Answers to questions about which items are alike, as `nearer.read` returns them.
 
     Indexing with a slice, a mask or positions selects answers and keeps all the items.
+
+    Attributes
+    ----------
+    items : ndarray of shape (n_items,)
+        The labels, sorted naturally.
+    rows : ndarray of shape (n_answers, width)
+        The items of each answer, as positions in `items`, in the order of its kind's `columns`:
+        (anchor, near, far) for a triplet. A short row is filled with its first.
+    counts : ndarray or None
+        How often each row was given, if not once.
+    participant, question, sampler : Categorical or None
+        A label for each row, where the source has them.
+    side : Categorical or None
+        Where the chosen option stood: "left" or "right", or its place among more, from "1".
+    response_time : ndarray or None
+        In seconds.
+    attention_checks, failed_checks : ndarray or None
+        How many the row's participant met, and failed.
+    kinds : tuple of Kind
+        The kinds of question. With several, `kind_of` has a position in it for each row.
+    kept : mapping
+        Further columns by name. See `column`.
+    account : ReadingLog or None
+        How `nearer.read` understood the source, and what it set aside.
+
+    Examples
+    --------
+    >>> answers = nearer.read("examples/colours.csv")
+    >>> first_half = answers[: len(answers) // 2]
     """
 
     items: Labels
@@ -123,7 +141,7 @@ class Answers:
                 )
 
     def by_kind(self) -> Iterator[tuple[Kind, Selection, Rows]]:
-        """Each kind that occurs, where its answers stand, and their rows at its own width."""
+        """Yield each kind that occurs, where its answers stand, and their rows at its own width."""
         if len(self.kinds) == 1:
             yield self.kinds[0], slice(None), np.asarray(self.rows)
             return
@@ -132,11 +150,13 @@ class Answers:
                 yield kind, where, self.rows[where, : kind.width]
 
     def kind_counts(self) -> dict[Kind, int]:
+        """Return the number of answers of each kind that occurs."""
         counts = [len(self)] if len(self.kinds) == 1 else np.bincount(self.kind_of).tolist()  # type: ignore[arg-type]
         return {kind: count for kind, count in zip(self.kinds, counts, strict=False) if count}
 
     @property
     def commonest_kind(self) -> Kind:
+        """The kind with the most answers."""
         return max(self.kind_counts().items(), key=lambda entry: entry[1])[0]
 
     @property
@@ -145,11 +165,11 @@ class Answers:
         return self.participant if self.participant and len(self.participant.in_use()) > 1 else None
 
     def uses(self) -> NDArray[np.intp]:
-        """How often each item stands in `rows`."""
+        """Return how often each item stands in `rows`."""
         return sum(self.map_parts(_uses))  # type: ignore[return-value]
 
     def expanded(self) -> "Answers":
-        """With a row for each repeat that `counts` stands for."""
+        """Return the answers with a row for each repeat that `counts` stands for."""
         if self.counts is None:
             return self
         repeats = np.rint(self.counts).clip(1).astype(np.intp)
@@ -193,7 +213,10 @@ class Answers:
         return Answers(self.items, rows, is_checked=True, **columns)
 
     def blocks(self, most_rows: int | None = None) -> list[slice]:
-        """Even ones. Going block by block bounds the memory, and the wait after Ctrl-C."""
+        """Return even spans of rows.
+
+        Working span by span bounds the memory, and the wait after Ctrl-C.
+        """
         # By default a block outweighs any work that it repeats for each item.
         count = -(-len(self) // (most_rows or max(1 << 19, 2 * len(self.items))))
         return [
@@ -201,20 +224,23 @@ class Answers:
         ]
 
     def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> "Answers":
-        """These questions, with the options that `choose` names for each row, in turn."""
+        """Return answers to these questions.
+
+        `choose` takes a kind and its rows, and returns the picks of each.
+        """
         arranged = np.empty_like(self.rows)
         for kind, where, rows in self.by_kind():
             write_rows(arranged, where, kind.answered(rows, choose(kind, rows)))
         return replace(self, rows=arranged, is_checked=True)
 
     def reordered(self, keep: NDArray[np.bool_]) -> "Answers":
-        """For one kind with two options: swapped in the rows that are not to be kept."""
+        """Return the answers with their two options swapped in the rows where `keep` is False."""
         if [kind.n_options for kind in self.kinds] != [2]:
             raise InputError("y can only tell between the two options of triplets or quadruplets.")
         return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
 
     def among(self, items: Labels) -> "Answers":
-        """The same answers, numbered by another list that has every item they mention."""
+        """Return the same answers, numbered by another list that has every item they mention."""
         if items is self.items:
             return self
         found = positions(self.items, items).astype(np.int32)
@@ -225,7 +251,10 @@ class Answers:
         return self.renumbered(items, found)
 
     def swapped(self) -> "Answers":
-        """What the answers say if near and far were mistaken. Kinds without an opposite stay."""
+        """Return what the answers say if near and far were mistaken.
+
+        Kinds without an opposite stay.
+        """
         reading = {kind: kind.opposite or (kind, list(range(kind.width))) for kind in self.kinds}
         arranged = np.empty_like(self.rows)
         for kind, where, rows in self.by_kind():
@@ -233,6 +262,7 @@ class Answers:
         return replace(self, rows=arranged, kinds=tuple(kind for kind, _ in reading.values()))
 
     def in_words(self, row: int) -> str:
+        """Return one answer as a sentence."""
         kind = self.kinds[0 if self.kind_of is None else self.kind_of[row]]
         labels = self.items[self.rows.take(np.array([row]), axis=0)[0, : kind.width]].tolist()
         return kind.in_words([repr(label)[:80] for label in labels])
@@ -244,7 +274,9 @@ class Answers:
         return np.broadcast_to(chances, len(self)) if len(chances) == 1 else chances[self.kind_of]
 
     def details(self) -> dict[str, Any]:
-        """The columns beside `rows` that these answers have."""
+        """Return those of `counts` and the details, such as `participant`, that these
+        answers have.
+        """
         columns = {name: getattr(self, name) for name in ("counts", *CATEGORICAL, *MEASURES)}
         return {name: column for name, column in columns.items() if column is not None}
 
@@ -333,6 +365,7 @@ def _uses(answers: Answers) -> NDArray[np.intp]:
 
 
 def refuse_too_many(n_answers: int, n_items: int = 0) -> None:
+    """Raise `InputError` past the limits on answers and items."""
     if n_answers > MAX_ANSWERS:
         raise InputError(f"{n_answers:,} answers are too many. The limit is {MAX_ANSWERS:,}.")
     if n_items > MAX_ITEMS:
@@ -354,7 +387,7 @@ def renumbered(rows: Rows, numbering: NDArray[np.int32]) -> Rows:
 
 
 def widened_rows(rows: Rows, width: int) -> Rows:
-    """A short row is filled with its first item."""
+    """Return the rows at this width, filled with their first item."""
     return (
         rows
         if rows.shape[1] == width

@@ -13,13 +13,14 @@ from nearer.data.labels import Labels
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Categorical:
-    """It reads like an array of labels, with None where a row has none."""
+    """A column that reads like an array of labels, with None where a row has none."""
 
     labels: Labels  # distinct objects, not all of them in use
     codes: NDArray[np.int32]  # positions in `labels`, or -1
 
     @classmethod
     def of(cls, values: Any) -> "Categorical":
+        """Return the values as a categorical column."""
         if isinstance(values, Categorical):
             return values
         numbers: dict[object, int] = {None: -1}
@@ -31,6 +32,7 @@ class Categorical:
         return self.codes.shape
 
     def in_use(self) -> Labels:
+        """Return the labels that some row has."""
         return self.labels[self.sizes > 0]
 
     @cached_property
@@ -39,7 +41,7 @@ class Categorical:
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
     def groups(self) -> NDArray[np.intp]:
-        """A number for each label, and one of its own for each row that has none."""
+        """Return each row's code, with a number of its own for a row that has no label."""
         return np.where(self.codes < 0, len(self.labels) + np.arange(len(self)), self.codes)
 
     def tolist(self) -> list[Any]:

@@ -12,7 +12,10 @@ _MOST_GROUPS_NAMED = 5
 
 
 def answered_part(answers: Answers, *, must_connect: bool) -> tuple[Answers, NDArray[np.bool_]]:
-    """The same answers over only the items that they mention, and a mask of those items."""
+    """Return the answers over only the items that they mention, and a mask of those items.
+
+    With `must_connect`, groups of items that no question links are refused.
+    """
     groups, *others = answers.map_parts(_groups_of)
     if others:  # each item is linked to the head of its group in each part
         links = [
@@ -52,7 +55,7 @@ def _refuse_separate_groups(answers: Answers, groups: NDArray[np.int32]) -> None
 
 
 def connected_groups(rows: NDArray[np.int32], n_items: int) -> NDArray[np.int32]:
-    """For each item the lowest item of its group, or -1 if it is in no row."""
+    """Return for each item the lowest item that questions link it to, or -1 if it is in no row."""
     groups = np.full(n_items, -1, np.int32)
     _join(read_only(rows), groups)
     return groups

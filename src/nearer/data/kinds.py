@@ -33,6 +33,8 @@ _NAME = re.compile(rf"({'|'.join(_FIXED_COLUMNS)})s?|(rank|pick)(?:-?(\d+))?(?:-
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of question: its family, how many options it offers, and how many are picked."""
+
     family: str
     n_options: int = 2
     n_picks: int = 1
@@ -58,6 +60,7 @@ class Kind:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
+        """The name of each item of an answer, as in nearer's own layout."""
         if self.family in _FIXED_COLUMNS:
             return _FIXED_COLUMNS[self.family]
         chosen = (f"{self.family}{place + 1}" for place in range(self.n_picks))
@@ -66,10 +69,12 @@ class Kind:
 
     @property
     def width(self) -> int:
+        """The number of items in a question."""
         return len(self.columns)
 
     @property
     def has_anchor(self) -> bool:
+        """Whether every option is compared with the first item."""
         return self.columns[0] == "anchor"
 
     @property
@@ -108,6 +113,7 @@ class Kind:
 
     @property
     def n_outcomes(self) -> int:
+        """The number of different answers to one question."""
         return (math.comb if self.is_unordered else math.perm)(self.n_options, self.n_picks)
 
     @cached_property
@@ -118,6 +124,7 @@ class Kind:
         return tuple((left, right) for right in range(self.width) for left in range(right))
 
     def repeats_an_item(self, rows: NDArray[np.int32]) -> NDArray[np.bool_]:
+        """Return a mask of the rows that have an item twice where they must not."""
         repeats = np.zeros(len(rows), bool)
         for begin in range(0, len(rows), _ROWS_PER_BLOCK):
             block = slice(begin, begin + _ROWS_PER_BLOCK)
@@ -130,7 +137,10 @@ class Kind:
         return repeats
 
     def answered(self, rows: NDArray[np.int32], picks: NDArray[np.integer]) -> NDArray[np.int32]:
-        """Questions as answers. `picks` has a column for each turn, of positions of options."""
+        """Return questions as answers.
+
+        `picks` has a column for each turn, of positions of options.
+        """
         options = np.arange(self.has_anchor, self.width).reshape(self.n_options, -1)
         if self.n_picks == 1:  # a look-up is much faster than sorting every row
             orders = np.argsort(1 - np.eye(self.n_options), kind="stable")
@@ -164,6 +174,7 @@ class Kind:
         return None  # "the least alike of many" is no kind
 
     def in_words(self, labels: Sequence[str]) -> str:
+        """Return the answer with these labels as a sentence."""
         if self.family in _FIXED_COLUMNS:
             return {
                 "triplet": "{0} is more like {1} than like {2}",
@@ -184,6 +195,8 @@ FIXED_KINDS = (TRIPLET, QUADRUPLET, ODD_ONE_OUT, MOST_CENTRAL)
 
 
 class KindName(NamedTuple):
+    """What the name of a kind says, which may leave its size open."""
+
     family: str
     n_picks: int | None  # where the name has them
     n_options: int | None
@@ -198,6 +211,7 @@ class KindName(NamedTuple):
 
 
 def parse_kind(name: object) -> KindName:
+    """Return the parts of a name such as "rank-2-of-8", or raise `InputError`."""
     found = _NAME.fullmatch(re.sub(r"[\s_]+", "-", str(name).strip().casefold()))
     if not found:
         raise InputError(

@@ -20,11 +20,12 @@ def is_frame(source: object) -> bool:
 
 
 def is_number(label: str) -> bool:
+    """Whether the text spells a decimal number."""
     return _NUMBER.fullmatch(label) is not None
 
 
 def sort_naturally(labels: Sequence[str]) -> list[str]:
-    """In the order that people expect: 2 before 10, also inside a name, and -1 before 0.5."""
+    """Return labels in the order that people expect: 2 before 10, also inside a name."""
     if all(map(is_number, labels)):
         return sorted(sorted(labels), key=float)
 
@@ -38,18 +39,22 @@ def sort_naturally(labels: Sequence[str]) -> list[str]:
 def numbered_labels(
     cells: Sequence[str], sort: Callable[[list[str]], list[str]] = sort_naturally
 ) -> tuple[list[str], list[int]]:
-    """The distinct labels in order, and each cell's position among them. A blank is -1."""
+    """Return the distinct labels in order, and each cell's position among them. A blank is -1."""
     labels = sort(list(set(cells) - {""}))
     position = {label: at for at, label in enumerate(labels)}
     return labels, [position.get(cell, -1) for cell in cells]
 
 
 def are_distinct(labels: Labels) -> bool:
+    """Whether no label occurs twice."""
     return _is_ascending(labels) or len(set(labels.tolist())) == len(labels)
 
 
 def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
-    """Where each label stands in `among`, or -1. The numbers 7 and 7.0 and the text "7" match."""
+    """Return where each label stands in `among`, or -1.
+
+    The numbers 7 and 7.0 and the text "7" match.
+    """
     if labels is among:
         return np.arange(len(labels))
     if labels.dtype.kind in "iuf" and _is_ascending(among):
@@ -60,7 +65,7 @@ def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
 
 
 def united(labels: Labels, others: Labels) -> Labels:
-    """All of both, in natural order."""
+    """Return all the labels of both, in natural order."""
     if not len(new := others[positions(others, labels) < 0]):
         return labels
     texts = list(map(as_text, new.tolist()))
@@ -70,6 +75,7 @@ def united(labels: Labels, others: Labels) -> Labels:
 
 
 def as_text(label: object) -> str:
+    """Return a label as text, without the ".0" of a whole number."""
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
 
 
@@ -78,11 +84,11 @@ def _is_ascending(labels: Labels) -> bool:
 
 
 def name_some(labels: Labels, most: int = 6) -> str:
-    """The first few labels, quoted so that none can pass for part of the message."""
+    """Return the first few labels for a message, quoted so that none can pass for part of it."""
     named = ", ".join(repr(label)[:80] for label in labels[:most].tolist())
     return named if len(labels) <= most else f"{named} and {len(labels) - most:,} more"
 
 
 def plain_name(column: str) -> str:
-    """R turns spaces and brackets into dots, and people vary the case."""
+    """Return a column's name in lower case and without punctuation, which R and people vary."""
     return re.sub(r"[\W_]+", "", column).casefold()

@@ -1,4 +1,4 @@
-"""The account of a reading: how the tables were understood, and what became of every row."""
+"""The log of a reading: how the tables were understood, and what became of every row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,11 +20,15 @@ class Reason(Enum):
 
 
 class SetAside(NamedTuple):
+    """How many rows were set aside for one reason, and where the first of them stands."""
+
     count: int  # type: ignore[assignment]
     first_place: str
 
 
 class Part(NamedTuple):
+    """One table of a reading, and the span of the answers that came from it."""
+
     source: str
     layout: str  # in words
     answers: slice
@@ -33,6 +37,8 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class ReadingLog:
+    """What `answers.account` holds. Printing it gives the account in words."""
+
     parts: tuple[Part, ...]  # one for each table
     example: str  # one answer in words
     example_place: str
@@ -57,7 +63,7 @@ class ReadingLog:
         return list(dict.fromkeys(part.layout for part in self.parts))
 
     def without_folder(self, folder: str) -> "ReadingLog":
-        """With the paths that start there made relative to it."""
+        """Return the log with the paths that start in this folder made relative to it."""
         return replace(
             self,
             parts=tuple(
@@ -88,6 +94,7 @@ class ReadingLog:
         )
 
     def as_data(self) -> dict[str, Any]:
+        """Return the entry `reading` of summary.json."""
         return {
             "layouts": self.layouts,
             "example": self.example,
@@ -98,7 +105,7 @@ class ReadingLog:
 
 
 def pooled_log(accounts: Sequence[ReadingLog], n_items: int, example: str) -> ReadingLog:
-    """Of readings whose answers follow one another."""
+    """Return one log for readings whose answers follow one another."""
     parts, n_answers, set_aside = [], 0, dict[Reason, SetAside]()
     for account in accounts:
         for part in account.parts:

@@ -34,7 +34,10 @@ _WORTH_OF_A_REPEAT = 0.5  # the model takes a repeat for fresh, but people repea
 def first_questions(
     items: Labels, name: str | None, count: int, random: np.random.Generator
 ) -> Answers:
-    """In each round of as many questions as items, every item has every place once."""
+    """Return a balanced random design.
+
+    In each round of as many questions as items, every item has every place once.
+    """
     enforce(_RULES, {"count": count})
     kind = kind_named(name or "triplet")
     n_items, width = _enough(items, kind), kind.width

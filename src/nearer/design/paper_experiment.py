@@ -46,7 +46,7 @@ def run_trial(
     trial: int,
     dimension: int,
 ) -> list[Trial]:
-    """One set of true points. Each budget adds answers to the last, as a growing study would."""
+    """Fit each method to one simulated study at each budget, which adds answers to the last."""
     if n_items <= dimension + 2:
         raise InputError(
             f"Answers determine the Gram matrix only with more than d + 2 items, and there are "
@@ -95,7 +95,7 @@ def run_trial(
 
 
 def medians_of(trials: pl.DataFrame) -> pl.DataFrame:
-    """Medians over the trials, and quartiles of the two errors."""
+    """Return the medians over the trials, and quartiles of the two errors."""
     measures = Trial._fields[Trial._fields.index("seconds") :]
     spreads = [
         pl.col(error).quantile(share, "linear").alias(f"{error}{suffix}")

@@ -56,7 +56,7 @@ class Design:
 
 
 def basis_of(pilot: Answers | None, **settings: Any) -> Answers | Design:
-    """The pilot, or a design from those settings that are not None."""
+    """Return the pilot, or a design from those settings that are not None."""
     given = {name: value for name, value in settings.items() if value is not None}
     if pilot and given:
         raise InputError("A pilot shows the items, dimension, noise and observer. Leave those out.")
@@ -72,6 +72,7 @@ def plan(
     random: np.random.Generator,
     workers: Workers,
 ) -> pl.DataFrame:
+    """Return the table of what to expect from each budget, which is a number of answers."""
     if isinstance(basis, Design):
         return _from_design(basis, budgets, random, workers)
     with serial_blas():

@@ -24,6 +24,8 @@ Asker = Callable[[Map, int, np.random.Generator], Answers]
 
 
 class Outcome(NamedTuple):
+    """How a fit of a simulated study compares with its truth."""
+
     accuracy: float
     best_accuracy: float
     map_error: float
@@ -41,7 +43,7 @@ def simulated_outcomes(
     truth: Map,
     random: np.random.Generator,
 ) -> list[Outcome]:
-    """Larger studies extend the smaller ones. Map error is on the first `dimension` axes."""
+    """Simulate one growing study, and score its fit at each of the `counts` on `dimension` axes."""
     answers, test = ask(truth, max(counts), random), ask(truth, _TEST_ANSWERS, random)
     chances, best, outcomes = truth.probabilities(test), truth.accuracy(test), []
     with serial_blas():
@@ -61,7 +63,9 @@ def simulated_outcomes(
 
 
 def asked_like(pilot: Answers, truth: Map, count: int, random: np.random.Generator) -> Answers:
-    """The pilot's anchors with its options dealt out anew."""
+    """Return simulated answers to questions with the pilot's anchors and its options dealt
+    out anew.
+    """
     questions = pilot.bare()[random.integers(len(pilot), size=count)]
     dealt = questions.rows.copy()
     for kind, where, rows in questions.by_kind():

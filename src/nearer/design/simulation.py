@@ -21,7 +21,7 @@ _MOST_COORDINATES = 500_000_000
 def random_points(
     n_items: int, dimension: int, random: np.random.Generator
 ) -> tuple[Labels, Matrix]:
-    """Numbered items at the paper's points, x ~ N(0, I / (2d))."""
+    """Return numbered items and their points, x ~ N(0, I / (2d)) as in the paper."""
     check_settings(n_components=dimension)
     most_items = min(MAX_ITEMS, _MOST_COORDINATES // dimension)
     if not 3 <= n_items <= most_items:
@@ -30,7 +30,7 @@ def random_points(
 
 
 def paper_observer(items: Labels, points: Matrix, scale: float = 1.0) -> Map:
-    """Picks b over c for anchor a with probability 1 / (1 + exp(scale * (D_ab - D_ac)))."""
+    """Return a map that picks b over c for anchor a with odds exp(scale * (D_ac - D_ab))."""
     if not 0 < scale < 1e12:
         raise InputError(f"The scale must be above 0 and below 1e12, not {scale}.")
     return Map(items, np.asarray(points, np.float64) * scale**0.5, SQUARED_DISTANCE, LOGISTIC)

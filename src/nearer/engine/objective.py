@@ -23,6 +23,8 @@ Operator = Callable[[NDArray[np.floating]], NDArray[np.floating]]
 
 @dataclass(frozen=True)
 class Objective:
+    """A loss of an engine's answers plus a ridge, as a function of the points."""
+
     engine: Engine
     transform: Transform
     loss: Loss
@@ -75,7 +77,7 @@ class Objective:
         return self.transform.size_for(self.loss.unit)
 
     def smoothed(self) -> list["Objective"]:
-        """Easier versions to solve first, in order. They have fewer local minima."""
+        """Return easier versions to solve first, in order. They have fewer local minima."""
         if self.loss.has_corner:
             return [replace(self, loss=self.loss.rounded(share)) for share in (1.0, 0.1)]
         softened = self.transform.softened(self.natural_size)

@@ -28,17 +28,23 @@ from nearer.runtime import progress
 
 
 class Estimator(Method, BaseEstimator):
-    """Fits a map to answers, and predicts answers from it.
+    """What a method gains as a scikit-learn estimator.
 
-    Attributes:
-        embedding_: The map, (n_items, n_components): centred, on principal axes, signs fixed.
-            An item without answers has a row of NaN.
-        items_: The label of each row.
-        converged_: Whether the fit reached a minimum. A `FitWarning` says why not.
-        loss_: The mean training loss, without any penalty.
-        stress_: The objective as cblearn reports it: summed over the answers and with the
-            penalty, except for SOE, where it is the mean.
-        n_iter_: The iterations taken from the start that won.
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_items, n_components)
+        The map. An item without answers has a row of NaN.
+    items_ : ndarray of shape (n_items,)
+        The label of each row.
+    converged_ : bool
+        Whether the fit settled. If not, a `FitWarning` says why.
+    loss_ : float
+        The mean training loss, without any penalty.
+    stress_ : float
+        The objective as cblearn reports it: summed over the answers and with the penalty,
+        except for SOE, where it is the mean.
+    n_iter_ : int
+        The iterations taken from the start that won.
     """
 
     def fit(
@@ -52,17 +58,29 @@ class Estimator(Method, BaseEstimator):
     ) -> Self:
         """Fit the map.
 
-        Args:
-            X: `Answers`, a data frame with the columns anchor, near and far, or an (m, 3) array
-                in that order. In an integer array, item i becomes row i.
-            y: True or +1 where column 1 is nearer, False or -1 where column 2 is. A larger
-                magnitude counts repeats.
-            init: Coordinates to start from, or a stack of them of which the best result is kept.
-                Or an earlier model, whose items are matched by label.
-            n_objects: The number of items, if an integer array does not reach the last one.
-            kind: What the rows of an array are, if not triplets: "quadruplet", "odd-one-out",
-                "most-central", "rank" or "pick". Later calls take arrays to be of the same kind.
-            client: A Dask client, to share the answers out among its workers.
+        Parameters
+        ----------
+        X : Answers, data frame or array of shape (n_answers, 3)
+            The answers. A row of an array is (anchor, near, far), and in an integer array item i
+            becomes row i of the map.
+        y : array of shape (n_answers,), optional
+            True or +1 where column 1 is nearer, False or -1 where column 2 is. A larger magnitude
+            counts repeats.
+        init : array or estimator, optional
+            Coordinates to start from, or a stack of them of which the best result is kept. Or an
+            earlier model, whose items are matched by label.
+        n_objects : int, optional
+            The number of items, if an integer array does not reach the last one.
+        kind : str, optional
+            What the rows of an array are, if not triplets: "quadruplet", "odd-one-out", "most-
+            central", "rank" or "pick". Later calls take arrays to be of the same kind.
+        client : distributed.Client, optional
+            Run on this Dask cluster.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         if init is None and getattr(self, "warm_start", False) and hasattr(self, "_fit"):
             init = self
@@ -108,32 +126,95 @@ class Estimator(Method, BaseEstimator):
         )
 
     def place(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> Self:
-        """A new model that also has the new items in these answers. No other item moves."""
+        """Put new items on the map, without moving any other.
+
+        Parameters
+        ----------
+        X : Answers, data frame or array
+            Answers that link the new items to those on the map.
+        y : array of shape (n_answers,), optional
+            Which option was nearer, as for `fit`.
+        kind : str, optional
+            The kind of question in an array, if not the one that was fitted.
+
+        Returns
+        -------
+        estimator
+            A new model that also has those items.
+        """
         fit = placing.place(self._fitted(), self._answers(X, y, kind), self.n_jobs)[0]
         return type(self)(**self.settings())._adopt(fit)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
-        """The embedding. As in cblearn, `X` plays no part."""
+        """Return the map.
+
+        Parameters
+        ----------
+        X : ignored
+            As in cblearn, it plays no part.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_components)
+            `embedding_`.
+        """
         return self._fitted().map.points
 
     def fit_transform(
         self, X: Any, y: ArrayLike | None = None, **options: Any
     ) -> NDArray[np.float64]:
-        """`fit`, and return the embedding."""
+        """Fit the map and return it.
+
+        Parameters
+        ----------
+        X : Answers, data frame or array of shape (n_answers, 3)
+            The answers, as for `fit`.
+        y : array of shape (n_answers,), optional
+            Which option was nearer, as for `fit`.
+        **options
+            Further arguments of `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_components)
+            `embedding_`.
+        """
         return self.fit(X, y, **options).embedding_
 
     def choice_probabilities(self, questions: Any, kind: str | None = None) -> NDArray[np.float64]:
-        """A column for each option, in the order given: the probability that it is picked first.
+        """Predict how likely each option is to be picked first.
 
-        For rows (anchor, a, b), the options are a and b.
+        Parameters
+        ----------
+        questions : Answers, data frame or array
+            The questions. A triplet is (anchor, a, b).
+        kind : str, optional
+            The kind of question in an array, if not the one that was fitted.
+
+        Returns
+        -------
+        ndarray of shape (n_questions, n_options)
+            A column for each option, in the order given.
         """
         fitted, asked = self._ask(questions, kind)
         return fitted.probabilities(asked)
 
     def predict(self, X: Any, result_format: str | None = None, kind: str | None = None) -> Labels:
-        """Rows (anchor, a, b) reordered to (anchor, near, far), and other kinds likewise.
+        """Predict the likeliest answers.
 
-        With cblearn's `result_format` "list-boolean" or "list-count", a `y` for the rows instead.
+        Parameters
+        ----------
+        X : Answers, data frame or array
+            The questions. A triplet is (anchor, a, b).
+        result_format : {"list-order", "list-boolean", "list-count"}, optional
+            As in cblearn. The last two give a `y` for the rows as they stand.
+        kind : str, optional
+            The kind of question in an array, if not the one that was fitted.
+
+        Returns
+        -------
+        ndarray
+            Rows (anchor, near, far), and other kinds likewise; or a `y`.
         """
         if result_format not in (None, "list-order", "list-boolean", "list-count"):
             raise InputError(
@@ -148,12 +229,33 @@ class Estimator(Method, BaseEstimator):
         return is_in_order if result_format == "list-boolean" else np.where(is_in_order, 1, -1)
 
     def score(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> float:
-        """The share of first picks predicted. An item without a position scores chance."""
+        """Measure how well the map predicts answers.
+
+        Parameters
+        ----------
+        X : Answers, data frame or array of shape (n_answers, 3)
+            The answers, as for `fit`.
+        y : array of shape (n_answers,), optional
+            Which option was nearer, as for `fit`.
+        kind : str, optional
+            The kind of question in an array, if not the one that was fitted.
+
+        Returns
+        -------
+        float
+            The share of first picks predicted. An item without a position scores chance.
+        """
         fitted, answers = self._ask(X, kind, y, are_questions=False)
         return fitted.accuracy(answers)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted model, for `nearer.load`."""
+        """Write the fitted model, for `nearer.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, usually ending in .npz. It is replaced only once the new one is whole.
+        """
         model = SavedModel(self.name, self.settings(), self._fitted())
         write_atomically({Path(path): partial(write_model, model)})
 

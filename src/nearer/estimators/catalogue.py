@@ -15,13 +15,29 @@ from nearer.methods.registry import METHODS
 def estimator_named(class_name: str) -> type[Estimator]:
     """Return the method of this class name with `Estimator` mixed in."""
     method = next(entry for entry in METHODS.values() if entry.class_name == class_name).load()
-    text = "\n\n".join(inspect.cleandoc(each.__doc__ or "") for each in (method, Estimator))
+    attributes = (inspect.getdoc(Estimator) or "").partition("\n\n")[2]
+    text = (inspect.getdoc(method) or "").replace("Examples\n", f"{attributes}\n\nExamples\n", 1)
     # Pickle then finds the class as `nearer.NAME`, wherever the method's file may move.
     return type(class_name, (method, Estimator), {"__module__": "nearer", "__doc__": text})
 
 
 def load(path: str | PathLike[str]) -> Estimator:
-    """Open a model that `save` or `nearer fit` wrote."""
+    """Open a model that `save` or `nearer fit` wrote, with any release.
+
+    Parameters
+    ----------
+    path : str or path
+        A model.npz, or the folder that holds it.
+
+    Returns
+    -------
+    estimator
+        The fitted model.
+
+    Examples
+    --------
+    >>> model = nearer.load("colours-map")
+    """
     saved = read_model(Path(path))
     if saved.method not in METHODS:
         raise InputError(f"{path} was fitted with a method that is unknown here: {saved.method!r}.")

@@ -37,13 +37,32 @@ def analyse(
     images: str | PathLike[str] | None = None,
     client: Any = None,
 ) -> Analysis:
-    """All that `nearer fit` finds out: accuracy, participants, uncertainty, figures and the report.
+    """Find all that `nearer fit` does: accuracy, participants, uncertainty and the report.
 
-    Args:
-        answers, y, client: As for `fit`.
-        model: One that was fitted to these answers, or one to fit. By default `OrdinalEmbedding`.
-        drop_flagged: Refit without the participants who are flagged as careless.
-        images: A folder of pictures that are named after the items.
+    Parameters
+    ----------
+    answers : Answers, data frame or array
+        The answers, as for `fit`.
+    model : estimator, optional
+        One that was fitted to these answers, or one to fit. By default `OrdinalEmbedding`.
+    y : array of shape (n_answers,), optional
+        Which option was nearer, as for `fit`.
+    drop_flagged : bool, default=False
+        Refit without the participants who are flagged as careless.
+    images : str or path, optional
+        A folder of pictures that are named after the items.
+    client : distributed.Client, optional
+        Run on this Dask cluster.
+
+    Returns
+    -------
+    Analysis
+        The results, which `save` writes as a folder.
+
+    Examples
+    --------
+    >>> analysis = nearer.analyse(nearer.read("examples/colours.csv"))
+    >>> analysis.summary["holdout_accuracy"]
     """
     model = _estimator(estimator_named("OrdinalEmbedding")() if model is None else model)
     own, is_fitted = type(model)(**model.settings()), hasattr(model, "embedding_")
@@ -71,10 +90,32 @@ def sample_embeddings(
     random_state: Seed = 0,
     client: Any = None,
 ) -> NDArray[np.float32]:
-    """Plausible maps, (n_draws, n_items, d), aligned to `model.embedding_` and of its size.
+    """Draw plausible maps: other maps that the answers would also allow.
 
-    `answers` are those that the model was fitted to. Where it chose `dimension_` itself, the
-    columns after that many are zero.
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    answers : Answers, data frame or array
+        The answers that the model was fitted to.
+    n_draws : int, default=200
+        How many maps.
+    y : array of shape (n_answers,), optional
+        Which option was nearer, as for `fit`.
+    random_state : int or numpy.random.Generator
+        Seeds what is drawn at random.
+    client : distributed.Client, optional
+        Run on this Dask cluster.
+
+    Returns
+    -------
+    ndarray of shape (n_draws, n_items, n_components)
+        Each is aligned to `model.embedding_` and has its size. Where the model chose
+        `dimension_` itself, the columns after that many are zero.
+
+    Examples
+    --------
+    >>> spread = nearer.sample_embeddings(model, answers).std(axis=0)
     """
     check_settings(n_draws=n_draws, random_state=random_state)
     fit, random = _estimator(model)._fitted(), generator(random_state)
@@ -97,15 +138,39 @@ def next_questions(
     random_share: float | None = None,
     random_state: Seed = None,
 ) -> Labels | pl.DataFrame:
-    """The questions to ask next, as rows of labels: (anchor, a, b) for triplets.
+    """Choose the questions to ask next.
 
-    Args:
-        model, answers: The study so far. Without them, the result is a balanced random design.
-        items: Labels, or a number of items. Beside a study, they are added to its items.
-        kind: By default the study's commonest, or else triplets.
-        as_table: Return a Polars frame, whose `sampler` column marks the random questions.
-        random_share: How many are random, to keep held-out accuracy honest. By default a tenth
-            of a table, and none of an array, which could not mark them.
+    Parameters
+    ----------
+    model : estimator, optional
+        A model of the study so far. By default the answers are fitted.
+    answers : Answers, data frame or array, optional
+        The answers so far. Without them, the result is a balanced random design.
+    count : int, default=100
+        How many questions.
+    y : array of shape (n_answers,), optional
+        Which option was nearer, as for `fit`.
+    items : int, labels or path, optional
+        The items, which are added to any in the study.
+    kind : str, optional
+        The kind of question. By default the study's commonest, or else triplets.
+    as_table : bool, default=False
+        Return a Polars frame, whose `sampler` column marks the random questions.
+    random_share : float, optional
+        The share that is random, to keep held-out accuracy honest. By default a tenth of a
+        table, and none of an array, which could not mark them.
+    random_state : int or numpy.random.Generator
+        Seeds what is drawn at random.
+
+    Returns
+    -------
+    ndarray or polars.DataFrame
+        A row of labels for each question: (anchor, a, b) for triplets.
+
+    Examples
+    --------
+    >>> first = nearer.next_questions(items=["red", "pink", "blue", "teal"], count=20)
+    >>> later = nearer.next_questions(model, answers, count=50)
     """
     check_settings(random_state=random_state)
     random, labels = generator(random_state), None if items is None else as_items(items)
@@ -134,16 +199,39 @@ def plan(
     random_state: Seed = 0,
     client: Any = None,
 ) -> pl.DataFrame:
-    """The accuracy and map error to expect from each number of answers.
+    """Estimate the accuracy and the map error that each number of answers would give.
 
-    Args:
-        pilot: Answers from which to learn the rest.
-        n_items, dimension: Without a pilot, the size of the study. The dimension is 3 by default.
-        noise: The share of triplet answers that disagree with the true map; 0.2 by default.
-        observer: "ratio", who judges as most people do, or "paper".
-        kind: The kind of question, if not triplets.
-        budgets: Total numbers of answers.
-        client: A Dask client, whose workers then run the trials.
+    Parameters
+    ----------
+    pilot : Answers, data frame or array, optional
+        Answers from which to learn the items, their dimension and the noise.
+    y : array of shape (n_answers,), optional
+        Which option was nearer, as for `fit`.
+    n_items : int, optional
+        Without a pilot, the number of items.
+    dimension : int, default=3
+        Their dimension.
+    noise : float, default=0.2
+        The share of triplet answers that disagree with the true map.
+    observer : {"ratio", "paper"}, default="ratio"
+        Whether people judge ratios of distances, as most do, or their squares.
+    kind : str, optional
+        The kind of question, if not triplets.
+    budgets : sequence of int, optional
+        Total numbers of answers.
+    random_state : int or numpy.random.Generator
+        Seeds what is drawn at random.
+    client : distributed.Client, optional
+        Run on this Dask cluster.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each budget.
+
+    Examples
+    --------
+    >>> nearer.plan(n_items=30, dimension=2, budgets=[500, 2000])
     """
     check_settings(random_state=random_state)
     study = None if pilot is None else as_answers(pilot, y)

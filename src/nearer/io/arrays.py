@@ -20,7 +20,7 @@ Numbers = Literal["rows", "ids", "labels"]
 def as_answers(
     source: Any, y: Any = None, n_objects: int | None = None, kind: str | None = None
 ) -> Answers:
-    """Answers to fit. Integer ids are row numbers: the items are 0 to the largest id."""
+    """Return answers to fit. Integer ids are row numbers: the items are 0 to the largest id."""
     answers = _convert(source, y, is_answered=y is None, numbers="rows", kind=kind)
     if n_objects is None or n_objects == len(answers.items):
         return answers

@@ -31,6 +31,10 @@ from nearer.io.tables.headers import Recognised, UnknownLayoutError, recognise
 def gather(
     sources: Sequence[Any], options: ReadOptions, notes: list[str]
 ) -> list[Recognised | Answers]:
+    """Return the tables and `Answers` in the sources, in order.
+
+    What is left out is added to `notes`.
+    """
     entries = _entries(sources, options, notes)
     if not entries:
         raise InputError("There are no files to read.")
@@ -62,7 +66,7 @@ def gather(
 
 
 def files_of_answers(sources: Sequence[PathName], options: ReadOptions) -> dict[Path, bool]:
-    """`input_files`, less a file of labels that lies in one of the folders."""
+    """Return `input_files`, less a file of labels that lies in one of the folders."""
     names = Path(options.labels).resolve() if isinstance(options.labels, str | PathLike) else None
     return {
         path: is_from_folder

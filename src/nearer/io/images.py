@@ -17,6 +17,7 @@ _MOST_PIXELS_IN_ALL, _LARGEST, _SMALLEST = 5_000_000, 160, 48
 
 
 def image_files(folder: Path) -> list[Path]:
+    """Return the pictures in a folder and those within it, less hidden ones."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of images.")
     found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES)
@@ -28,7 +29,10 @@ def image_files(folder: Path) -> list[Path]:
 
 
 def thumbnails(folder: Path, items: Labels) -> dict[int, bytes]:
-    """WebP, by the item's position. An item is named by a file's path, name or stem."""
+    """Return small WebP pictures by the item's position.
+
+    An item is named by a file's path, name or stem.
+    """
     files = _matched(folder, list(map(as_text, items.tolist())))
     if not files:
         raise InputError(f"No image in {folder} is named after an item: {name_some(items)}.")

@@ -18,7 +18,7 @@ from nearer.io.tables.tally import refuse_any_loss
 def from_labels(
     source: Any, kind: str | None, *, is_answered: bool, usual: Sequence[Kind] = ()
 ) -> Answers:
-    """From a data frame or a matrix. Only a tool's export of answers may lose rows."""
+    """Return the answers in a data frame or a matrix. Only a tool's export may lose rows."""
     sheet = frame_sheet(source) if is_frame(source) else array_sheet(source)
     found = recognise(
         sheet, ReadOptions(kind=kind, usual_kinds=usual, may_be_unanswered=not is_answered)

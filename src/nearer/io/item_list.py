@@ -25,7 +25,7 @@ from nearer.runtime.validation import enforce, is_whole, whole
 
 
 def as_items(source: Any) -> Labels:
-    """From a number of items, labels, a file that lists them, or a folder of their files."""
+    """Return sorted labels from a number of items, labels, a file that lists them, or a folder."""
     if is_whole(source):
         enforce({"items": whole(1, MAX_ITEMS)}, {"items": source})
         return np.arange(source)
@@ -46,7 +46,7 @@ def as_items(source: Any) -> Labels:
 
 
 def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
-    """Items and their coordinates, from a table like embedding.csv."""
+    """Return the items and their coordinates from a table like embedding.csv."""
 
     def columns_of(header: Header) -> tuple[int, ...] | None:
         axes = [name for name in header.plain if re.fullmatch("dim[0-9]+", name)]

@@ -29,6 +29,10 @@ _ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank 
 
 
 def with_names(answers: Answers, given: ItemNames, notes: list[str]) -> Answers:
+    """Return the answers with names in place of their numbered items.
+
+    Doubts are added to `notes`.
+    """
     source = str(given) if isinstance(given, str | PathLike) else "labels"
     labels = list(map(as_text, answers.items.tolist()))
     if named := [label for label in labels if not is_number(label)]:
@@ -48,6 +52,7 @@ def with_names(answers: Answers, given: ItemNames, notes: list[str]) -> Answers:
 
 
 def names_in(given: Any, source: str) -> Names:
+    """Return the names in a file, frame or collection: a list, or a mapping from numbers."""
     if is_frame(given):
         return _in_grid(_grid_of(frame_sheet(given)), source)
     if not isinstance(given, str | PathLike):

@@ -43,6 +43,7 @@ USERS_OPTIONS = [
 
 
 def listed(names: Names | int | None) -> list[str]:
+    """Return the names in a list, or in one text with commas."""
     if names is None:
         return []
     parts = str(names).split(",") if isinstance(names, str | int) else names

@@ -15,7 +15,7 @@ _OPENING_ROWS = 50_000  # which usually mention every item
 
 
 def relabelled(answers: Answers, names: Sequence[str]) -> Answers:
-    """With a new name for each item, and without the items that no answer mentions."""
+    """Return the answers with a new name for each item, less the items that none mentions."""
     is_used = answers[:_OPENING_ROWS].uses() > 0
     is_used = is_used if is_used.all() else answers.uses() > 0
     labels = np.array(names, object)
@@ -27,7 +27,7 @@ def relabelled(answers: Answers, names: Sequence[str]) -> Answers:
 
 
 def pooled(parts: Sequence[Answers]) -> Answers:
-    """In order. Items with the same label are the same item."""
+    """Return the parts as one study, in order. Items with the same label are the same item."""
     if len(parts) == 1:
         return parts[0]
     spelled = [list(map(as_text, part.items.tolist())) for part in parts]
@@ -68,6 +68,7 @@ def pooled(parts: Sequence[Answers]) -> Answers:
 
 
 def pooled_categories(columns: Sequence[Categorical | None], lengths: Sequence[int]) -> Categorical:
+    """Return the columns end to end. One that is None gives its length of rows without a label."""
     labels = sorted(
         {label for tags in columns if tags is not None for label in tags.labels}, key=str
     )
@@ -89,5 +90,6 @@ def _filled(
 
 
 def as_numbers(labels: Sequence[str]) -> NDArray[Any]:
+    """Return labels that spell numbers as integers, or else as floats."""
     is_whole = all(label.lstrip("-").isdecimal() for label in labels)
     return np.array(list(map(int if is_whole else float, labels)))

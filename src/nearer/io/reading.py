@@ -72,7 +72,10 @@ def warn_of(answers: Answers, notes: Sequence[str]) -> None:
 
 
 def triaged(tables: Sequence[Recognised]) -> list[Triage]:
-    """Tables with the same layout are taken to code their choices alike."""
+    """Sort each table's rows into answers and the rest.
+
+    Tables of one layout are taken to code choices alike.
+    """
     triages = [Triage(Cells.of(*table)) for table in tables]
     alike = defaultdict(list)
     for triage in triages:

@@ -34,11 +34,12 @@ def from_cell(cell: str) -> str:
 
 
 def is_missing_word(cell: str) -> bool:
-    """What R, pandas and spreadsheets write for a gap. It may also be someone's label."""
+    """Whether R, pandas or a spreadsheet writes this for a gap. It may also be someone's label."""
     return _MISSING.fullmatch(cell) is not None
 
 
 def is_id(label: str) -> bool:
+    """Whether the label is a whole number without leading zeros."""
     return _ID.fullmatch(label) is not None
 
 
@@ -53,7 +54,9 @@ def as_meant(cells: list[str]) -> list[str]:
 
 
 def unified(labels: list[str]) -> list[str]:
-    """An accented letter has two encodings that look the same, and macOS prefers the rarer one."""
+    """Return the labels with the two Unicode encodings of an accented letter as one, where
+    both occur.
+    """
     if all(map(str.isascii, labels)):
         return labels
     spellings = Counter(unicodedata.normalize("NFC", label) for label in set(labels))
@@ -77,7 +80,7 @@ def as_list(cell: str) -> list[str] | None:
 
 
 def without_markup(label: str) -> str:
-    """The picture's file, or else the words."""
+    """Return what a piece of HTML shows: its picture's file, or else its words."""
     if "<" not in label:
         return label
     page = BeautifulSoup(label, "html.parser")
@@ -86,7 +89,7 @@ def without_markup(label: str) -> str:
 
 
 def half_float_ids(labels: list[str]) -> list[str]:
-    """One column saved as floats would split each item in two, and give the answers away."""
+    """Return ids such as "7.0" if many also occur as "7", which would split each item in two."""
     known = set(labels)
     twins = [label for label in labels if label[-2:] == ".0" and label[:-2] in known]
     twins = list(filter(_WHOLE_FLOAT.fullmatch, twins))
@@ -94,7 +97,10 @@ def half_float_ids(labels: list[str]) -> list[str]:
 
 
 def notes_on_lookalikes(items: Labels) -> list[str]:
-    """They are never merged, since a study of letters has both a and A."""
+    """Return a note on labels such as a and A.
+
+    They are never merged, as a study of letters has both.
+    """
     alike = defaultdict(list)
     for label in items.tolist():
         plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")

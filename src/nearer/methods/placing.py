@@ -27,7 +27,10 @@ _TOLERANCE, _MOST_ITERATIONS = 1e-7, 300
 
 
 def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labels]:
-    """The fit with the new items, and their labels. Answers about old items alone play no part."""
+    """Return the fit with the new items, and their labels.
+
+    Answers about old items alone play no part.
+    """
     fitted = _widened_to(earlier.map, answers.items[answers.uses() > 0])
     answers, points = answers.among(fitted.items).in_memory(), fitted.points
     is_old = ~np.isnan(points[:, 0])
@@ -64,7 +67,7 @@ def _widened_to(fitted: Map, items: Labels) -> Map:
 
 
 def _positions(fitted: Map, engine: Engine, is_old: Mask, is_new: Mask) -> Matrix:
-    """The likeliest ones, if new items are spread as the old ones are."""
+    """Return the likeliest points of the new items, if they are spread as the old ones are."""
     centre, variances = fitted.points[is_old].mean(axis=0), fitted.points[is_old].var(axis=0)
     size = max(float(variances.sum()), 1e-12)
     variances = variances.clip(1e-6 * size)

@@ -40,10 +40,12 @@ _RULES: dict[str, Rule] = {
 
 
 def check_settings(**settings: Any) -> None:
+    """Raise `InputError` for a setting whose value is not allowed."""
     enforce(_RULES, settings)
 
 
 def generator(seed: Any) -> np.random.Generator:
+    """Return a NumPy generator for any `random_state` that scikit-learn accepts."""
     if isinstance(seed, np.random.RandomState):
         seed = seed.randint(2**31 - 1)
     return np.random.default_rng(seed)

@@ -12,7 +12,10 @@ FIRST_WIDTH = 16  # of a map whose dimension is still to be found
 
 
 def carried_over(earlier: Fit, items: Labels, dimension: int | None) -> Matrix:
-    """A stack of one start, from an earlier map. Items that it lacks start near the centre."""
+    """Return a stack of one start, from an earlier map.
+
+    Items that it lacks start near the centre.
+    """
     # Not all of its weak axes, or each refit would start wider than the last.
     width = min(dimension or max(earlier.dimension, FIRST_WIDTH - 1), len(items) - 1)
     points = earlier.map.points_of(items)[:, :width].copy()
@@ -24,7 +27,7 @@ def carried_over(earlier: Fit, items: Labels, dimension: int | None) -> Matrix:
 
 
 def checked_init(init: ArrayLike, answered: NDArray[np.bool_], dimension: int | None) -> Matrix:
-    """A stack of starts, with rows for the answered items only."""
+    """Return the user's `init` as a stack of starts, with rows for the answered items only."""
     try:
         stack = np.array(init, np.float64, ndmin=3)
     except (TypeError, ValueError) as error:
@@ -44,6 +47,6 @@ def checked_init(init: ArrayLike, answered: NDArray[np.bool_], dimension: int | 
 
 
 def widened(points: Matrix, width: int) -> Matrix:
-    """With further axes of noise, thinner than the last."""
+    """Return the points with further axes of noise, thinner than the last, up to this width."""
     spread = 0.3 * min(points[:, -1].std(), points.std())
     return np.hstack([points, spread * fixed_probes(len(points), width)[:, points.shape[1] :]])

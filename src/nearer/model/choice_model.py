@@ -27,14 +27,14 @@ class Map:
     link: Loss  # a likelihood
 
     def unknown_items(self, questions: Answers) -> Labels:
-        """The items that the questions ask about and the map has never heard of."""
+        """Return the items that the questions ask about and the map has never heard of."""
         unknown = positions(questions.items, self.items) < 0
         if unknown.any():
             unknown &= questions.uses() > 0
         return questions.items[unknown]
 
     def points_of(self, items: Labels) -> NDArray[np.float64]:
-        """NaN for those that the map lacks."""
+        """Return the points of these items, with NaN for those that the map lacks."""
         if items is self.items:
             return self.points
         found = positions(items, self.items)
@@ -55,7 +55,7 @@ class Map:
         return costs
 
     def probabilities(self, questions: Answers) -> NDArray[np.float64]:
-        """For each option, as the row has them, the probability that it is picked first."""
+        """Return for each option, as the row has them, the probability that it is picked first."""
         costs = self._judge(questions.items)
         table = np.zeros((len(questions), max(kind.n_options for kind in questions.kinds)))
         for kind, where, rows in questions.by_kind():
@@ -77,7 +77,9 @@ class Map:
         return np.where(margins < 0, [lesser, 1 - lesser], [1 - lesser, lesser])
 
     def answer(self, questions: Answers, random: np.random.Generator | None = None) -> Answers:
-        """The likeliest answers, or with `random`, answers drawn as the observer gives them."""
+        """Return the likeliest answers, or with `random`, answers drawn as the observer
+        gives them.
+        """
         costs = self._judge(questions.items)
 
         def choose(kind: Kind, rows: Rows) -> NDArray[np.integer]:
@@ -98,23 +100,29 @@ class Map:
         return questions.answered(choose)
 
     def likelihoods(self, answers: Answers) -> NDArray[np.float64]:
-        """The probability that the first pick is the answer's, or among its unordered picks."""
+        """Return the probability that the first pick is the answer's, or among its
+        unordered picks.
+        """
         return np.concatenate(self._blockwise(_likelihoods, answers))
 
     def credit(self, answers: Answers) -> NDArray[np.float64]:
-        """1 where the map's first pick is the answer's, else 0. Options that tie share it."""
+        """Return 1 where the map's first pick is the answer's, else 0.
+
+        Options that tie share it.
+        """
         return np.concatenate(self._blockwise(_credit, answers))
 
     def knows(self, answers: Answers) -> NDArray[np.bool_]:
-        """Whether all the items of each row have a position."""
+        """Return a mask of the rows whose items all have a position."""
         return np.concatenate(self._blockwise(_knows, answers))
 
     def accuracy(self, answers: Answers) -> float:
+        """Return the mean `credit`, with each row weighted by its count."""
         right, count = np.sum(self._blockwise(_tally, answers), axis=0)
         return float(right / count)
 
     def _blockwise(self, work: Callable[["Map", Answers], Any], answers: Answers) -> list[Any]:
-        """For one block of answers after another, wherever they are kept."""
+        """Return `work(map, block)` for one block of answers after another."""
         points = self.points_of(answers.items)
         numbered = replace(self, items=np.arange(len(points)), points=points)
         return list(chain(*answers.map_parts(_by_block, work, numbered)))
@@ -152,4 +160,5 @@ def _tally(fitted: Map, answers: Answers) -> tuple[float, float]:
 
 
 def note_on_unknown(items: Labels) -> str:
+    """Return the warning for questions about items that a map lacks."""
     return f"Questions about items that are not in the map count as chance: {name_some(items)}."

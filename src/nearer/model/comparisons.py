@@ -12,7 +12,9 @@ from nearer.model.losses import LOGISTIC, Loss
 
 
 def suited_to(loss: Loss, answers: Answers) -> Answers:
-    """The logistic likelihood takes any kind as it is. A hinge is averaged over its comparisons."""
+    """Return the answers as they are for the logistic likelihood, or as `comparisons` for
+    a hinge.
+    """
     wide = [kind for kind in answers.kinds if kind.n_options > 2]
     if not wide or loss.kind == LOGISTIC.kind:
         return answers
@@ -21,6 +23,7 @@ def suited_to(loss: Loss, answers: Answers) -> Answers:
 
 
 def refuse_other_links(loss: Loss, kind: Kind) -> None:
+    """Raise `InputError` if the loss is a link that only chooses between two options."""
     if loss.is_likelihood and loss.kind != LOGISTIC.kind:
         raise InputError(
             f"A link other than the logistic chooses between two options, and questions of the "
@@ -29,7 +32,10 @@ def refuse_other_links(loss: Loss, kind: Kind) -> None:
 
 
 def comparisons(answers: Answers) -> Answers:
-    """All that the answers say of two pairs. Together, those of one answer count as that answer."""
+    """Return the triplets or quadruplets that the answers imply.
+
+    Those of one answer share its weight.
+    """
     kinds = (TRIPLET, QUADRUPLET) if QUADRUPLET in answers.kinds else (TRIPLET,)
     blocks, counts, kind_of = [], [], []
     for kind, where, rows in answers.by_kind():

@@ -22,23 +22,28 @@ def _between(least: Any, x: Any, most: Any) -> Any:
 
 @formula
 def linear(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    """Return gain * (D + offset), and its derivative."""
     return gain * (distance + offset), gain
 
 
 @formula
 def logarithmic(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    """Return gain * log(D + offset), and its derivative."""
     return gain * log(distance + offset), gain / (distance + offset)
 
 
 @formula
 def root(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
+    """Return gain * sqrt(D + offset), and its derivative."""
     length = np.sqrt(distance + offset)
     return gain * length, f32(0.5) * gain / length
 
 
 @formula
 def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, Any, Any]:
-    """Box and Cox's family, which is the logarithm at zero. Also its derivative in `exponent`."""
+    """Return Box and Cox's transform, the logarithm at 0, and its derivatives in D and
+    `exponent`.
+    """
     logarithm = log(distance + offset)
     x = exponent * logarithm
     raised, is_small = exp(x), f32(np.abs(x) < 0.25)
@@ -60,6 +65,7 @@ def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, An
 
 @formula
 def logistic(margin: Any) -> tuple[Any, Any]:
+    """Return log(1 + exp(-margin)), and its derivative."""
     tail = exp(-np.abs(margin))
     slope = -at_least(tail, f32(margin < 0)) / (f32(1) + tail)
     return at_least(-margin, f32(0)) + log1p(tail), slope
@@ -67,7 +73,7 @@ def logistic(margin: Any) -> tuple[Any, Any]:
 
 @formula
 def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
-    """The hinge, with its corner replaced by a parabola of width `rounding`."""
+    """Return the hinge and its derivative, with a parabola of width `rounding` for its corner."""
     shortfall = wanted - margin
     pull = _between(f32(0), shortfall / rounding + f32(0.5), f32(1))
     return pull * (shortfall + f32(0.5) * rounding * (f32(1) - pull)), -pull
@@ -75,6 +81,7 @@ def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
 
 @formula
 def squared_hinge(margin: Any, wanted: Any) -> tuple[Any, Any]:
+    """Return the squared shortfall from the `wanted` margin, and its derivative."""
     shortfall = at_least(wanted - margin, f32(0))
     return shortfall * shortfall, f32(-2) * shortfall
 

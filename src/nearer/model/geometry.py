@@ -14,7 +14,7 @@ _VALUES_PER_BLOCK = 1 << 16
 def pair_distances(
     points: NDArray[np.floating], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
 ) -> NDArray[np.float64]:
-    """Squared distances, with a row for each pair of columns."""
+    """Return the squared distances of the rows' items, with a row for each pair of columns."""
     distances = np.empty((len(pairs), len(rows)))
     block = max(_VALUES_PER_BLOCK // points.shape[1], 1)
     for begin in range(0, len(rows), block):
@@ -25,35 +25,39 @@ def pair_distances(
 
 
 def centred(points: NDArray[Precision]) -> NDArray[Precision]:
+    """Return the points shifted to a mean of zero."""
     # A product, because NumPy's mean down the columns of a narrow array is ten times slower.
     return points - np.full(len(points), 1 / len(points), points.dtype) @ points
 
 
 def principal_axes(points: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Centred and rotated so that the columns are uncorrelated, the widest first."""
+    """Return the points centred, and rotated so that the columns are uncorrelated, the
+    widest first.
+    """
     offsets = centred(points.astype(np.float64))
     return offsets @ np.linalg.eigh(offsets.T @ offsets)[1][:, ::-1]
 
 
 def standard_pose(points: NDArray[np.floating]) -> NDArray[np.float64]:
-    """On principal axes, each pointing the way that its coordinates are skewed."""
+    """Return the points on principal axes, each pointing the way that it is skewed."""
     rotated = principal_axes(points)
     skew = np.einsum("ij,ij,ij->j", rotated, rotated, rotated)
     return rotated * np.copysign(1.0, skew)
 
 
 def squared_norms(points: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Return each point's squared distance from the origin."""
     return np.einsum("ij,ij->i", points, points, dtype=np.float64)
 
 
 def resized(points: NDArray[np.floating], size: float) -> NDArray[np.floating]:
-    """Scaled to this mean squared norm."""
+    """Return the points scaled to this mean squared norm."""
     current = float(np.vdot(points, points)) / len(points)
     return points * (size / current) ** 0.5 if current else points
 
 
 def aligned(points: NDArray[np.floating], target: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Shifted, turned and scaled to the pose and the size of `target`, and in its dimensions."""
+    """Return the points shifted, turned and scaled to match `target`, and in its dimensions."""
     ours, theirs = centred(points.astype(np.float64)), centred(target)
     left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
     turned = resized(ours @ (left @ right), float(squared_norms(theirs).mean()))

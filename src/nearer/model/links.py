@@ -22,6 +22,7 @@ _MARGINS = np.geomspace(1e-6, 1e9, 601)
 
 
 def resolve_loss(loss: str | Link | Loss) -> Loss:
+    """Return the loss that a user's name or link function stands for."""
     if isinstance(loss, Loss):
         return loss
     if callable(loss):

@@ -13,6 +13,8 @@ _SHARP = 1e-20  # a hinge's corner, rounded by less than any float32 margin can 
 
 @dataclass(frozen=True, eq=False)
 class Loss:
+    """A loss of the margin. Calling it on margins returns their losses."""
+
     kind: int
     unit: float = 1.0  # a margin of ordinary size; for a hinge, the margin that it asks for
     width: float = _SHARP  # of a hinge's rounded corner, or of a table to either side of zero
@@ -36,7 +38,7 @@ class Loss:
         return bool((slopes >= np.maximum.accumulate(slopes) * 1.01 - 1e-4 / self.unit).all())
 
     def rounded(self, share: float) -> "Loss":
-        """The same loss with its corner, if it has one, rounded over this share of the margin."""
+        """Return the loss with its corner, if it has one, rounded over this share of the margin."""
         return replace(self, width=share * self.unit) if self.has_corner else self
 
     def __call__(self, margins: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -45,6 +47,7 @@ class Loss:
     def with_slope(
         self, margins: NDArray[np.float64]
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the losses of the margins, and their derivatives."""
         if self.kind == formulas.LOGISTIC:
             return formulas.logistic(margins)
         if self.kind == formulas.HINGE:
@@ -59,4 +62,5 @@ HINGE = Loss(formulas.HINGE)
 
 
 def squared_hinge(margin: float) -> Loss:
+    """Return SOE's loss, which asks for this margin."""
     return Loss(formulas.SQUARED_HINGE, unit=margin)

@@ -47,7 +47,9 @@ class Transform(NamedTuple):
         return 1.0 if self.is_scale_free else 2 * self.offset
 
     def softened(self, size: float) -> "Transform":
-        """Without the spike at D = 0, which keeps items from passing one another."""
+        """Return the transform without its spike at D = 0, which keeps items from passing
+        one another.
+        """
         is_spiked = self.kind != formulas.LINEAR and self.offset <= _TINY
         return self._replace(offset=0.1 * size) if is_spiked else self
 
@@ -55,6 +57,7 @@ class Transform(NamedTuple):
         return self._with_slope(distances)[0]
 
     def slope(self, distance: float) -> float:
+        """Return h'(D) at this squared distance."""
         return float(self._with_slope(distance)[1])
 
     def _with_slope(self, distances: Any) -> tuple[Any, ...]:
@@ -68,11 +71,11 @@ DISTANCE = Transform(formulas.ROOT, offset=_TINY)
 
 
 def log_distance(offset: float) -> Transform:
-    """log(D + offset), as in CKL."""
+    """Return the transform log(D + offset), as in CKL."""
     return Transform(formulas.LOGARITHMIC, offset=max(offset, _TINY))
 
 
 def student_t(dimension: int) -> Transform:
-    """Minus the log of t-STE's kernel, up to a constant."""
+    """Return minus the log of t-STE's kernel in this dimension, up to a constant."""
     freedom = max(dimension - 1, 1)
     return Transform(formulas.LOGARITHMIC, gain=(freedom + 1) / 2, offset=freedom)

@@ -14,6 +14,7 @@ _Z = 1.96
 
 
 def draw_dimension(findings: Findings, curves: Curves) -> Figure:
+    """Draw the log-loss of each number of axes."""
     curve = curves.dimension
     which = "Held-out" if curve.is_held_out else "Expected"
     figure, axes = new_panel("Dimensions", f"{which} log-loss (lower is better)")
@@ -37,6 +38,7 @@ def draw_dimension(findings: Findings, curves: Curves) -> Figure:
 
 
 def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
+    """Draw held-out accuracy against the number of answers."""
     if not curves.learning:
         return None
     figure, axes = new_panel("Answers fitted", "Held-out accuracy")
@@ -50,6 +52,7 @@ def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
 
 
 def draw_calibration(findings: Findings, curves: Curves) -> Figure | None:
+    """Draw held-out accuracy against the map's confidence."""
     if not curves.calibration:
         return None
     figure, axes = new_panel("Predicted chance of being right", "Share right, held out")
@@ -65,6 +68,7 @@ def draw_calibration(findings: Findings, curves: Curves) -> Figure | None:
 
 
 def draw_participants(findings: Findings, curves: Curves) -> Figure | None:
+    """Draw each participant's agreement with the others' map."""
     table = findings.participants
     if table is None or (table := table.drop_nulls("agreement")).is_empty():
         return None

@@ -29,7 +29,9 @@ _SPOTS = [  # for a label: its offset in points, and its alignment
 def draw_map(
     uncertainty: Uncertainty, shown: tuple[int, ...], pictures: Mapping[int, bytes]
 ) -> Figure:
-    """With one axis, the items stand above one another in their order."""
+    """Draw the `shown` axes with each item's region, and its label or picture where there
+    is room.
+    """
     regions = uncertainty.regions(shown)
     placed = np.flatnonzero(~np.isnan(uncertainty.points[:, 0]))
     points, regions = uncertainty.points[placed][:, shown], regions[placed]

@@ -31,6 +31,7 @@ def render_page(
     uncertainty: Uncertainty,
     pictures: Mapping[int, bytes],
 ) -> str:
+    """Return the text of report.html."""
     templates = Environment(
         loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
     )

@@ -11,6 +11,10 @@ _HEADS = ("Answers", "Per item", "Accuracy", "Map error", "Excess log-loss", "Pa
 
 
 def plan_in_words(table: pl.DataFrame, design: "Design | None") -> str:
+    """Return a plan's table as text, with what it assumes.
+
+    Without a `design`, it came from a pilot.
+    """
     basis = "Simulated from plausible maps of the pilot, with questions and people like its own."
     if design:
         basis = (

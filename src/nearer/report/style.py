@@ -22,6 +22,7 @@ class _NotebookFigure(Figure):
 def new_panel(
     xlabel: str, ylabel: str, size: tuple[float, float] = (5.2, 3.4)
 ) -> tuple[Figure, Axes]:
+    """Return a figure of this size in inches, and its one pair of labelled axes."""
     figure = _NotebookFigure(figsize=size, layout="constrained")
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     axes.spines[["top", "right"]].set_visible(False)
@@ -31,7 +32,9 @@ def new_panel(
 
 
 def save_figure(figure: Figure, kind: str, file: BinaryIO) -> None:
-    """The same figure gives the same bytes, with fonts of the type that journals accept."""
+    """Write a figure as svg, pdf or png: the same bytes each time, with fonts that
+    journals accept.
+    """
     no_date = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "nearer"}):
         figure.savefig(file, format=kind, dpi=200, metadata=no_date)

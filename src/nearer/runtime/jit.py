@@ -48,7 +48,10 @@ def formula(function: Function) -> Function:
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Numba compiles anew for read-only arrays, so those that may be one always pass as one."""
+    """Return a read-only view.
+
+    Numba compiles anew for those, so any array that may be one passes as one.
+    """
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

@@ -10,6 +10,9 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 
 def refuse_beyond_memory(n_bytes: float, work: str, advice: str = "") -> None:
+    """Raise `InputError`, naming the `work` and giving the `advice`, unless this much
+    memory is free.
+    """
     if n_bytes > _SURELY_FITS and n_bytes > (free := free_bytes()):
         raise InputError(
             f"{work} would need about {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
@@ -18,6 +21,7 @@ def refuse_beyond_memory(n_bytes: float, work: str, advice: str = "") -> None:
 
 
 def free_bytes() -> float:
+    """Return how much more memory this process may take, under the tightest of its limits."""
     import psutil
 
     process = psutil.Process()

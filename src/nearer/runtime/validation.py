@@ -10,14 +10,17 @@ Rule = tuple[Callable[[Any], bool], str]
 
 
 def is_whole(value: Any) -> bool:
+    """Whether the value is an integer, and not a boolean."""
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def is_real(value: Any) -> bool:
+    """Whether the value is a number, and not a boolean."""
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def whole(least: int, most: int) -> Rule:
+    """Return the rule for a whole number in this range."""
     return (
         lambda value: is_whole(value) and least <= value <= most,
         f"a whole number from {least:,} to {most:,}",
@@ -25,6 +28,8 @@ def whole(least: int, most: int) -> Rule:
 
 
 def number(least: float, most: float, *others: str | None) -> Rule:
+    """Return the rule for a number in this range, or one of the `others`."""
+
     def allows(value: Any) -> bool:
         if is_real(value):
             return least <= value <= most
@@ -34,6 +39,7 @@ def number(least: float, most: float, *others: str | None) -> Rule:
 
 
 def enforce(rules: Mapping[str, Rule], values: Mapping[str, Any]) -> None:
+    """Raise `InputError` for the first value that breaks the rule of its name."""
     for name, value in values.items():
         if name in rules and not rules[name][0](value):
             raise InputError(f"{name} must be {rules[name][1]}, not {value!r}.")

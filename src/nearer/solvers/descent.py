@@ -21,6 +21,8 @@ _LEAST_STEPS_TO_JUDGE_GROWTH = 24
 
 
 class Ending(Enum):
+    """Why a solver stopped."""
+
     CONVERGED = "converged"
     SCALE_UNBOUNDED = "converged in shape"
     NO_MINIMUM = "no minimum"
@@ -29,6 +31,8 @@ class Ending(Enum):
 
 
 class Solution(NamedTuple):
+    """Where a solver stopped, and how."""
+
     points: NDArray[np.floating]  # a factor of the Gram matrix
     value: float
     n_iterations: int

@@ -13,6 +13,9 @@ _MISFIT = 0.5
 
 
 def factored_descent(objective: Objective, start: Matrix, descent: Descent) -> Matrix:
+    """Return the points that L-BFGS reaches from `start`, which it first turns to its
+    principal axes.
+    """
     points = principal_axes(start)
     preconditioner = inverse_curvature(objective, points, _MISFIT, 2 * objective.mean_ridge)
     return minimize(objective, points.astype(np.float32), preconditioner, descent)

@@ -41,7 +41,7 @@ class _Survey(NamedTuple):
 
 
 def default_tolerance(n_items: int) -> float:
-    """The least gap that float32 reaches promptly grows with the number of items."""
+    """Return the least duality gap that float32 reaches promptly with this many items."""
     return 5e-6 * max(n_items / 2000, 1)
 
 
@@ -53,6 +53,9 @@ def solve_nuclear(
     tolerance: float,
     max_iterations: int,
 ) -> Solution:
+    """Minimise within the bounds on the trace and the diagonal, until the gap is below
+    `tolerance`.
+    """
     n_items = objective.engine.n_items
     ball = TraceBall(_rounded(objective), radius, max_diagonal or np.inf, np.zeros(n_items))
     best = points = ball.shrunk_to_fit(principal_axes(start))

@@ -39,6 +39,7 @@ def _precondition(diagonal: Floats, radial: Floats, vector: Floats, out: Floats)
 
 @kernel
 def slope_along(direction: Floats, gradient: Floats) -> float:
+    """Return the directional derivative, summed in float64."""
     return _dot(direction.reshape(-1), gradient.reshape(-1))
 
 

@@ -21,6 +21,7 @@ _VALUES_REMEMBERED = 8
 
 
 def rank_descent(objective: Objective, start: Matrix, descent: Descent) -> Matrix:
+    """Return a factor of the best Gram matrix found, of the rank that `start` has."""
     engine, dimension = objective.engine, start.shape[1]
     shares = engine.totals.exposure / engine.totals.exposure.sum()
     scale = np.sqrt(engine.n_items * shares)[:, None]

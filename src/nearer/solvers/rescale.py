@@ -22,7 +22,9 @@ def debias(objective: Objective, axes: Matrix, tolerance: float) -> Solution:
 
 
 def logistic_gain(objective: Objective, points: Matrix) -> tuple[float, bool]:
-    """The factor on margins that suits the logistic link best, and whether there is a best."""
+    """Return the factor on margins that suits the logistic link best, and whether there is
+    a best.
+    """
     gain = 1 / objective.loss.unit
     transform = objective.transform._replace(gain=gain)
     likelihood = replace(objective, transform=transform, loss=LOGISTIC, ridge=0.0)

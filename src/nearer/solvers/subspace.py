@@ -14,6 +14,8 @@ _MOST_ITEMS_DECOMPOSED = 1000
 
 
 class Subspace(NamedTuple):
+    """A few vectors, and what an operator makes of them."""
+
     basis: Matrix  # orthonormal columns
     image: Matrix  # the operator times the basis
 
@@ -24,7 +26,7 @@ class Subspace(NamedTuple):
 
 
 def fixed_probes(n_items: int, width: int) -> Matrix:
-    """Arbitrary vectors to start from, the same whatever the user's seed."""
+    """Return arbitrary normal vectors to start from, the same whatever the user's seed."""
     return np.random.default_rng(_PROBE_SEED).standard_normal((n_items, width))
 
 
@@ -52,10 +54,10 @@ def extend(subspace: Subspace, operator: Operator, block: Matrix, depth: int) ->
 
 
 def largest_eigenpairs(matrix: Matrix, count: int) -> tuple[Matrix, Matrix]:
-    """Of a dense symmetric matrix, the largest first, by block Lanczos if it is large.
+    """Return the largest eigenvalues of a dense symmetric matrix, and their vectors.
 
-    Distance matrices have low rank and repeated eigenvalues. ARPACK can skip a repeat, and
-    SciPy's LOBPCG breaks down on them.
+    Large ones use block Lanczos: distance matrices have repeated eigenvalues, which ARPACK can skip
+    and on which SciPy's LOBPCG breaks down.
     """
     n_items, width = len(matrix), count + 2
     subspace = Subspace(np.empty((n_items, 0)), np.empty((n_items, 0)))

@@ -23,6 +23,8 @@ _MISFIT = 0.1
 
 @dataclass(frozen=True)
 class TraceBall:
+    """An objective, its two bounds, and the current multipliers of the bound on the diagonal."""
+
     objective: Objective
     radius: float
     bound: float
@@ -34,13 +36,14 @@ class TraceBall:
         return 2 / len(self.multipliers) / min(self.bound, 1)
 
     def penalty(self, points: Matrix) -> tuple[float, NDArray[np.float64]]:
-        """Its value, and its derivative in G's diagonal, which is also the next multipliers."""
+        """Return the bound's penalty, and its derivative in G's diagonal: the next multipliers."""
         if self.bound == np.inf:
             return 0.0, self.multipliers
         pulls = (self.multipliers + self.stiffness * (squared_norms(points) - self.bound)).clip(0)
         return float(pulls @ pulls) / (2 * self.stiffness), pulls
 
     def shrunk_to_fit(self, points: Matrix) -> Matrix:
+        """Return the points, scaled down as far as the two bounds require."""
         norms = squared_norms(points)
         return points / np.sqrt(max(norms.sum() / self.radius, norms.max() / self.bound, 1))
 

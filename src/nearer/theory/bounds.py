@@ -25,7 +25,28 @@ def prediction_bound_forms(
     delta: float = 0.05,
     lipschitz: float = 1,
 ) -> tuple[float, float]:
-    """Theorem 1 in the form that leads to `rank_bound`, and in one that is usually tighter."""
+    """Evaluate Theorem 1 in its two forms.
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    n_answers : int
+        The number of answers, m.
+    radius : float
+        The bound on the trace of the Gram matrix.
+    max_diagonal : float
+        The bound on each item's squared norm, the paper's gamma.
+    delta : float, default=0.05
+        The probability that the statement fails.
+    lipschitz : float, default=1
+        The loss's Lipschitz constant.
+
+    Returns
+    -------
+    tuple of float
+        The form that leads to `rank_bound`, and one that is usually tighter.
+    """
     check(**locals())
     n, m = float(n_items), float(n_answers)
     spread = log(n) / sqrt(3)
@@ -45,7 +66,28 @@ def prediction_bound(
     delta: float = 0.05,
     lipschitz: float = 1,
 ) -> float:
-    """Theorem 1: the most by which the estimate's risk exceeds that of the truth."""
+    """Bound by how much the estimate's risk exceeds that of the truth (Theorem 1).
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    n_answers : int
+        The number of answers, m.
+    radius : float
+        The bound on the trace of the Gram matrix.
+    max_diagonal : float
+        The bound on each item's squared norm, the paper's gamma.
+    delta : float, default=0.05
+        The probability that the statement fails.
+    lipschitz : float, default=1
+        The loss's Lipschitz constant.
+
+    Returns
+    -------
+    float
+        The bound.
+    """
     return min(prediction_bound_forms(**locals()))
 
 
@@ -58,9 +100,27 @@ def rank_bound(
     delta: float = 0.05,
     lipschitz: float = 1,
 ) -> float:
-    """The corollary for a truth of rank d, with radius sqrt(d) * n * max_diagonal.
+    """Bound the excess risk for a truth of rank d, with the radius sqrt(d) n max_diagonal.
 
-    It is infinite up to n log(n) / 161 answers, where the proof does not apply.
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    n_answers : int
+        The number of answers, m.
+    n_components : int
+        The dimension d of the truth.
+    max_diagonal : float
+        The bound on each item's squared norm, the paper's gamma.
+    delta : float, default=0.05
+        The probability that the statement fails.
+    lipschitz : float, default=1
+        The loss's Lipschitz constant.
+
+    Returns
+    -------
+    float
+        It is infinite up to n log(n) / 161 answers, where the proof does not apply.
     """
     check(**locals())
     growth = n_items * log(n_items)
@@ -71,17 +131,37 @@ def rank_bound(
 
 
 def logistic_curvature(max_diagonal: float) -> float:
-    """kappa for the logistic loss: half the link's least slope, which is at 4 * max_diagonal."""
+    """Give the curvature kappa of the logistic loss.
+
+    Parameters
+    ----------
+    max_diagonal : float
+        The bound on each item's squared norm, the paper's gamma.
+
+    Returns
+    -------
+    float
+        Half the link's least slope, which is at 4 * max_diagonal.
+    """
     check(max_diagonal=max_diagonal)
     tail = exp(-4 * max_diagonal)
     return tail / (1 + tail) ** 2 / 2
 
 
 def difference_bound(*, curvature: float | None = None, **setting: Any) -> float:
-    """Theorem 2: the mean over all triplets of the squared error in D_ij - D_ik.
+    """Bound the mean over all triplets of the squared error in D_ij - D_ik (Theorem 2).
 
-    It takes the arguments of `prediction_bound`. For a link f other than the logistic, pass
-    its likelihood's `lipschitz`, and `curvature` = 2 min |f'|^2.
+    Parameters
+    ----------
+    curvature : float, optional
+        For a link f other than the logistic, 2 min |f'|^2. Pass its `lipschitz` too.
+    **setting
+        The arguments of `prediction_bound`.
+
+    Returns
+    -------
+    float
+        The bound.
     """
     excess_risk = prediction_bound(**setting)
     if curvature is None:
@@ -92,14 +172,41 @@ def difference_bound(*, curvature: float | None = None, **setting: Any) -> float
 
 
 def centered_distance_bound(*, n_items: int, **setting: Any) -> float:
-    """Theorem 3: the mean squared error of C's off-diagonal entries. See `difference_bound`."""
+    """Bound the mean squared error of C's off-diagonal entries (Theorem 3).
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    **setting
+        The other arguments of `difference_bound`.
+
+    Returns
+    -------
+    float
+        The bound.
+    """
     return difference_bound(n_items=n_items, **setting) * (n_items - 2) / n_items
 
 
 def gram_bound(*, n_items: int, n_components: int, **setting: Any) -> float:
-    """Theorem 5: the squared Frobenius error of G. See `difference_bound`.
+    """Bound the squared Frobenius error of G (Theorem 5).
 
     The estimate must also have rank at most d, or a trace no larger than the truth's.
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    n_components : int
+        The dimension d of the truth.
+    **setting
+        The other arguments of `difference_bound`.
+
+    Returns
+    -------
+    float
+        The bound.
     """
     check(n_items=n_items, n_components=n_components)
     if n_items <= n_components + 1:
@@ -111,7 +218,22 @@ def gram_bound(*, n_items: int, n_components: int, **setting: Any) -> float:
 
 
 def answers_needed(bound: Callable[..., float], error: float, **setting: Any) -> int:
-    """The fewest answers at which `bound`, given its other arguments, is at most `error`."""
+    """Find how many answers bring a bound down to a given error.
+
+    Parameters
+    ----------
+    bound : callable
+        One of the bounds, such as `prediction_bound`.
+    error : float
+        The error to reach.
+    **setting
+        The bound's arguments, less `n_answers`.
+
+    Returns
+    -------
+    int
+        The fewest answers at which the bound is at most `error`.
+    """
     check(error=error)
     too_few, enough = 0, 1
     while bound(n_answers=enough, **setting) > error:
@@ -128,6 +250,19 @@ def answers_needed(bound: Callable[..., float], error: float, **setting: Any) ->
 
 
 def describe_bound(bound: float, guessing: float) -> str:
-    """A bound in words, beside the error that guessing has on the same scale."""
+    """Put a bound in words, beside the error of guessing.
+
+    Parameters
+    ----------
+    bound : float
+        The bound.
+    guessing : float
+        The error that guessing has on the same scale.
+
+    Returns
+    -------
+    str
+        A phrase that says whether the bound is the better of the two.
+    """
     verdict = "better" if bound < guessing else "no better"
     return f"at most {bound:.3g}, which is {verdict} than guessing ({guessing:.3g})"

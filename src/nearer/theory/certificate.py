@@ -41,6 +41,24 @@ def probability_certificate(
 
     It holds only if the answers truly follow `link` from a G whose trace is at most `radius`,
     are independent, and took no part in fitting or choosing the model.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    held_out : Answers, data frame or array
+        Answers to questions with two options.
+    radius : float
+        The bound on the trace of the Gram matrix.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    delta : float, default=0.05
+        The probability that the statement fails.
+
+    Returns
+    -------
+    Certificate
+        The `bound` on the mean squared error, and the error of `guessing`.
     """
     check(radius=radius, delta=delta)
     answers = as_questions(held_out, model.items_, is_answered=True)

@@ -36,10 +36,12 @@ _RULES = {
 
 
 def check(**parameters: Any) -> None:
+    """Raise `InputError` for a parameter outside its range."""
     enforce(_RULES, parameters)
 
 
 def finite(values: ArrayLike, name: str) -> Array:
+    """Return the values as floats, or raise `InputError` if any is not finite."""
     try:
         array = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
@@ -51,6 +53,10 @@ def finite(values: ArrayLike, name: str) -> Array:
 
 
 def symmetric(matrix: ArrayLike, name: str, *, hollow: bool = False) -> Array:
+    """Return the matrix as floats, or raise `InputError`.
+
+    A `hollow` one is zero on its diagonal.
+    """
     array = finite(matrix, name)
     if array.ndim != 2 or array.shape[0] != array.shape[1] or len(array) < 2:
         raise InputError(f"{name} must be a square matrix of 2 or more items, not {array.shape}.")
@@ -73,6 +79,7 @@ def symmetric(matrix: ArrayLike, name: str, *, hollow: bool = False) -> Array:
 
 
 def as_points(points: ArrayLike, name: str, n_items: int | None = None) -> Array:
+    """Return coordinates as floats, or raise `InputError`."""
     array = finite(points, name)
     if array.ndim != 2 or len(array) < 3 or not array.shape[1]:
         raise InputError(

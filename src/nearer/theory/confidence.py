@@ -8,9 +8,23 @@ from nearer.theory.checks import check, finite
 
 
 def error_bound(n_mistakes: int, n_held_out: int, delta: float = 0.05) -> float:
-    """With confidence 1 - delta, the error on further answers like these is at most this.
+    """Bound the error on further answers, from the mistakes on held-out ones.
 
     It is exact (Clopper and Pearson) if the held-out answers are independent.
+
+    Parameters
+    ----------
+    n_mistakes : int
+        How many held-out answers were predicted wrongly.
+    n_held_out : int
+        How many there were.
+    delta : float, default=0.05
+        The probability that the statement fails.
+
+    Returns
+    -------
+    float
+        With confidence 1 - delta, the error rate is at most this.
     """
     from scipy.special import betaincinv
 
@@ -23,10 +37,24 @@ def error_bound(n_mistakes: int, n_held_out: int, delta: float = 0.05) -> float:
 
 
 def new_people_bound(accuracies: ArrayLike, delta: float = 0.05, chance: float = 0.5) -> float:
-    """An approximate lower bound on the mean accuracy for new people: a t interval.
+    """Bound the mean accuracy for new people from below, by an approximate t interval.
 
-    Each accuracy is one person's, from a map fitted without them. One more person is added who
-    answers at `chance`, because a small sample often misses the careless few.
+    One more person is added who answers at chance, because a small sample often misses the
+    careless few.
+
+    Parameters
+    ----------
+    accuracies : array of shape (n_people,)
+        Each person's accuracy, under a map that was fitted without them.
+    delta : float, default=0.05
+        The probability that the statement fails.
+    chance : float, default=0.5
+        The accuracy of guessing.
+
+    Returns
+    -------
+    float
+        The bound.
     """
     from scipy.special import stdtrit
 

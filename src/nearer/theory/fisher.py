@@ -33,7 +33,24 @@ def fisher_prediction(
     link: str | Link | Loss = "logistic",
     triplets: ArrayLike | None = None,
 ) -> FisherPrediction:
-    """The errors to expect after `n_answers`. `triplets` may stand in for a random sample."""
+    """Predict the errors of the maximum-likelihood map after a number of random answers.
+
+    Parameters
+    ----------
+    points : array of shape (n_items, d)
+        The points that are taken for the truth.
+    n_answers : int
+        The number of answers, m.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+
+    Returns
+    -------
+    FisherPrediction
+        The `excess_loss`, the relative `gram_error`, and whether the latter `is_reliable`.
+    """
     true, observer = _checked(points, n_answers), as_link(link)
     n_items, excess = len(true), _count_parameters(true) / (2 * n_answers)
 
@@ -62,9 +79,23 @@ def fisher_covariance(
     link: str | Link = "logistic",
     triplets: ArrayLike | None = None,
 ) -> Array:
-    """The covariance of the fitted points once aligned to these, in the order of `ravel`.
+    """Predict the covariance of the fitted points, once they are aligned to the true ones.
 
-    With `triplets`, the questions are drawn from those.
+    Parameters
+    ----------
+    points : array of shape (n_items, d)
+        The points that are taken for the truth.
+    n_answers : int
+        The number of answers, m.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+
+    Returns
+    -------
+    ndarray of shape (n_items * d, n_items * d)
+        The coordinates are in the order of `points.ravel()`.
     """
     from scipy.linalg import pinvh
     from scipy.sparse import csr_array

@@ -13,7 +13,22 @@ from nearer.theory.checks import Array, as_points
 
 
 def gram_error(estimate: ArrayLike, truth: ArrayLike, *, relative: bool = True) -> float:
-    """The Frobenius norm of the difference of the centred Gram matrices."""
+    """Measure the Frobenius distance between the centred Gram matrices.
+
+    Parameters
+    ----------
+    estimate : array of shape (n_items, k)
+        The estimated points, in any pose.
+    truth : array of shape (n_items, d)
+        The true points.
+    relative : bool, default=True
+        Divide by the error of putting all items on one point.
+
+    Returns
+    -------
+    float
+        The error.
+    """
     ours, true = _centred_pair(estimate, truth)
     return _share(_gram_distance(ours, true), _gram_distance(0 * true, true), relative)
 
@@ -21,7 +36,22 @@ def gram_error(estimate: ArrayLike, truth: ArrayLike, *, relative: bool = True) 
 def centered_distance_error(
     estimate: ArrayLike, truth: ArrayLike, *, relative: bool = True
 ) -> float:
-    """The Frobenius norm of the difference of the centred distance matrices C."""
+    """Measure the Frobenius distance between the centred distance matrices C.
+
+    Parameters
+    ----------
+    estimate : array of shape (n_items, k)
+        The estimated points, in any pose.
+    truth : array of shape (n_items, d)
+        The true points.
+    relative : bool, default=True
+        Divide by the error of putting all items on one point.
+
+    Returns
+    -------
+    float
+        The error.
+    """
     ours, true = _centred_pair(estimate, truth)
     n_items = len(true)
 
@@ -39,7 +69,24 @@ def centered_distance_error(
 def procrustes_error(
     estimate: ArrayLike, truth: ArrayLike, *, relative: bool = True, rescale: bool = False
 ) -> float:
-    """The Frobenius distance after the best shift, rotation and reflection, and maybe scaling."""
+    """Measure the Frobenius distance after the best shift, rotation and reflection.
+
+    Parameters
+    ----------
+    estimate : array of shape (n_items, k)
+        The estimated points, in any pose.
+    truth : array of shape (n_items, d)
+        The true points.
+    relative : bool, default=True
+        Divide by the error of putting all items on one point.
+    rescale : bool, default=False
+        Also scale the estimate to fit best.
+
+    Returns
+    -------
+    float
+        The error.
+    """
     ours, true = _centred_pair(estimate, truth)
     width = max(ours.shape[1], true.shape[1])
     ours, true = (np.pad(side, ((0, 0), (0, width - side.shape[1]))) for side in (ours, true))

@@ -14,11 +14,18 @@ _MOST_STORED = 250_000_000
 
 
 class DistanceOperator:
-    """The paper's Delta: a hollow symmetric D to the differences D_ij - D_ik.
+    """The paper's Delta, which maps a hollow symmetric D to the differences D_ij - D_ik.
 
-    It covers the given rows (i, j, k), or else all triplets with j < k in lexicographic order.
-    Only calling it and `triplets` store something for each; the rest works in O(n^2) memory.
-    Adjoints are for the Frobenius inner product.
+    Without `triplets` it covers all those with j < k, in lexicographic order. Only calling it
+    and `triplets()` store something for each; the rest works in O(n^2) memory. Adjoints are for
+    the Frobenius inner product.
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
     """
 
     def __init__(self, n_items: int, triplets: ArrayLike | None = None) -> None:
@@ -30,6 +37,13 @@ class DistanceOperator:
         return count_triplets(self.n_items) if self._given is None else len(self._given)
 
     def triplets(self) -> Triplets:
+        """List the triplets, in the order of the differences.
+
+        Returns
+        -------
+        ndarray of shape (len(self), 3)
+            Rows (i, j, k).
+        """
         self._refuse_to_store_too_many()
         return np.concatenate(list(self._row_blocks()))
 
@@ -38,12 +52,35 @@ class DistanceOperator:
         return np.concatenate(list(self.blocks(matrix)))
 
     def blocks(self, matrix: ArrayLike) -> Iterator[Array]:
-        """The differences in order, an anchor at a time."""
+        """Apply the operator an anchor at a time.
+
+        Parameters
+        ----------
+        matrix : array of shape (n_items, n_items)
+            D, or for a `GramOperator`, G.
+
+        Returns
+        -------
+        iterator of ndarray
+            The differences, in order.
+        """
         distances = self._distances(matrix)
         for rows in self._row_blocks():
             yield distances[rows[:, 0], rows[:, 1]] - distances[rows[:, 0], rows[:, 2]]
 
     def adjoint(self, differences: ArrayLike) -> Array:
+        """Apply the adjoint.
+
+        Parameters
+        ----------
+        differences : array of shape (len(self),)
+            A value for each triplet.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_items)
+            A symmetric matrix.
+        """
         values = finite(differences, "differences")
         if values.shape != (len(self),):
             raise InputError(f"Expected {len(self):,} differences, not the shape {values.shape}.")
@@ -55,7 +92,18 @@ class DistanceOperator:
         return self._pull_back((sums + sums.T) / 2)
 
     def normal(self, matrix: ArrayLike) -> Array:
-        """adjoint(self(matrix)). Over all triplets it has a closed form."""
+        """Apply the operator and then its adjoint, in closed form over all triplets.
+
+        Parameters
+        ----------
+        matrix : array of shape (n_items, n_items)
+            D, or for a `GramOperator`, G.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_items)
+            A symmetric matrix.
+        """
         if self._given is not None:
             return self.adjoint(self(matrix))
         distances = self._distances(matrix)
@@ -65,7 +113,18 @@ class DistanceOperator:
         )
 
     def squared_norm(self, matrix: ArrayLike) -> float:
-        """The sum of the squared differences."""
+        """Sum the squared differences, without storing them.
+
+        Parameters
+        ----------
+        matrix : array of shape (n_items, n_items)
+            D, or for a `GramOperator`, G.
+
+        Returns
+        -------
+        float
+            The sum.
+        """
         return float(np.vdot(self.normal(matrix), np.asarray(matrix, np.float64)))
 
     def _distances(self, matrix: ArrayLike) -> Array:
@@ -90,7 +149,15 @@ class DistanceOperator:
 
 
 class GramOperator(DistanceOperator):
-    """The paper's script L: the same differences, from a symmetric G. With one row it is L_t."""
+    """The paper's script L, which maps a symmetric G to the same differences.
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+    """
 
     def _distances(self, matrix: ArrayLike) -> Array:
         return super()._distances(gram_to_distances(matrix))
@@ -100,5 +167,18 @@ class GramOperator(DistanceOperator):
 
 
 def triplet_matrix(n_items: int, triplet: ArrayLike) -> Array:
-    """L_t as the matrix for which <L_t, G> = D_ij - D_ik."""
+    """Give the paper's L_t for one triplet.
+
+    Parameters
+    ----------
+    n_items : int
+        The number of items, n.
+    triplet : sequence of 3 int
+        The row numbers (i, j, k).
+
+    Returns
+    -------
+    ndarray of shape (n_items, n_items)
+        The matrix for which <L_t, G> = D_ij - D_ik.
+    """
     return GramOperator(n_items, np.asarray(triplet)[None]).adjoint([1.0])

@@ -13,12 +13,22 @@ from nearer.theory.triplets import count_triplets
 
 
 def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
-    """D from its centred part C, exactly for n > d + 2 points in d dimensions.
+    """Recover D from its centred part C, exactly for n > d + 2 points in d dimensions.
 
-    Without `n_components`, sigma is the second largest eigenvalue of C, which noise biases
-    upward. With it, sigma is the mean of the n - 1 - d largest eigenvalues of C on centred
-    vectors, which is the same for exact input and almost unbiased for noisy input. Too small a
-    d biases it downward, so when in doubt give more.
+    Parameters
+    ----------
+    C : array of shape (n_items, n_items)
+        The centred distances.
+    n_components : int, optional
+        The dimension d. Without it, sigma is the second largest eigenvalue of C, which noise
+        biases upward. With it, sigma is the mean of the n - 1 - d largest eigenvalues of C on
+        centred vectors, which is the same for exact input and almost unbiased for noisy input.
+        Too small a d biases it downward, so when in doubt give more.
+
+    Returns
+    -------
+    ndarray of shape (n_items, n_items)
+        The squared distances D = C + sigma J.
     """
     centred = symmetric(C, "C", hollow=True)
     n_items = len(centred)
@@ -40,7 +50,20 @@ def recover_distances(C: ArrayLike, n_components: int | None = None) -> Array:
 
 
 def recover_points(differences: ArrayLike, n_components: int) -> Array:
-    """Points from Delta(D) alone, in the order of `DistanceOperator`. Noise is averaged out."""
+    """Recover points from the differences of all triplets. Noise is averaged out.
+
+    Parameters
+    ----------
+    differences : array of shape (n (n - 1) (n - 2) / 2,)
+        Delta(D), in the order of `DistanceOperator`.
+    n_components : int
+        The dimension d of the truth.
+
+    Returns
+    -------
+    ndarray of shape (n_items, n_components)
+        The points, on principal axes.
+    """
     values = finite(differences, "differences")
     n_items = round((2 * values.size) ** (1 / 3)) + 1
     if n_items < 3 or values.shape != (count_triplets(n_items),):

@@ -28,7 +28,26 @@ def true_risk(
     loss: Literal["0-1"] | str | Link | None = None,
     triplets: ArrayLike | None = None,
 ) -> float:
-    """The expected loss of the estimate: the link's log-loss, "0-1", "hinge" or another link's."""
+    """Give an estimate's expected loss on answers from the true points.
+
+    Parameters
+    ----------
+    estimate : array of shape (n_items, k)
+        The estimated points, in any pose.
+    truth : array of shape (n_items, d)
+        The true points.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    loss : "0-1", "hinge" or a link, optional
+        By default the log-loss of `link`.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+
+    Returns
+    -------
+    float
+        The mean over triplets.
+    """
     true, observer = as_points(truth, "truth"), as_link(link)
     ours = as_points(estimate, "estimate", len(true))
     loss_of: Callable[[Array], Array] = observer
@@ -45,18 +64,49 @@ def true_risk(
 def bayes_error(
     truth: ArrayLike, *, link: str | Link = "logistic", triplets: ArrayLike | None = None
 ) -> float:
-    """The share of answers that even the true points get wrong."""
+    """Give the share of answers that even the true points get wrong.
+
+    Parameters
+    ----------
+    truth : array of shape (n_items, d)
+        The true points.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+
+    Returns
+    -------
+    float
+        The mean over triplets.
+    """
     return true_risk(truth, truth, link=link, loss="0-1", triplets=triplets)
 
 
 def excess_risk_of_guessing(
     truth: ArrayLike, *, link: str | Link = "logistic", triplets: ArrayLike | None = None
 ) -> float:
-    """The log-loss of a coin less that of the true points. A larger bound says nothing."""
+    """Give the log-loss of a coin, less that of the true points.
+
+    Parameters
+    ----------
+    truth : array of shape (n_items, d)
+        The true points.
+    link : {"logistic", "probit"} or callable, default="logistic"
+        How a difference of squared distances becomes a probability.
+    triplets : array of shape (m, 3), optional
+        Row numbers of the questions to use, in place of all triplets.
+
+    Returns
+    -------
+    float
+        A bound on the excess risk that is larger than this says nothing.
+    """
     return math.log(2) - true_risk(truth, truth, link=link, triplets=triplets)
 
 
 def as_link(link: str | Link | Loss) -> Loss:
+    """Return the likelihood for a link's name or function."""
     likelihood = resolve_loss(link)
     if not likelihood.is_likelihood:
         raise InputError(f"link must be 'logistic', 'probit' or a function, not {link!r}.")
@@ -64,11 +114,13 @@ def as_link(link: str | Link | Loss) -> Loss:
 
 
 def margins_of(points: Array, rows: Triplets) -> Array:
+    """Return D_far - D_near for each triplet."""
     near, far = pair_distances(points, rows, TRIPLET.candidates)
     return far - near
 
 
 def average(of: Callable[[Triplets], Array], n_items: int, triplets: ArrayLike | None) -> float:
+    """Return the mean of a function over the given triplets, or over all."""
     sums = [(of(rows).sum(), len(rows)) for rows in triplets_to_average(n_items, triplets)]
     total, count = np.sum(sums, axis=0)
     return float(total / count)

@@ -16,6 +16,7 @@ _BLOCK = 50_000
 
 
 def count_triplets(n_items: int) -> int:
+    """Return the size of T."""
     return n_items * (n_items - 1) * (n_items - 2) // 2
 
 
@@ -45,6 +46,7 @@ def random_triplets(
 
 
 def given_triplets(triplets: ArrayLike, n_items: int) -> Triplets:
+    """Return a user's triplets as checked row numbers."""
     answers = as_answers(np.asarray(triplets))
     if answers.items.dtype.kind != "i" or len(answers.items) > n_items:
         raise InputError(f"Triplets must hold row numbers from 0 to {n_items - 1}.")

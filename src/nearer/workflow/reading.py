@@ -12,7 +12,49 @@ from nearer.io.reading import warn_of
 
 
 def read(source: Any, *, client: Any = None, **options: Any) -> Answers:
-    """Read."""
+    """Read answers from files, data frames or arrays.
+
+    Exports of Salmon, NEXT, tripletTools, jsPsych and MLDS, nearer's own layouts, and three
+    columns without a header need no options. Columns are given by name, by number from 1, or by
+    a pattern such as "stim*".
+
+    Parameters
+    ----------
+    source : path, data frame, array or Answers, or a list of them
+        A path may be a file, an archive or a folder. Several sources are pooled.
+    client : distributed.Client, optional
+        Its workers then read and keep the rows, and run what is fitted to them.
+    kind : str, optional
+        "triplet", "quadruplet", "odd-one-out", "most-central", "rank" or "pick".
+    columns : str or list, optional
+        The columns of the items. Without `choice`, their order is the answer.
+    choice : str or list, optional
+        The column that says which option was chosen, or which ones in turn.
+    choice_values : str or list, optional
+        What `choice` holds for each option, such as the keys ["f", "j"].
+    participant, question, sampler, response_time, query_id : str or int, optional
+        Their columns, if the names are not the usual ones. "" leaves one out.
+    keep : str or list, optional
+        Further columns to keep, for `Answers.column`. "group" and "condition" always are.
+    header : bool, optional
+        Whether the first row names the columns, where that cannot be told.
+    sheet : str, optional
+        The sheets of a workbook or the variables of a MATLAB file, by name or pattern.
+    labels : path, list or mapping, optional
+        Names for numbered items.
+    swap : bool, optional
+        True reads near as far and far as near. False confirms the order as it is.
+
+    Returns
+    -------
+    Answers
+        Printing `answers.account` says how the source was read, and what was set aside.
+
+    Examples
+    --------
+    >>> answers = nearer.read("examples/colours.csv")
+    >>> answers = nearer.read("trials.csv", columns="ref,a,b", choice="key", keep=["age"])
+    """
     if unknown := sorted(set(options) - set(USERS_OPTIONS)):
         raise TypeError(f"read() has no option {unknown[0]!r}. It has {', '.join(USERS_OPTIONS)}.")
     answers, notes = read_answers(source, ReadOptions(**options), workers_of(client))

@@ -51,7 +51,17 @@ def file_names(answers: Answers, *, report: bool, figures: str | None) -> list[s
 
 
 class Analysis:
-    """What `nearer.analyse` returns. Each part is worked out when it is first used."""
+    """The results of a study, as `nearer.analyse` returns them.
+
+    The plausible maps and the curves cost further fits, which run when they are first needed.
+
+    Attributes
+    ----------
+    model : estimator
+        The fitted model. If participants were dropped, it is the refit.
+    summary : dict
+        The contents of summary.json.
+    """
 
     model: Any  # the fitted estimator, which `nearer.analyse` sets
 
@@ -82,11 +92,28 @@ class Analysis:
             return find_uncertainty(self.findings, self._method)
 
     def distances(self) -> pl.DataFrame:
-        """Every pair of items once, with the ends of a 95% interval."""
+        """Give the distance of every pair of items, with a 95% interval.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns item, other, distance, low and high.
+        """
         return self._distances(None)
 
     def neighbours(self, count: int = 10) -> pl.DataFrame:
-        """Each item's nearest others, with the ends of a 95% interval."""
+        """Give each item's nearest others, with a 95% interval for the distance.
+
+        Parameters
+        ----------
+        count : int, default=10
+            How many for each item.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns item, other, distance, low and high, and rank.
+        """
         enforce({"count": whole(1, MAX_ROWS)}, {"count": count})
         return self._distances(count)
 
@@ -95,9 +122,19 @@ class Analysis:
         return distance_table(shown.items, shown.points, nearest, shown)
 
     def figure(self, name: str = "map", axes: Sequence[int] | None = None) -> "Figure":
-        """A Matplotlib figure: "map", "dimension", "learning", "calibration" or "participants".
+        """Draw one of the report's figures.
 
-        `axes` are one or two columns of the embedding, from 0, for the map.
+        Parameters
+        ----------
+        name : {"map", "dimension", "learning", "calibration", "participants"}, default="map"
+            Which figure.
+        axes : sequence of int, optional
+            For the map, one or two columns of the embedding, from 0.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It shows in a notebook, and `savefig` writes it.
         """
         if name not in FIGURES:
             raise InputError(f"There is no figure {name!r}. There are {', '.join(FIGURES)}.")
@@ -118,7 +155,13 @@ class Analysis:
         return map_figure.draw_map(self.uncertainty, shown, self._pictures)
 
     def html(self) -> str:
-        """The contents of report.html."""
+        """Write the report as one page that works offline.
+
+        Returns
+        -------
+        str
+            The contents of report.html.
+        """
         from nearer.report.page import render_page
 
         results = self.findings, self.summary, self._curves, self.uncertainty
@@ -127,7 +170,22 @@ class Analysis:
     def save(
         self, folder: str | PathLike[str], *, report: bool = True, figures: str | None = None
     ) -> list[Path]:
-        """Write what `nearer fit` does. `figures` may be "svg", "pdf" or "png"."""
+        """Write the folder that `nearer fit` does.
+
+        Parameters
+        ----------
+        folder : str or path
+            Where to write. It is created if need be.
+        report : bool, default=True
+            Write report.html and the tables of distances.
+        figures : {"svg", "pdf", "png"}, optional
+            Also write each figure in this format.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         names = file_names(self.findings.answers, report=report, figures=figures)
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)

@@ -7,7 +7,10 @@ from nearer.runtime import progress
 
 
 def stop_if_swapped(answers: Answers) -> None:
-    """Even a known tool's export says nothing of an instruction to pick the least alike."""
+    """Raise `InputError` if answers that were read fit decisively better another way round.
+
+    Even a known tool's export is checked, as people may have been told to pick the least alike.
+    """
     if not (log := answers.account) or log.is_order_confirmed:
         return
     with progress.doing("Checking the order of the columns"):
@@ -25,7 +28,7 @@ def stop_if_swapped(answers: Answers) -> None:
 
 
 def _describe_rival(answers: Answers, rival: Rival, source: str | None) -> str:
-    """`source` names the part of a study that these answers are, unless they are all of it."""
+    """Return the message. `source` names these answers' table, unless they are the whole study."""
     kind = answers.kinds[0]
     if rival.chosen_column is not None:
         chosen = kind.columns[kind.winners][0]

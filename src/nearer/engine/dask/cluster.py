@@ -45,17 +45,21 @@ class Cluster:
         return self.n_threads if n_jobs <= self.count else 1
 
     def share(self, value: object) -> Handle:
+        """Send a value that many calls need, and return a handle on it."""
         return self.start(partial(_itself, value), [None])[0]
 
     def start(self, work: Callable[..., object], *columns: Iterable[Any]) -> list[Handle]:
+        """Start the calls, and return handles on their results, which stay on the workers."""
         with self._reporting_loss():
             return self._submit(work, columns, repeat(None))
 
     def deal(self, work: Callable[..., object], *columns: Iterable[Any]) -> list[Handle]:
+        """Do as `start`, with the results spread evenly over the workers."""
         with self._reporting_loss():
             return self._submit(work, columns, cycle(sorted(self._threads_of_workers())))
 
     def run(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
+        """Make the calls and return their results."""
         futures = self.start(work, *columns)
         with self._reporting_loss():
             for future in futures:
@@ -83,7 +87,7 @@ class Cluster:
             ]
 
     def _threads_of_workers(self) -> dict[str, int]:
-        """It waits for at least one."""
+        """Return each worker's number of threads, waiting until there is at least one worker."""
         for seconds in (_QUIET_SECONDS, _SECONDS_FOR_A_WORKER):
             with suppress(TimeoutError):
                 self._client.wait_for_workers(1, seconds)

@@ -55,7 +55,7 @@ def read_on(cluster: Cluster, sources: Sequence[Path], options: ReadOptions) -> 
 
 
 def _in_groups(files: dict[Path, bool], count: int) -> list[list[Path]]:
-    """Runs of files with about as many bytes each."""
+    """Split the files into `count` runs of about as many bytes each."""
     paths = list(files)
     sizes = np.array([path.stat().st_size for path in paths])
     # Only beside the others can a table be told from notes.

@@ -14,7 +14,7 @@ from nearer.engine.dask.cluster import Cluster, Handle
 
 @dataclass(frozen=True, eq=False)
 class ClusterRows:
-    """It stands in for `Answers.rows`. Code that treats it as an array fetches all of it."""
+    """What stands in for `Answers.rows` on a cluster. Using it as an array fetches all of it."""
 
     cluster: Cluster
     pieces: Sequence[Handle]
@@ -24,6 +24,7 @@ class ClusterRows:
 
     @classmethod
     def of(cls, rows: NDArray[np.int32], cluster: Cluster) -> "ClusterRows":
+        """Send the rows to the cluster, a piece to each worker."""
         pieces = np.array_split(rows, min(cluster.count, len(rows)))
         return cls(cluster, cluster.deal(np.array, pieces), list(map(len, pieces)), rows.shape[1])
 
@@ -33,9 +34,11 @@ class ClusterRows:
 
     @property
     def spans(self) -> list[slice]:
+        """Where each piece stands among the rows."""
         return [slice(*ends) for ends in pairwise(accumulate(self.lengths, initial=0))]
 
     def compress(self, mask: NDArray[np.bool_], axis: int = 0) -> "ClusterRows":
+        """Return the rows that the mask selects, still on the cluster."""
         masks = [mask[span] for span in self.spans]
         kept = [at for at, own in enumerate(masks) if own.any()]
         pieces = self.cluster.start(
@@ -46,14 +49,14 @@ class ClusterRows:
         )
 
     def take(self, chosen: NDArray[np.intp], axis: int = 0) -> NDArray[np.int32]:
-        """These few come here."""
+        """Fetch the rows at these positions, and return them as an array."""
         mask = np.zeros(len(self), bool)
         mask[chosen] = True
         order = np.unique(chosen % len(self), return_inverse=True)[1]
         return np.asarray(self.compress(mask))[order]
 
     def evened(self) -> "ClusterRows":
-        """In at least a piece for each worker, for which some rows move once."""
+        """Return the rows cut into at least a piece for each worker, for which some move once."""
         if (n_each := -(-self.cluster.count // len(self.pieces))) == 1:
             return self
         cuts = [

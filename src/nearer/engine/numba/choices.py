@@ -29,7 +29,10 @@ def choose_between(
     scratch: Floats,
     derivatives: Floats,
 ) -> Sums:
-    """One of two pairs, under any loss."""
+    """Add to `derivatives` for answers that pick one of two pairs, under any loss.
+
+    Return their sums.
+    """
     picked, passed = panels.slots[0, begin:end], panels.slots[1, begin:end]
     counts, extras = panels.counts[begin:end], per_answer[begin:end]
     margins, losses = scratch[0, : end - begin], scratch[1, : end - begin]
@@ -157,7 +160,7 @@ def choose_in_any_order(
     values: Floats,
     derivatives: Floats,
 ) -> Sums:
-    """The same, summed over the orders of the picks by walking through their subsets."""
+    """Do as `choose_in_turn` for picks in no order, by summing over the subsets of the picks."""
     slots, full = panels.slots, (1 << n_picks) - 1
     odds, pulls = np.empty(len(slots)), np.empty(n_picks)
     # Per subset: the odds left once it is picked, the chance to get there, and to finish from it.

@@ -206,6 +206,7 @@ class NumbaEngine(Engine):
 
 
 def bytes_of_engine(answers: Answers) -> int:
+    """Return about how much memory the panels of these answers take."""
     return sum(
         count * (8 + 8 * kind.n_options + 12 * (not kind.has_anchor))
         for kind, count in answers.kind_counts().items()

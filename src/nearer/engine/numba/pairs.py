@@ -17,11 +17,13 @@ _LARGE_MAP, _AHEAD = 250_000, 128
 
 
 def padded_width(dimension: int) -> int:
+    """Return the length of a point's row in the kernels, which is a whole number of vectors."""
     return 4 if dimension <= 4 else 8 if dimension <= 8 else -(-dimension // 16) * 16
 
 
 @stage
 def squared_distances(panels: Panels, panel: int, points: Floats, out: Floats) -> None:
+    """Write the squared distance of each of the panel's pairs to `out`."""
     stride = points.shape[1]
     if stride == 4:
         _strip_distances(panels, panel, points, 0, lanes.zeros(4), out)

@@ -26,6 +26,8 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Panels(NamedTuple):
+    """The answers of one kind, as flat arrays that the kernels walk through."""
+
     first_answer: NDArray[np.int64]  # per panel, and one past the last
     first_run: NDArray[np.int64]  # per panel, and one past the last
     first_pair: NDArray[np.int64]  # per run, and one past the last

@@ -16,7 +16,7 @@ _IN_USE = 2**32 - 1
 
 
 def with_shared_pairs(panels: Panels, n_items: int) -> Panels:
-    """The panels that are passed in give up their slots."""
+    """Return larger panels, where that pays. The slots of the given ones are overwritten."""
     n_answers, possible = len(panels.counts), n_items * (n_items - 1) // 2
     if not possible <= len(panels.partners) < _IN_USE:
         return panels

@@ -35,7 +35,9 @@ class Codebook:
         self._codes = np.zeros(1 << n_bits, np.int32)
 
     def add(self, batch: pl.DataFrame) -> None:
-        """The batch names columns by their position, and has their `hashes`."""
+        """Number the cells of a batch, which names columns by their position and has their
+        `hashes`.
+        """
         codes = np.empty((len(self.columns), batch.height), np.int32)
         for out, column in zip(codes, self.columns, strict=True):
             if batch.height < _LEAST_ROWS_TO_CACHE:
@@ -45,7 +47,9 @@ class Codebook:
         self._batches += [codes] * bool(batch.height)
 
     def hashes(self, schema: pl.Schema) -> list[pl.Expr]:
-        """Equal only where the cells are, also between columns of different types."""
+        """Return an expression for each column's hashes, equal for equal cells even across
+        types.
+        """
         hashes = []
         for column in self.columns:
             cells, dtype = pl.col(str(column)), schema[str(column)]
@@ -108,7 +112,10 @@ class Codebook:
 
 
 def spelled(cells: pl.Series) -> pl.Series:
-    """A whole number is the same id in a column of floats as in one of integers."""
+    """Return cells as text.
+
+    A whole number is the same id in a column of floats as among integers.
+    """
     if cells.dtype.is_float():
         numbers = cells.fill_nan(None)
         whole = numbers.cast(pl.Int64, strict=False)

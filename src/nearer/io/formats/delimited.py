@@ -46,6 +46,7 @@ class _IrregularError(Exception):
 
 
 def sheets(file: File) -> list[Sheet]:
+    """Return the file's one sheet, with a view for each separator that it may use."""
     head = _whole_lines(file)
     text = decoded(file.source, head)
     if not head.endswith(text.encode()):  # in another encoding than UTF-8

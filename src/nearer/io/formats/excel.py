@@ -10,6 +10,7 @@ from nearer.io.formats.sheets import Grid, Sheet, Table, View
 
 
 def sheets(file: File) -> list[Sheet]:
+    """Return the workbook's sheets that are not empty, with every cell as text."""
     with opening(file, "a workbook", fastexcel.FastExcelError):
         refuse_oversized_zip(file)
         book = fastexcel.read_excel(file.content)

@@ -24,12 +24,15 @@ _BYTES_PER_READ = 1 << 24
 
 
 class File(NamedTuple):
+    """A file's content, with the name by which messages call it."""
+
     source: str  # what messages call it
     name: str
     content: Path | bytes
 
     @classmethod
     def at(cls, path: Path) -> "File":
+        """Return the file at a path, or refuse one past the limit of size."""
         if not path.stat().st_size or not path.is_file():  # a pipe can be read only once
             return cls(str(path), path.name, path.read_bytes())
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -63,6 +66,7 @@ class File(NamedTuple):
 
 
 def decoded(source: str, data: bytes) -> str:
+    """Return the bytes as text, or raise `InputError` that names the source."""
     # A byte-order mark decides. Without one, the first of the encodings that fits.
     text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup if data else ""
     if text is None or "\0" in text:
@@ -95,6 +99,7 @@ def opening(file: File, what: str, *faults: type[Exception]) -> Iterator[None]:
 
 
 def gunzipped(file: File) -> File:
+    """Return the content of a gzip file, in memory."""
     parts, size = [], 0
     with opening(file, "a gzip file", gzip.BadGzipFile), file.open() as packed:
         unpacking = gzip.GzipFile(fileobj=packed)
@@ -126,7 +131,7 @@ def unzipped(file: File, suffixes: set[str]) -> list[File]:
 
 
 def refuse_oversized_zip(file: File) -> None:
-    """For formats that are zip files inside."""
+    """Raise `InputError` if a format that is a zip file inside would unpack past the limit."""
     with file.open() as packed:
         if zipfile.is_zipfile(packed):
             _refuse_oversized_members(file, zipfile.ZipFile(packed).infolist())
@@ -138,6 +143,7 @@ def _refuse_oversized_members(file: File, members: list[zipfile.ZipInfo]) -> Non
 
 
 def refuse_oversized(file: File, unpacked: int, packed: int) -> None:
+    """Raise `InputError` if these sizes in bytes are past the limit for an archive."""
     if unpacked > min(max(MAX_COMPRESSION * packed, ALWAYS_UNPACKED_BYTES), MAX_UNPACKED_BYTES):
         raise InputError(
             f"{file.source} unpacks past the limit for an archive: {MAX_UNPACKED_BYTES >> 30} GiB, "
@@ -147,6 +153,6 @@ def refuse_oversized(file: File, unpacked: int, packed: int) -> None:
 
 
 def is_table(path: PurePosixPath, suffixes: set[str]) -> bool:
-    """Leaves out what macOS and Excel add beside a user's files."""
+    """Whether the path has one of the endings, and is no hidden file of macOS or Excel."""
     is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
     return path.suffix.lower() in suffixes and not is_hidden

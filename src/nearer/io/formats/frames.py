@@ -17,7 +17,7 @@ _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 
 
 def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
-    """From pandas or Polars."""
+    """Return a pandas or Polars frame as a sheet."""
     names = [str(column) for column in frame.columns]
     by_position = (
         frame.to_series if isinstance(frame, pl.DataFrame) else lambda at: frame.iloc[:, at]
@@ -29,7 +29,7 @@ def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
 def array_sheet(
     array: NDArray[Any], file: str | None = None, name: str = "", beside: Mapping[str, Any] = {}
 ) -> Sheet:
-    """From a matrix or a record array, in a file or else in memory. `beside` are more columns."""
+    """Return a matrix or a record array as a sheet, with any further columns `beside` it."""
     source = f"{name!r} in {file}" if name else file or "the array"
     fields = list(array.dtype.names or ())
     columns = [*([array[field] for field in fields] or array.T), *beside.values()]
@@ -49,6 +49,7 @@ def are_given(names: Sequence[str]) -> bool:
 
 
 def selecting(column_at: Callable[[int], Any]) -> Callable[[list[int]], pl.LazyFrame]:
+    """Return a table's `select`, given a function from a position to that column."""
     return lambda columns: pl.LazyFrame({str(at): _as_series(column_at(at)) for at in columns})
 
 

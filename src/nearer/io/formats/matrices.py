@@ -14,6 +14,7 @@ from nearer.io.formats.sheets import Sheet
 
 
 def numpy_sheets(file: File) -> list[Sheet]:
+    """Return a sheet for each matrix in a .npy or .npz file."""
     with opening(file, "a NumPy array of numbers or text", MemoryError), file.open() as stream:
         if file.suffix == ".npy":
             return _sheets(file, {"": np.lib.format.read_array(stream, allow_pickle=False)})
@@ -22,6 +23,7 @@ def numpy_sheets(file: File) -> list[Sheet]:
 
 
 def matlab_sheets(file: File) -> list[Sheet]:
+    """Return a sheet for each matrix in a .mat file, also within a struct."""
     from scipy.io import matlab
 
     faults = matlab.MatReadError, OSError, TypeError, IndexError

@@ -22,10 +22,12 @@ _BYTES_PER_CELL = 6
 
 
 def sheets(file: File) -> list[Sheet]:
+    """Return the file's one sheet."""
     return [_sheet([file], [_shape(file)])]
 
 
 def as_one_sheet(files: Sequence[File]) -> Sheet | None:
+    """Return many large Parquet files with the same columns as one sheet, or else None."""
     if len(files) < 2 or not all(
         file.suffix in SUFFIXES and isinstance(file.content, Path) for file in files
     ):
@@ -36,6 +38,7 @@ def as_one_sheet(files: Sequence[File]) -> Sheet | None:
 
 
 def first_rows(file: File, count: int) -> pl.DataFrame:
+    """Return this many rows from the start of the file."""
     with _opening(file):
         return _scan([file]).head(count).collect()
 

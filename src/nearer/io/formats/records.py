@@ -17,6 +17,7 @@ _NEXT_SIDES = ("center", "left", "right")
 
 
 def sheets(file: File) -> list[Sheet]:
+    """Return a sheet for each list of records or rows in the file."""
     with opening(file, "JSON", RecursionError):
         documents = list(_documents(file.text()))
     if not documents:
@@ -97,7 +98,10 @@ def _records_from_columns(content: Record) -> list[Record]:
 
 
 def _flattened(participant: str, query: Record) -> Record:
-    """In the columns of NEXT's own CSV export. `q` is not used, as it can contradict the winner."""
+    """Return a query in the columns of NEXT's CSV export.
+
+    `q` is not used: it can contradict the winner.
+    """
     record = {key: query.get(key) for key in ("query_uid", "alg_label", "response_time")}
     record["participant_uid"] = participant
     record["target_winner"] = query.get("index_winner", query.get("target_winner"))

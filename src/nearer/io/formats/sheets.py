@@ -17,11 +17,15 @@ COMMENT = "# "
 
 
 class Wanted(NamedTuple):
+    """The columns to load from a table, by position."""
+
     coded: Sequence[Sequence[int]]  # groups of columns that share their labels
     numeric: Sequence[int] = ()
 
 
 class Loaded(NamedTuple):
+    """The wanted columns, in the order of `Wanted`."""
+
     n_rows: int
     codebooks: list[Codebook]
     numbers: list[NDArray[np.float64]]  # NaN where a cell is no number
@@ -30,6 +34,8 @@ class Loaded(NamedTuple):
 
 @dataclass
 class Table:
+    """Rows under known column names, which are read only when they are loaded."""
+
     source: str
     names: list[str]  # as typed; without a header, the positions from "1"
     place: Place
@@ -40,6 +46,7 @@ class Table:
     notes: list[str] = field(default_factory=list)  # for the user, from each step of reading it
 
     def load(self, wanted: Wanted) -> Loaded:
+        """Read the wanted columns."""
         columns = sorted({*wanted.numeric, *(column for group in wanted.coded for column in group)})
         frame = self.select(columns)
         schema = frame.collect_schema()
@@ -60,6 +67,8 @@ class View(NamedTuple):
 
 
 class Sheet(NamedTuple):
+    """A grid of cells whose header, and perhaps whose separator, is still to be found."""
+
     source: str
     views: list[View]
     name: str = ""  # among those of its file
@@ -68,19 +77,23 @@ class Sheet(NamedTuple):
 
 
 def sheet_of(table: Table, *, has_header: bool, name: str = "") -> Sheet:
-    """For a format that keeps the names apart from the rows."""
+    """Return the sheet of a format that keeps the column names apart from the rows."""
     view = View(lambda _: [table.names], lambda *_: table)
     return Sheet(table.source, [view], name, has_header)
 
 
 def numbered(width: int) -> list[str]:
+    """Return the names of columns without a header: "1", "2" and so on."""
     return [str(position) for position in range(1, width + 1)]
 
 
 def load_batches(
     wanted: Wanted, schema: pl.Schema, batches: Callable[[list[pl.Expr]], Iterable[pl.DataFrame]]
 ) -> Loaded:
-    """`batches` adds the expressions that it is given to the table's columns."""
+    """Load a table batch by batch.
+
+    `batches` adds the expressions that it is given to the columns.
+    """
     codebooks = [Codebook(columns) for columns in wanted.coded]
     hashes = {
         hashed.meta.output_name(): hashed for book in codebooks for hashed in book.hashes(schema)
@@ -100,6 +113,7 @@ def load_batches(
 
 
 def is_empty(rows: pl.DataFrame) -> NDArray[np.bool_]:
+    """Return a mask of the rows whose cells are all null."""
     return rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
 
 

@@ -34,12 +34,14 @@ MAYBE_TABLES = (".txt", ".dat", ".json")
 
 
 class Found(NamedTuple):
+    """A file, and whether it may be left out if it turns out to hold no answers."""
+
     file: File
     may_be_no_table: bool
 
 
 def input_files(sources: Iterable[PathName]) -> dict[Path, bool]:
-    """The files, and whether each was only found in a folder."""
+    """Return the files in the sources, each with whether it was only found in a folder."""
     files: dict[Path, bool] = {}
     seen = set()
     for path in map(Path, sources):
@@ -52,7 +54,7 @@ def input_files(sources: Iterable[PathName]) -> dict[Path, bool]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """The folders within count only if it has no tables of its own."""
+    """Return a folder's tables, or if it has none, those of the folders within it."""
     if not (names := _table_names(folder, "*") or _table_names(folder, "**/*")):
         raise InputError(f"The folder {folder} has no files that end in {', '.join(_READERS)}.")
     return [folder / name for name in names]
@@ -65,6 +67,7 @@ def _table_names(folder: Path, pattern: str) -> list[str]:
 
 
 def notes_on_folders_skipped(path: Path) -> list[str]:
+    """Return a note if the path is a folder whose inner folders hold tables that are not read."""
     if path.is_dir() and (within := _table_names(path, "*/*")) and _table_names(path, "*"):
         skipped = np.unique([Path(name).parts[0] for name in within])
         return [f"Folders within {path} were not read: {name_some(skipped)}."]
@@ -72,6 +75,7 @@ def notes_on_folders_skipped(path: Path) -> list[str]:
 
 
 def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
+    """Yield the file at the path, or the tables that it holds if it is an archive."""
     files = [File.at(path)]
     if files[0].suffix == ".zip":
         members = {member.name: member for member in unzipped(files[0], {*_READERS, ".gz"})}
@@ -88,10 +92,12 @@ def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
 
 
 def sheets_in(file: File) -> list[Sheet]:
+    """Return the sheets of a file, read as its ending says."""
     if not len(file.view()):
         raise InputError(f"{file.source} is empty.")
     return reader_for(file)(file)
 
 
 def reader_for(file: File) -> Callable[[File], list[Sheet]]:
+    """Return the reader for the file's ending. An unknown one is taken for text."""
     return _READERS.get(file.suffix, delimited.sheets)

@@ -13,7 +13,10 @@ from nearer.io.tables.triage import Triage
 
 
 def add_attention_checks(triages: Sequence[Triage]) -> None:
-    """Without participants, a table stands for one."""
+    """Give each answer its participant's totals of checks.
+
+    Without participants, a table stands for one.
+    """
     totals = {"attention_checks": Counter[object](), "failed_checks": Counter[object]()}
     for number, triage in enumerate(triages):
         rows = triage.rows_with(Reason.ATTENTION_CHECK)

@@ -31,6 +31,8 @@ _LEAST_MILLISECONDS = 100
 
 @dataclass
 class Cells:
+    """A table's items, choices and details, as numbers that point into their distinct texts."""
+
     table: Table
     layout: Layout
     labels: list[str]  # sorted naturally
@@ -45,6 +47,7 @@ class Cells:
 
     @classmethod
     def of(cls, table: Table, layout: Layout) -> "Cells":
+        """Load the columns that the layout names."""
         measures = {role: at for role, at in layout.details.items() if role in MEASURES}
         tagged = {role: at for role, at in layout.details.items() if role not in MEASURES}
         choice_groups = (
@@ -92,6 +95,7 @@ class Cells:
         return self.layout.kind or ("pick" if self.may_hold_lists else "triplet")
 
     def first_use(self, label: int) -> str:
+        """Return the place of the first row that has the label at this position."""
         return self.table.place(int((self.items == label).argmax()) // self.items.shape[1])
 
     def _blank_missing_words(self) -> None:
@@ -203,7 +207,9 @@ def _sampler(label: str, layout: Layout) -> str:
 
 
 def _names(book: Codebook, cells: Cells) -> dict[str, str]:
-    """Only if they tell the items apart just as the ids do."""
+    """Return a name for each id, or none unless the names tell the items apart just as the
+    ids do.
+    """
     names, named = _entries(book, cells.table, split=False)
     pairs = pl.DataFrame({"id": cells.items.ravel(), "name": named.ravel()})
     pairs = pairs.filter(pl.col("id") >= 0).unique()

@@ -37,7 +37,9 @@ def option_columns(cells: Cells) -> range:
 
 
 def _codings(cells: Cells) -> dict[str, Sequence[str]]:
-    """Each by its description, with the word for each option."""
+    """Return the ways in which choices may be coded, by description, with the word for
+    each option.
+    """
     if given := cells.layout.choice_values:
         return {_described(given): given}
     if cells.layout.is_chosen_by_item:
@@ -90,7 +92,7 @@ def picks_under(cells: Cells, coding: str) -> Codes:
 
 
 def among_offered(picks: Codes, cells: Cells, filled: list[int]) -> Codes:
-    """Positions among only the options in the `filled` columns."""
+    """Return the picks as positions among only the options in the `filled` columns."""
     if not picks.shape[1]:
         return np.full((len(picks), 1), NOTHING, np.int32)
     offered = [at for at, column in enumerate(option_columns(cells)) if column in filled] or [0, 1]
@@ -101,6 +103,7 @@ def among_offered(picks: Codes, cells: Cells, filled: list[int]) -> Codes:
 
 
 def faults_of(picks: Codes, n_options: int, kind: str) -> dict[Reason, NDArray[np.bool_]]:
+    """Return a mask of the rows for each reason why their picks are no answer."""
     named, is_made = parse_kind(kind), picks >= 0
     is_wrong, is_tied = (picks == NO_OPTION).any(axis=1), (picks == TIE).any(axis=1)
     is_too_many = np.zeros(len(picks), bool)
@@ -118,7 +121,10 @@ def faults_of(picks: Codes, n_options: int, kind: str) -> dict[Reason, NDArray[n
 
 
 def best_coding(tables: Sequence[Cells], asked: Sequence[NDArray[np.bool_]]) -> str:
-    """The one that explains most choices. Tables are judged together, as one may show too few."""
+    """Return the coding that explains most choices.
+
+    Tables are judged together, as one may show too few.
+    """
     explained: Counter[str] = Counter()
     for cells, is_asked in zip(tables, asked, strict=True):
         uses = np.bincount(cells.choices[is_asked].ravel() + 1, minlength=len(cells.words) + 1)[1:]

@@ -23,7 +23,9 @@ _ADVICE = "Leave one out, or if different people answered, add a `participant` c
 
 
 def set_aside_resent(triages: Sequence[Triage]) -> None:
-    """A row is resent if an earlier answer has its query id, its participant and its items."""
+    """Set aside each row that has the query id, the participant and the items of an
+    earlier answer.
+    """
     tables = [
         (triage, triage.answers, np.flatnonzero(triage.fates == ANSWER))
         for triage in triages
@@ -46,7 +48,7 @@ def set_aside_resent(triages: Sequence[Triage]) -> None:
 
 
 def refuse_copies(triages: Sequence[Triage]) -> None:
-    """A table must not be part of another: a second download, or a file that merges the others."""
+    """Raise `InputError` if a table is part of another: a second download, or a merged file."""
     tables = [
         (triage.cells.table.source, triage.answers)
         for triage in triages
@@ -71,7 +73,10 @@ def refuse_copies(triages: Sequence[Triage]) -> None:
 
 
 def refuse_same_openings(paths: Sequence[Path]) -> None:
-    """For files too large or too far apart to compare whole. A merged file opens like a part."""
+    """Raise `InputError` if two files start alike.
+
+    This serves where they are too large to compare whole.
+    """
     seen: dict[bytes, Path] = {}
     for path in paths:
         if path.suffix.lower() in parquet.SUFFIXES:

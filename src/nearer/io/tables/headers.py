@@ -28,16 +28,23 @@ In Python these are keywords of nearer.read."""
 
 
 class UnknownLayoutError(InputError):
+    """A sheet is no table of answers that nearer knows."""
+
     pass
 
 
 class Recognised(NamedTuple):
+    """A table, and what its columns mean."""
+
     table: Table
     layout: Layout
 
 
 def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] = ()) -> Recognised:
-    """`siblings` are the headers of the study's other tables, which can fill a blank name."""
+    """Find the table in a sheet.
+
+    `siblings` are the other tables' headers, which can fill a blank name.
+    """
     columns = listed(options.columns)
     has_header = options.header if sheet.has_header is None else sheet.has_header
     is_by_number = bool(columns) and all(map(str.isdecimal, columns))
@@ -156,7 +163,7 @@ def _first_row(sheet: Sheet) -> tuple[View, int, list[str]]:
 
 
 def _is_a_list(rows: Grid) -> bool:
-    """Of people, say, where each column has values of its own."""
+    """Whether each column has values of its own, as in a list of people."""
     rows = [row for row in rows if any(row)]
     columns = [set(map(str.strip, column)) - {""} for column in zip(*rows, strict=False)]
     return (
@@ -167,7 +174,7 @@ def _is_a_list(rows: Grid) -> bool:
 
 
 def _looks_like_header(rows: Grid, width: int) -> bool:
-    """Names of columns are not numbers, and unlike items they do not come up again."""
+    """Whether the first row holds names, which are no numbers and, unlike items, do not recur."""
     first, *others = ([cell.strip() for cell in row[:width]] for row in rows)
     names = {cell for cell in first if cell and not is_number(cell) and not is_missing_word(cell)}
     others = [row for row in others if row != first and any(row)]

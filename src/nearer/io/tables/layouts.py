@@ -77,11 +77,14 @@ _OWN_COLUMN = re.compile(r"(rank|pick|other)([1-9][0-9]?)")
 
 
 class Header:
+    """A table's column names, looked up whatever their case and punctuation."""
+
     def __init__(self, source: str, names: Sequence[str]) -> None:
         self.source, self.names = source, [name.strip() for name in names]
         self.plain = list(map(plain_name, names))
 
     def has(self, names: str) -> bool:
+        """Whether it has all of these names, which spaces separate."""
         return all(name.replace("_", "") in self.plain for name in names.split())
 
     def find(self, name: str) -> list[int]:
@@ -100,12 +103,14 @@ class Header:
         return [matches[own] for own in sort_naturally(list(matches)) if own]
 
     def find_all(self, names: Sequence[str]) -> tuple[int, ...]:
+        """Return the columns that `find` gives for each name, or raise `InputError`."""
         for name in names:
             if not self.find(name):
                 raise InputError(f"{self.source} has no column {name!r}. {self.listing()}")
         return tuple(column for name in names for column in self.find(name))
 
     def listing(self) -> str:
+        """Return a sentence that lists the columns."""
         shown = ", ".join(repr(name)[:40] for name in self.names[:60])
         return f"Its columns are {shown}{' and more' * (len(self.names) > 60)}."
 
@@ -138,6 +143,7 @@ def _may_be(layout: Layout, header: Header, kind: str) -> bool:
 
 
 def named_layout(header: Header, options: ReadOptions) -> Layout:
+    """Return the layout that the user's options describe."""
     items = header.find_all(listed(options.columns))
     if len(set(items)) < len(items):
         raise InputError("--columns names a column twice.")
@@ -145,7 +151,7 @@ def named_layout(header: Header, options: ReadOptions) -> Layout:
 
 
 def assumed_layout(header: Header, options: ReadOptions) -> Layout:
-    """Without a header, the columns that have no other role hold the items."""
+    """Return the layout of a table without a header: columns with no other role hold the items."""
     layout = _with_options(
         Layout("columns without a header", "assumed", options.kind, ()), header, options
     )

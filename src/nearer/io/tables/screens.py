@@ -10,7 +10,9 @@ _USES_OF_A_FAMILIAR_ITEM = 5
 
 
 def are_other_screens(cells: Cells) -> NDArray[np.bool_]:
-    """A consent form also has a stimulus and choices, but they are prose and buttons."""
+    """Return a mask of the rows that are no questions, such as a consent form's prose and
+    buttons.
+    """
     items = cells.items
     least = 3 if cells.layout.origin == "tool" else 1
     is_other: NDArray[np.bool_] = np.count_nonzero(items >= 0, axis=1) < least

@@ -28,6 +28,7 @@ class Shape(NamedTuple):
 
 
 def shapes_in(cells: Cells) -> Iterator[Shape]:
+    """Yield the rows in groups that fill the same columns, each with its kind."""
     layout, width = cells.layout, cells.items.shape[1]
     if layout.origin == "own" and layout.kind is None:
         names = [plain_name(cells.table.names[at]) for at in layout.items]

@@ -20,6 +20,7 @@ _MOST_PLACES = 5
 
 
 def tally(triage: Triage) -> Counter[Reason]:
+    """Return how many of a table's rows were set aside for each reason."""
     aside = triage.fates[triage.fates != ANSWER]
     counts = np.bincount(aside, minlength=NO_ROW).tolist()
     return +Counter(dict(zip(REASONS, counts, strict=False)))
@@ -28,7 +29,10 @@ def tally(triage: Triage) -> Counter[Reason]:
 def log_of(
     answers: Answers, triages: Sequence[Triage], starts: Sequence[int], *, is_swapped: bool
 ) -> ReadingLog:
-    """`starts` has the position in `answers` at which each table's begin."""
+    """Return the log of a reading.
+
+    `starts` has the position in `answers` at which each table's begin.
+    """
     total = sum(map(tally, triages), Counter[Reason]())
     parts = tuple(
         Part(
@@ -78,6 +82,7 @@ def _in_words(triage: Triage) -> str:
 
 
 def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
+    """Raise `InputError` if so many rows were set aside that the layout is probably wrong."""
     if not triages:
         return
     for triage in triages:
@@ -107,7 +112,7 @@ def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
 
 
 def refuse_any_loss(triage: Triage, advice: str = "") -> None:
-    """Where a caller matches results to rows, none can be left out."""
+    """Raise `InputError` if any row was set aside, for a caller who matches results to rows."""
     if len(rows := np.flatnonzero(triage.fates != ANSWER)):
         fate, cells = triage.fates[rows[0]], triage.cells
         reason = (

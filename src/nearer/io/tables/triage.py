@@ -27,7 +27,10 @@ _SIDES = np.array(["left", "right", *map(str, range(1, MAX_OPTIONS + 1))], objec
 
 
 class Triage:
-    """It first sets aside what is no question. `settle` then looks at what was chosen."""
+    """The fate of each row of a table.
+
+    What is no question is set aside at once, and `settle` reads the choices.
+    """
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
@@ -49,11 +52,13 @@ class Triage:
                 self._set_aside_repeats(shape.kind, shape, is_marked[shape.where])
 
     def set_aside(self, where: Selection, marked: Mask | bool, reason: Reason) -> None:
+        """Give this reason to the `marked` among the rows `where`, unless they have one already."""
         if np.any(marked):
             fates = self.fates[where]
             self.fates[where] = np.where(marked & (fates == ANSWER), REASONS.index(reason), fates)
 
     def rows_with(self, reason: Reason) -> NDArray[np.intp]:
+        """Return the rows that were set aside for this reason."""
         return np.flatnonzero(self.fates == REASONS.index(reason))
 
     def _why_no_question(self, shape: Shape) -> Reason:

@@ -33,12 +33,15 @@ _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
 class SavedModel(NamedTuple):
+    """What model.npz holds: a method's name, its settings, and its fit."""
+
     method: str
     settings: dict[str, Any]
     fit: Fit
 
 
 def write_model(model: SavedModel, file: BinaryIO) -> None:
+    """Write a model in the current format."""
     fit, transform, link = model.fit, model.fit.map.transform, model.fit.map.link
     header = {
         "format_version": FORMAT_VERSION,
@@ -60,10 +63,12 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
 
 
 def model_path(path: Path) -> Path:
+    """Return the model file that a path to it, or to its folder, stands for."""
     return path / MODEL_NAME if path.is_dir() else path
 
 
 def read_model(path: Path) -> SavedModel:
+    """Open a model of any released format, or raise `InputError`."""
     path = model_path(path)
     with path.open("rb") as file:
         try:

@@ -18,7 +18,9 @@ _ALWAYS = (EMBEDDING_NAME, SUMMARY_NAME, MODEL_NAME)
 
 
 def check_folder(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> None:
-    """A lab may well keep a participants.csv or a report.html of its own there."""
+    """Raise `InputError` if writing these results would replace an input, or a file that
+    is not nearer's.
+    """
     names, ours = list(dict.fromkeys([*_ALWAYS, *names])), _written_earlier(folder)
     check_outputs([folder / name for name in names], inputs)
     for name in names:
@@ -36,7 +38,10 @@ def write_folder(
     writers: Mapping[str, Writer],
     known: Iterable[str] = (),
 ) -> list[Path]:
-    """Earlier results with `known` names that are not renewed go, as they show another map."""
+    """Write the results and return their paths.
+
+    Earlier ones with `known` names that are not renewed are removed.
+    """
     check_folder(folder, writers)
     stale = (_written_earlier(folder) & set(known)) - set(writers)
     fitted = model.fit.map
@@ -61,6 +66,7 @@ def results_beside(model: Path) -> list[Path]:
 
 
 def holds_more_than_a_map(folder: Path) -> bool:
+    """Whether the folder has the results of a fit, beyond an embedding and its model."""
     return bool(_written_earlier(folder) - set(_ALWAYS))
 
 

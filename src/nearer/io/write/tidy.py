@@ -11,7 +11,10 @@ from nearer.io.spelling import as_cell
 
 
 def answers_table(answers: Answers) -> pl.DataFrame:
-    """With several kinds, each row fills the columns of its own."""
+    """Return answers in nearer's own layout.
+
+    With several kinds, each row fills the columns of its own.
+    """
     positions: dict[str, NDArray[np.int32]] = {}
     for kind, where, rows in answers.by_kind():
         for name, column in zip(kind.columns, rows.T, strict=True):
@@ -32,7 +35,7 @@ def answers_table(answers: Answers) -> pl.DataFrame:
 
 
 def questions_table(questions: Answers) -> pl.DataFrame:
-    """Of one kind, without answers, under the names that `nearer predict` reads."""
+    """Return questions of one kind, under the column names that `nearer predict` reads."""
     (kind,), labels = questions.kinds, pl.Series(questions.items.tolist())
     names = ["anchor", *(f"option{place}" for place in range(1, kind.width))]
     if kind == TRIPLET or not kind.has_anchor:
@@ -44,7 +47,7 @@ def questions_table(questions: Answers) -> pl.DataFrame:
 
 
 def as_cells(table: pl.DataFrame) -> pl.DataFrame:
-    """With text that a spreadsheet will not take for a formula."""
+    """Return the table with text that a spreadsheet will not take for a formula."""
     for column in table.select(pl.col(pl.String)):
         texts = column.drop_nulls().unique().to_list()
         if changes := {text: cell for text in texts if (cell := as_cell(text)) != text}:
@@ -53,10 +56,11 @@ def as_cells(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:
+    """Return the rows of embedding.csv."""
     axes = {f"dim{axis}": column for axis, column in enumerate(points.T, start=1)}
     return pl.DataFrame({"item": _cells(items)[:-1], **axes})
 
 
 def _cells(labels: Labels) -> pl.Series:
-    """Position -1 is an empty cell."""
+    """Return the labels as cells, and one empty cell after them for position -1."""
     return pl.Series([*map(as_cell, labels.tolist()), None], dtype=pl.String)

@@ -23,6 +23,30 @@ _FEW_ANSWERS = 100_000  # for which one more start costs little
 
 @dataclass(eq=False, repr=False)
 class OrdinalEmbedding(Method):
+    """The default method, which learns from the answers what other methods must be told.
+
+    It is the posterior mean of the map, under a model that also learns how people judge
+    distances, how many dimensions they use, and who answered carelessly.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The dimension. By default, `embedding_` has every axis that helps to predict.
+    warm_start : bool, default=False
+        Start each `fit` from the last one, as `init=` an earlier model does.
+    verbose : bool, default=False
+        Print the loss at each step to standard error.
+    random_state : int or numpy.random.Generator, optional
+        Seeds any held-out split, and `nearer.analyse`. No start depends on it.
+    n_jobs : int, optional
+        Threads; by default every allotted core. The result does not depend on it.
+
+    Examples
+    --------
+    >>> model = nearer.OrdinalEmbedding().fit(nearer.read("examples/colours.csv"))
+    >>> points = model.embedding_[:, : model.dimension_]
+    """
+
     n_components: int | None = None
     _: KW_ONLY
     warm_start: bool = False

@@ -9,6 +9,30 @@ from nearer.model import losses
 
 @dataclass(eq=False, repr=False)
 class GNMDS(Minimiser):
+    """Generalised non-metric multidimensional scaling (Agarwal et al., 2007).
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the map.
+    lambd : float, default=0
+        The weight of the trace, beside the hinge loss summed over the answers.
+    verbose : bool, default=False
+        Print the loss at each step to standard error.
+    random_state : int or numpy.random.Generator, optional
+        Seeds any held-out split, and `nearer.analyse`. No start depends on it.
+    max_iter : int
+        The most iterations from one start.
+    n_init : int
+        How many starts to try. Those after the first are scattered at random.
+    n_jobs : int, optional
+        Threads; by default every allotted core. The result does not depend on it.
+
+    Examples
+    --------
+    >>> model = nearer.GNMDS(2).fit(nearer.read("examples/colours.csv"))
+    """
+
     n_components: int = 2
     lambd: float = 0.0
     verbose: bool = False

@@ -21,6 +21,10 @@ _RIVAL_DIFFERENCE = 0.5  # relative Procrustes error
 
 
 def on_ending(solution: Solution, max_iterations: int, unheld: Labels | None = None) -> list[str]:
+    """Return a warning unless the solver converged.
+
+    `unheld` are items that no answer holds back.
+    """
     gap = solution.duality_gap
     within = "" if gap is None else f" The loss is within {gap:.1e} of the optimum."
     match solution.ending:
@@ -47,7 +51,7 @@ def on_ending(solution: Solution, max_iterations: int, unheld: Labels | None = N
 
 
 def on_rivals(best: Solution, runner_up: Solution | None = None) -> list[str]:
-    """Every seed gives the same map, so this is the user's sign that others fit as well."""
+    """Return a warning if another start fitted almost as well with a clearly different map."""
     if (
         runner_up is None
         or runner_up.value > _RIVAL_LOSS * best.value

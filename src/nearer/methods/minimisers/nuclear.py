@@ -20,6 +20,41 @@ from nearer.solvers.rescale import debias
 
 @dataclass(eq=False, repr=False)
 class NuclearPGD(GramMinimiser):
+    """The convex estimator of Jain et al. (2016): the best Gram matrix of bounded trace.
+
+    `gram_` and `loss_` belong to the solution at whatever rank it has. `embedding_` holds its
+    top `n_components` axes, and predictions come from those.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the map.
+    radius : float or "auto", default="auto"
+        The bound on the trace. "auto" chooses it on held-out answers.
+    max_diagonal : float, optional
+        A bound on each item's squared norm, the paper's gamma.
+    debias : bool, default=False
+        Keep the top `n_components` eigenvectors and refit their eigenvalues, which neither
+        bound then limits.
+    loss : {"logistic", "hinge", "probit"} or callable, default="logistic"
+        A callable is a link: it maps differences of squared distances to probabilities.
+    tol : float, optional
+        The duality gap at which to stop, in mean loss. By default 5e-6, and past 2,000 items
+        more in proportion.
+    verbose : bool, default=False
+        Print the loss at each step to standard error.
+    random_state : int or numpy.random.Generator, optional
+        Seeds any held-out split, and `nearer.analyse`. No start depends on it.
+    max_iter : int
+        The most iterations from one start.
+    n_jobs : int, optional
+        Threads; by default every allotted core. The result does not depend on it.
+
+    Examples
+    --------
+    >>> model = nearer.NuclearPGD(2, debias=True).fit(nearer.read("examples/colours.csv"))
+    """
+
     n_components: int = 2
     _: KW_ONLY
     radius: float | Literal["auto"] = "auto"

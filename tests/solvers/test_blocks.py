@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from nearer.model.priors import NormalPrior, Pull
+from nearer.model.priors import NormalPrior
 from nearer.solvers.descent import Descent
 from nearer.solvers.lbfgs import minimize_blocks
 from nearer.solvers.sampler import Block, Chain
@@ -19,8 +19,8 @@ def bowl(parameters):
 
 
 class Ridge:
-    def pull(self, values):
-        return Pull(4 * values, np.full(3, 0.25, np.float32), np.full(3, 4, np.float32))
+    def pull(self, values, out):
+        out.gradient[:], out.variances[:], out.curvatures[:] = 4 * values, 0.25, 4
 
 
 def test_the_chain_samples_the_posterior_under_whatever_priors_it_is_given():

@@ -77,12 +77,12 @@ class Kind:
         """Whether every option is compared with the first item."""
         return self.columns[0] == "anchor"
 
-    @property
+    @cached_property
     def sign(self) -> int:
         """1 if the most alike pair is picked, and -1 if the least alike."""
         return -1 if self.family == "most-central" else 1
 
-    @property
+    @cached_property
     def is_unordered(self) -> bool:
         """Whether several options are picked, in an order that is not known."""
         return self.family == "pick" and self.n_picks > 1

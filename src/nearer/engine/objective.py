@@ -43,7 +43,7 @@ class Objective:
         offsets = centred(points)
         np.add(found.gradient, 2 * self.mean_ridge * offsets, out=found.gradient)
         penalty = self.mean_ridge * float(squared_norms(offsets).sum())
-        return found._replace(loss=found.loss + penalty)
+        return Evaluation(found.loss + penalty, *found[1:])
 
     def linearize(self, points: NDArray[np.floating]) -> tuple[Evaluation, Operator]:
         """Return the evaluation, and a function that multiplies by the gradient in G."""

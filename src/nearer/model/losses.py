@@ -11,7 +11,7 @@ _NO_TABLE = np.zeros((4, 0), np.float32)
 _SHARP = 1e-20  # a hinge's corner, rounded by less than any float32 margin can show
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen, which would triple the time to make one at each step of a chain
 class Loss:
     """A loss of the margin. Calling it on margins returns their losses."""
 

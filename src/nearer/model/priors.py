@@ -23,8 +23,8 @@ class Pull(NamedTuple):
 class Prior(Protocol):
     """A distribution over one block of parameters."""
 
-    def pull(self, values: NDArray[Any]) -> Pull:
-        """Return the prior's gradient at these values, and the scales that suit it."""
+    def pull(self, values: NDArray[Any], out: Pull) -> None:
+        """Write to `out` the prior's gradient at these values, and the scales that suit it."""
 
 
 class NormalPrior:
@@ -34,8 +34,8 @@ class NormalPrior:
         self.means, self.variances = np.array(means), np.square(spreads)
         self.precisions = 1 / self.variances
 
-    def pull(self, values: NDArray[Any]) -> Pull:
-        return Pull((values - self.means) * self.precisions, self.variances, self.precisions)
+    def pull(self, values: NDArray[Any], out: Pull) -> None:
+        _pull_to_means(values, self.means, self.variances, *out)
 
 
 class AxisShrinkagePrior(NamedTuple):
@@ -49,10 +49,17 @@ class AxisShrinkagePrior(NamedTuple):
     concentration: float
     shell: float  # each item pays this times (its squared norm - 1)^2 / 4
 
-    def pull(self, values: NDArray[Any]) -> Pull:
-        pull = Pull(np.empty_like(values), *np.empty((2, values.shape[1]), np.float32))
-        _shrink_axes(values, *self, *pull)
-        return pull
+    def pull(self, values: NDArray[Any], out: Pull) -> None:
+        _shrink_axes(values, self.concentration, self.shell, *out)
+
+
+@kernel
+def _pull_to_means(
+    values: Any, means: Any, own: Any, gradient: Any, variances: Any, curvatures: Any
+) -> None:
+    for at in range(len(values)):
+        gradient[at] = (values[at] - means[at]) / own[at]
+        variances[at], curvatures[at] = own[at], 1 / own[at]
 
 
 @kernel

@@ -26,7 +26,9 @@ def thread_count(n_jobs: int | None) -> int:
 
 def run_together(n_threads: int, work: Callable[..., None], *arguments: Any) -> None:
     """Call `work`, which shares out its own tasks, on this thread and on up to n - 1 others."""
-    helpers = [_pool().submit(work, *arguments) for _ in range(n_threads - 1)]
+    helpers = (
+        [_pool().submit(work, *arguments) for _ in range(n_threads - 1)] if n_threads > 1 else ()
+    )
     work(*arguments)
     for helper in helpers:
         if not helper.cancel():
@@ -38,6 +40,10 @@ def map_in_batches(work: Callable[[Any], Any], tasks: Sequence[Any], size: int) 
 
     A batch starts only once the results of the last have been taken.
     """
+    return map(work, tasks) if size == 1 else _in_batches(work, tasks, size)
+
+
+def _in_batches(work: Callable[[Any], Any], tasks: Sequence[Any], size: int) -> Iterator[Any]:
     for first in range(0, len(tasks), size):
         others = tasks[first + 1 : first + size]
         helpers = [_pool().submit(work, task) for task in others]

@@ -4,8 +4,9 @@ The steps are Leimkuhler and Matthews's BAOAB, which is exact for a Gaussian wha
 They are taken in units of each coordinate's curvature. In equilibrium a squared gradient averages
 to that curvature, so `stiffness` learns it by keeping the scaled gradients at a fixed size.
 
-Both kernels take the same arguments. `state` holds the values, their momenta and their running
-sum. `gradient` is that of the mean loss, `pull` and the two after it are a prior's `Pull`, and
+Both kernels take the same arguments. `state` holds the values, their momenta, their running sum,
+and the first two as they were before the step.
+ `gradient` is that of the mean loss, `pull` and the two after it are a prior's `Pull`, and
 `counter` is where to enter the sequence of noise.
 """
 
@@ -64,6 +65,7 @@ def advance_points(
     scales = np.empty(width, np.float32)
     for item in range(len(stiffness)):
         point, momentum, sums = state[0, item], state[1, item], state[2, item]
+        old_point, old_momentum = state[3, item], state[4, item]
         slope, inward, first = gradient[item], pull[item], counter + item * width
         own, outward, squares, shares = stiffness[item], f32(0), f32(0), f32(0)
         misfit = f32(2) * np.sqrt(own)  # what the answers' noise adds along every axis
@@ -75,6 +77,7 @@ def advance_points(
         for axis in range(width):
             scale = scales[axis]
             force = (f32(n_answers) * slope[axis] + inward[axis]) * scale
+            old_point[axis], old_momentum[axis] = point[axis], momentum[axis]
             momentum[axis], move = _baoab(momentum[axis], caution * force, _noise(first + axis))
             sums[axis] += point[axis]
             point[axis] += caution * scale * move
@@ -98,6 +101,7 @@ def advance_scalars(
     for at in range(len(stiffness)):
         scale = 1 / np.sqrt(stiffness[at])
         force = (n_answers * gradient[at] + pull[at]) * scale
+        state[3, at], state[4, at] = state[0, at], state[1, at]
         state[1, at], move = _baoab(f32(state[1, at]), f32(force), _noise(counter + at))
         state[2, at] += state[0, at]
         state[0, at] += move * scale

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.engine.protocol import Engine
-from nearer.model.priors import Prior
+from nearer.model.priors import Prior, Pull
 from nearer.runtime import progress
 from nearer.solvers.langevin import advance_points, advance_scalars
 from nearer.solvers.parameters import Parameters
@@ -29,12 +29,13 @@ class Block:
     def __init__(self, start: NDArray[Any], prior: Prior, stiffness: NDArray[Any]) -> None:
         are_points = start.ndim == 2
         self.prior, self.advance = prior, advance_points if are_points else advance_scalars
-        self.state = np.zeros((3, *start.shape), np.float32 if are_points else np.float64)
-        self.values, self.momenta, self.sums = self.state
+        self.state = np.zeros((5, *start.shape), np.float32 if are_points else np.float64)
+        self.values, self.momenta, self.sums = self.state[:3]
         self.values[:], self.stiffness = start, stiffness.astype(self.state.dtype)
         if are_points:  # at a minimum all the energy is still to come, so the momenta get it all
             self.momenta[:] = math.sqrt(2) * fixed_probes(*start.shape)
-        self.moving, self.before = self.state[:2], self.state[:2].copy()
+        self.state[3:] = self.state[:2]
+        self.pull = Pull(0 * self.values, *np.zeros((2, start.shape[-1]), self.state.dtype))
 
 
 class Chain:
@@ -63,12 +64,12 @@ class Chain:
                 # Answers without noise are walls. A step through one bounces back, and the
                 # next are shorter.
                 for block in blocks.values():
-                    block.values[:], block.momenta[:] = block.before[0], -block.before[1]
+                    block.values[:], block.momenta[:] = block.state[3], -block.state[4]
                     block.stiffness *= 2
                 loss, gradients = self._likelihood(engine, self.parameters)
             self._limit, counter = loss + (_WALL + size / 2) / n_answers, (self._seed + step) * size
             for name, block in blocks.items():
-                block.before[:], pull = block.moving, block.prior.pull(block.values)
+                block.prior.pull(block.values, pull := block.pull)
                 block.advance(
                     block.state, block.stiffness, gradients[name], n_answers, *pull, counter
                 )

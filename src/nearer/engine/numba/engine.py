@@ -14,9 +14,8 @@ from nearer.engine.numba.pairs import padded_width
 from nearer.engine.numba.panels import Ids, Panels, arrange, recount
 from nearer.engine.numba.roles import column_roles
 from nearer.engine.numba.shared_pairs import with_shared_pairs
-from nearer.engine.numba.sweep import ANSWERS_PER_RUN, TransformSettings, add_shards, sweep
+from nearer.engine.numba.sweep import ANSWERS_PER_RUN, add_shards, sweep
 from nearer.engine.protocol import Engine, Evaluation, Totals
-from nearer.model.elementary import f32
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.transforms import Transform
 from nearer.runtime.jit import Floats
@@ -25,7 +24,7 @@ from nearer.runtime.threads import map_in_batches, run_together
 _CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
 _NO_SHIFTS = np.zeros((0, 2), np.float32)
-_WEIGHTS_GIVEN: TransformSettings = (-1, np.float32(0), np.float32(0), np.float32(0))
+_WEIGHTS_GIVEN = Transform(-1)
 
 # A shard must outweigh waking a thread, and clearing and adding up its own gradient.
 _LEAST_WORK_PER_SHARD = 25_000
@@ -129,10 +128,9 @@ class NumbaEngine(Engine):
     ) -> Evaluation:
         in_pairs = np.empty(self.n_pairs, np.float32) if keep_pairs else _NO_WEIGHTS
         per_answer = _NO_SHIFTS if shifts is None else np.column_stack([shifts, shifts])
-        settings = transform.kind, f32(transform.gain), f32(transform.offset), f32(transform.power)
-        n_answers = self.totals.n_answers
-        sums, gradient = self._sweep(points, in_pairs, 2 / n_answers, settings, loss, per_answer)
-        value, *in_observer, guesses = (total / n_answers for total in sums.tolist())
+        share = 1 / self.totals.n_answers
+        sums, gradient = self._sweep(points, in_pairs, 2 * share, transform, loss, per_answer)
+        value, *in_observer, guesses = (share * sums).tolist()
         return Evaluation(
             max(value - math.log1p(-loss.lapse), 0.0),  # rounding can go below
             gradient,
@@ -150,7 +148,7 @@ class NumbaEngine(Engine):
         points: NDArray[np.floating],
         weights: Floats,
         factor: float,
-        transform: TransformSettings,
+        transform: Transform,
         loss: Loss,
         per_answer: Floats,
     ) -> tuple[NDArray[np.float64], Floats]:
@@ -159,7 +157,7 @@ class NumbaEngine(Engine):
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
         log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
-        product, sums = np.zeros(points.shape, np.float32), np.zeros(5)
+        product, sums, gain = np.zeros(points.shape, np.float32), np.zeros(5), float(transform.gain)
 
         def sweep_block(at: int) -> Floats:
             block = self.blocks[at]
@@ -179,17 +177,18 @@ class NumbaEngine(Engine):
                 products,
                 block.sums,
                 # To pick the least alike pair is to pick the lowest of -h.
-                transform if kind.sign > 0 else (transform[0], -transform[1], *transform[2:]),
-                (loss.kind, f32(loss.unit), f32(loss.width)),
+                (transform.kind, gain * kind.sign, float(transform.offset), float(transform.power)),
+                (loss.kind, float(loss.unit), float(loss.width)),
                 loss.cubics,
-                f32(log_odds - block.log_outcomes),
+                log_odds - block.log_outcomes,
                 per_answer[block.answers],
             )
             return products
 
-        swept = map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
-        for block, products in zip(self.blocks, swept, strict=True):
-            add_shards(products, block.sums, factor, product, sums)
+        for at, products in enumerate(
+            map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
+        ):
+            add_shards(products, self.blocks[at].sums, factor, product, sums)
         return sums, product
 
     def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:

@@ -12,7 +12,6 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nearer.engine.numba.choices import (
-    Settings,
     choose_between,
     choose_in_any_order,
     choose_in_turn,
@@ -20,6 +19,7 @@ from nearer.engine.numba.choices import (
 from nearer.engine.numba.pairs import add_laplacian_product, squared_distances
 from nearer.engine.numba.panels import Panels
 from nearer.model import formulas
+from nearer.model.elementary import f32
 from nearer.runtime.jit import Floats, kernel, stage
 
 Integers = NDArray[np.int64]
@@ -53,10 +53,10 @@ def sweep(
     weights: Floats,
     products: Floats,
     sums: NDArray[np.float64],
-    transform: TransformSettings,
-    loss: Settings,
+    of_transform: tuple[int, float, float, float],
+    of_loss: tuple[int, float, float],
     cubics: Floats,
-    guessing: np.float32,
+    log_guessing: float,
     per_answer: Floats,
 ) -> None:
     """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
@@ -68,6 +68,9 @@ def sweep(
     receives the slopes of their losses. `is_unordered` is None rather than False, which spares
     compiling that branch.
     """
+    # Python takes longer to make a float32 than a small study's pass takes per hundred answers.
+    transform = of_transform[0], f32(of_transform[1]), f32(of_transform[2]), f32(of_transform[3])
+    loss, guessing = (of_loss[0], f32(of_loss[1]), f32(of_loss[2])), f32(log_guessing)
     thread = _claim(claims, 0)
     mine, scratch = pair_scratch[thread], answer_scratch[thread]
     for _ in range(len(sums)):

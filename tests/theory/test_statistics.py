@@ -11,8 +11,7 @@ from scipy.stats import binom, norm
 
 import nearer
 from nearer import theory
-from nearer.design.paper_experiment import run_trial
-from nearer.report.summary import summarize
+from nearer.design.paper_experiment import medians_of, run_trial
 
 SETTING = {"n_items": 64, "radius": 31.5, "max_diagonal": 2.24, "delta": 0.05}
 
@@ -181,7 +180,7 @@ def test_the_experiment_gives_the_reference_medians():
         for trial in range(12)
         for result in run_trial(64, 1.0, budgets, 0, None, trial, dimension)
     ]
-    table = summarize(pl.DataFrame(trials, orient="row"))
+    table = medians_of(pl.DataFrame(trials, orient="row"))
     for (dimension, answers), (excess, gram_error) in reference.items():
         rows = table.filter(dimension=dimension, answers=answers)[:3]
         np.testing.assert_allclose(

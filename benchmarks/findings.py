@@ -16,8 +16,7 @@ from studies import REAL_SETS, TIDY, accuracy_of, split
 from timing import timed
 
 import nearer
-from nearer.analysis.cross_validation import cross_fit
-from nearer.data.splits import question_numbers, testable
+from nearer.analysis.cross_validation import credit_by_question, fitted_folds
 from nearer.design.simulation import simulate
 from nearer.methods.bayesian.method import OrdinalEmbedding
 
@@ -98,10 +97,12 @@ def plan(options):
     table_head("Study", "Whole study", "Errors from five pilots of a random quarter")
     for name in REAL_SETS:
         answers = nearer.read(TIDY / f"{name}.csv")
-        verdicts = cross_fit(
-            answers, OrdinalEmbedding(), question_numbers(answers), np.random.default_rng(0)
+        whole = (
+            100
+            * credit_by_question(
+                fitted_folds(answers, OrdinalEmbedding(), np.random.default_rng(0))
+            ).mean()
         )
-        whole = 100 * verdicts.credit[testable(answers)].mean()
         pilots = (split(name, seed, 0.25)[1] for seed in range(5))
         guesses = (nearer.plan(pilot, budgets=[len(answers)])["accuracy"][0] for pilot in pilots)
         table_row(

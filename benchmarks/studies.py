@@ -8,7 +8,6 @@ import numpy as np
 from known_truth import margins
 
 import nearer
-from nearer.data.splits import choose_held_out, question_numbers
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.model.choice_model import Map
 from nearer.model.losses import LOGISTIC
@@ -48,8 +47,7 @@ def simulated(row: int, seed: int) -> Study:
 
 def real(name: str, seed: int) -> Study:
     answers = nearer.read(TIDY / f"{name}.csv")
-    unmarked = nearer.Answers(answers.items, answers.rows, question=answers.question)
-    held = choose_held_out(unmarked, np.random.default_rng(seed))
+    held = held_rows(answers, np.random.default_rng(seed), 0.2)
     rows = answers.rows.astype(np.int64)
     return Study(name, 2, rows[~held], rows[held])
 
@@ -66,11 +64,17 @@ def accuracy(points: np.ndarray, study: Study) -> float:
     return float(np.sign(np.nan_to_num(margins(known, study.held_out))).mean() + 1) / 2
 
 
+def held_rows(answers: nearer.Answers, random: np.random.Generator, share: float) -> np.ndarray:
+    """A mask of this share of the rows, in which those of one `question` stay together."""
+    groups = np.arange(len(answers)) if answers.question is None else answers.question.groups()
+    groups = np.unique(groups, return_inverse=True)[1]
+    return (random.permutation(groups.max() + 1) < share * (groups.max() + 1))[groups]
+
+
 def split(name: str, seed: int, share: float = 0.2) -> tuple[nearer.Answers, nearer.Answers]:
     """A real study's answers to learn from, shuffled, and a share of its questions to test on."""
     answers, random = nearer.read(TIDY / f"{name}.csv"), np.random.default_rng(seed)
-    questions = np.unique(question_numbers(answers), return_inverse=True)[1]
-    is_held = (random.permutation(questions.max() + 1) < share * (questions.max() + 1))[questions]
+    is_held = held_rows(answers, random, share)
     return answers[random.permutation(np.flatnonzero(~is_held))], answers[is_held]
 
 

@@ -9,6 +9,7 @@ from scipy.special import expit
 import nearer
 from nearer import theory
 from nearer.analysis.accuracy import assess
+from nearer.data.study_design import design_of
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.fitting import fit
 from nearer.theory.triplets import random_triplets
@@ -77,7 +78,7 @@ def true_accuracy(estimate, points, people, random):
 
 
 def accuracy_statements_hold(design, seed, method_class=OrdinalEmbedding):
-    """For the held-out fit, for the saved map, and for the saved map on new people."""
+    """For the folds' fits on average, for the saved map, and for the saved map on new people."""
     random = np.random.default_rng([seed, 1])
     points = random.normal(0, 0.7, (design.n_items, 2))
     people, strangers = (draw_people(design, count, random) for count in (design.n_people, 20_000))
@@ -86,10 +87,13 @@ def accuracy_statements_hold(design, seed, method_class=OrdinalEmbedding):
         method_class(random_state=seed),
     )
     saved = fit(answers, method, must_connect=False)
-    assessment = assess(answers, method, saved)
-    further, new_people = assessment.further_answers, assessment.new_people
+    assessment = assess(answers, method, saved, design_of(answers))
+    further, new_people = assessment.new_questions, assessment.new_people
     return (
-        true_accuracy(assessment.test.map.points, points, people, random) >= further.at_least,
+        np.mean(
+            [true_accuracy(fold.map.points, points, people, random) for fold in assessment.folds]
+        )
+        >= further.at_least,
         true_accuracy(saved.map.points, points, people, random) >= further.at_least,
         true_accuracy(saved.map.points, points, strangers, random) >= new_people.at_least,
     )

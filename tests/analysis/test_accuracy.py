@@ -9,7 +9,8 @@ from scipy.stats import chisquare
 
 from nearer.analysis.accuracy import assess
 from nearer.data.answers import Answers
-from nearer.data.splits import choose_held_out, random_questions
+from nearer.data.splits import question_folds, random_questions
+from nearer.data.study_design import design_of
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.io.arrays import as_answers
 from nearer.methods.fitting import fit
@@ -21,19 +22,21 @@ def test_questions_stay_together_and_only_random_ones_are_held_out():
     question = random.integers(400, size=2000).astype(object)
     sampler = np.where(question % 2 == 0, "random", "adaptive").astype(object)
     answers = replace(as_answers(study(20, 2, 2000)[1]), question=question, sampler=sampler)
-    held = choose_held_out(answers, random)
-    assert 340 <= held.sum() <= 460
-    assert not set(question[held]) & set(question[~held])
-    assert set(sampler[held]) == {"random"}
+    folds = question_folds(answers, random)
+    assert len(folds) == 5
+    for training, scored, _ in folds:
+        assert 130 <= len(scored) <= 230
+        assert not set(question[scored]) & set(question[training])
+        assert set(sampler[scored]) == {"random"}
 
 
 def test_held_out_accuracy_is_chance_on_coin_tosses():
     # A map with this many parameters fits the noise, so any leak would show.
     _, rows = study(200, 2, 5000, scale=1e-9)
     answers, method = as_answers(rows), STE(6, random_state=0)
-    accuracy, _, n_held_out, _ = assess(answers, method, fit(answers, method)).further_answers
-    assert n_held_out == 1000
-    assert abs(accuracy - 0.5) < 0.05
+    accuracy = assess(answers, method, fit(answers, method), design_of(answers)).new_questions
+    assert accuracy.sample_size > 4990
+    assert abs(accuracy.estimate - 0.5) < 0.03
 
 
 def test_new_people_are_tested_on_questions_that_the_fit_never_saw():
@@ -47,9 +50,9 @@ def test_new_people_are_tested_on_questions_that_the_fit_never_saw():
     )
     method = STE(4, random_state=0)
     whole = fit(answers, method)
-    further, new_people, *_ = assess(answers, method, whole)
+    further, new_people, *_ = assess(answers, method, whole, design_of(answers))
     assert whole.map.accuracy(answers) > 0.65
-    assert further.sample_size == 300
+    assert 1480 < further.sample_size <= 1500
     assert max(further.estimate, new_people.estimate) < 0.58
 
 
@@ -73,7 +76,8 @@ def test_random_points_have_the_papers_spread():
 
 def test_random_parts_do_not_follow_questions_that_were_drawn_with_the_same_seed():
     anchors = np.random.default_rng(0).integers(16, size=4000)
-    answers = Answers(np.arange(16), ((anchors[:, None] + [0, 1, 2]) % 16).astype(np.int32))
+    options = 16 + np.column_stack(np.triu_indices(90, 1))[:4000]
+    answers = Answers(np.arange(106), np.column_stack([anchors, options]).astype(np.int32))
     is_taken = random_questions(answers, 0.5, np.random.default_rng(0))
     np.testing.assert_allclose(
         np.bincount(anchors, is_taken) / np.bincount(anchors), 0.5, atol=0.12

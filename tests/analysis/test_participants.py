@@ -64,7 +64,8 @@ def test_nobody_is_dropped_unless_asked(run, tmp_path):
         assert not status
         assert "4 participants. participants.csv says why" in out
         assert summary["n_answers"] == n_answers
-        assert summary["dropped_participants"] == ["=p0", "=p1", "=p10", "=p11"] * len(options)
+        careless = sorted(table["pseudonym"][[0, 1, 10, 11]])
+        assert summary["dropped_participants"] == careless * len(options)
         assert table.columns[:5] == ["participant", "answers", "agreement", "flagged", "reason"]
         assert table["participant"].to_list() == [f"'=p{person}" for person in range(20)]
 
@@ -77,7 +78,7 @@ def test_noise_ceiling(repeats, shape):
     answers = as_answers(
         np.tile(rows, (repeats, 1)), random.random(4000 * repeats) < np.tile(chances, repeats)
     )
-    ceiling, best = noise_ceiling(answers, None), np.maximum(chances, 1 - chances).mean()
+    ceiling, best = noise_ceiling(answers, []), np.maximum(chances, 1 - chances).mean()
     assert ceiling.at_least < best < ceiling.at_most
     assert ceiling.estimate == pytest.approx(best, abs=0.02)
-    assert noise_ceiling(as_answers(rows), None) is None
+    assert noise_ceiling(as_answers(rows), []) is None

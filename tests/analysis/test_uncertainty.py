@@ -67,7 +67,7 @@ def test_intervals_and_comparisons_follow_from_the_draws():
     uncertainty = nearer.analyse(rows).uncertainty
     pairs = np.column_stack(np.triu_indices(20, 1))
     expected = np.quantile(
-        list(map(pdist, uncertainty.draws)), [0.1, 0.9], axis=0, method="weibull"
+        list(map(pdist, uncertainty.wide_draws)), [0.1, 0.9], axis=0, method="weibull"
     )
     expected = np.sort([*expected, pdist(uncertainty.points)], axis=0)[::2]
     np.testing.assert_allclose(uncertainty.distance_intervals(pairs, 0.8), expected.T, rtol=1e-4)

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from reference import ROOT, real_file, shape_agreement
-from scipy.stats import binomtest
+from scipy.stats import beta
 
 import nearer
 from nearer.cli import terminal
@@ -37,7 +37,7 @@ def test_each_method_recovers_the_colours(run, tmp_path, method):
     model = nearer.load(folder / "model.npz")
 
     assert status == 0
-    assert f"predicts {summary['holdout_accuracy']:.1%} of further answers" in output
+    assert f"predicts {summary['holdout_accuracy']:.1%} of these participants' answers" in output
     assert summary.items() >= {"n_items": 16, "n_answers": 2000, "method": method}.items()
     assert 0.8 < summary["holdout_accuracy"] < 0.95
     assert shape_agreement(list(fitted.values()), [truth[item] for item in fitted]) > 0.9
@@ -107,11 +107,12 @@ def test_the_run_ends_with_the_guarantee(run, tmp_path):
         (tmp_path / "a.csv").write_text("\n".join([f"{header},participant", *lines]))
         output = run("fit", "a.csv", "--method", "ste")[1]
         summary = json.loads((tmp_path / "a-map" / "summary.json").read_text())
-        correct = round(400 * summary["holdout_accuracy"])
-        bound = binomtest(correct, 400, alternative="greater").proportion_ci().low
+        accuracy, count = summary["holdout_accuracy"], summary["n_holdout"] / 2  # for five folds
+        assert summary["n_holdout"] == len({(a, *sorted(b)) for a, *b in csv.reader(rows)})
+        bound = beta.ppf(0.05, accuracy * count, (1 - accuracy) * count + 1)
         assert summary["holdout_accuracy_lower_bound"] == pytest.approx(bound)
         assert output.endswith(
-            f"predicts {correct / 400:.1%} of further answers from these participants; "
+            f"predicts {accuracy:.1%} of these participants' answers to new questions; "
             f"at least {int(1000 * bound) / 10}%, with 95% confidence.\n"
         )
         assert ("New people (approximate)" in output) == (n_people == 10)
@@ -124,15 +125,14 @@ def test_repeats_and_adaptive_questions_qualify_the_guarantee(run, tmp_path):
     (tmp_path / "a.csv").write_text("\n".join([f"{header},question,sampler", *lines]))
     output = run("fit", "a.csv")[1]
     assert "No question is marked as random" in output
-    assert "scored on 200 held-out answers" in output
-    assert "participants, counting each question once; at least" in output
+    assert "questions that were left out, counting each question once" in output
 
 
 def test_a_bound_at_chance_says_so_first(run):
     run("simulate", "--scale", 1e-6, "--answers", 3000, "--seed", 1, "-o", "noise.csv")
     output = run("fit", "noise.csv")[1]
     assert output.startswith("This map predicts no better than chance")
-    assert output.endswith("That bound is no better than guessing.\n")
+    assert output.endswith("Guessing scores 50.0%.\n")
 
 
 def test_paper_writes_its_figure_and_table(run, tmp_path):

@@ -12,6 +12,7 @@ from scipy.stats import chisquare
 import nearer
 from nearer.analysis.accuracy import assess
 from nearer.data.kinds import kind_named
+from nearer.data.study_design import design_of
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
@@ -184,11 +185,12 @@ def test_the_held_out_bound_holds(names):
     for seed in range(40):
         _, answers = simulated(names, 12, 20_600, seed)
         study, method = answers[:600], nearer.STE(2, random_state=seed)
-        assessment = assess(study, method, fit(study, method))
-        held += assessment.test.map.accuracy(answers[600:]) >= assessment.further_answers.at_least
-        assert assessment.further_answers.estimate - assessment.further_answers.at_least < 0.1
+        whole = fit(study, method)
+        accuracy = assess(study, method, whole, design_of(study)).new_questions
+        held += whole.map.accuracy(answers[600:]) >= accuracy.at_least
+        assert accuracy.estimate - accuracy.at_least < 0.1
     assert held >= 35
-    assert assessment.further_answers.chance == pytest.approx(answers.chance.mean(), abs=0.03)
+    assert accuracy.chance == pytest.approx(answers.chance.mean(), abs=0.03)
 
 
 @pytest.mark.parametrize("names", [*([name] for name in KINDS), KINDS])

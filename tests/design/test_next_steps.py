@@ -141,7 +141,9 @@ def test_a_whole_study_on_the_command_line(run, tmp_path):
         io.StringIO(done("simulate", "--points", "truth.csv", "--questions", "q2.csv"))
     )["near"]
     asked.with_columns(choice=near).write_csv(tmp_path / "a2.csv")
-    assert "to random questions" in done("fit", "a1.csv", "a2.csv", "--no-report", "-o", "map")
+    assert "random questions that were left out" in done(
+        "fit", "a1.csv", "a2.csv", "--no-report", "-o", "map"
+    )
 
     done("simulate", "--points", "truth.csv", "--answers", 400, "-o", "new.csv")
     assert "Placed 1 new item: 'item 13'" in done("place", "map", "new.csv")

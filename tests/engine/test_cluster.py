@@ -75,7 +75,7 @@ def test_workers_keep_their_rows_and_give_the_same_map(client, folder, estimator
     monkeypatch.setattr(
         ClusterRows, "_fetched", property(lambda rows: fetched.append(len(rows)) or fetch(rows))
     )
-    here, there = nearer.read(folder), nearer.read(folder, client=client)
+    here, there = nearer.read(folder), nearer.read(folder, client=client, swap=False)
     client.gather(client.map(len, there.rows.pieces))
     assert len({client.who_has([piece])[piece.key][0] for piece in there.rows.pieces}) == 2
     expected, found = (
@@ -85,7 +85,7 @@ def test_workers_keep_their_rows_and_give_the_same_map(client, folder, estimator
     assert found.loss_ == pytest.approx(expected.loss_, abs=1e-5)
     assert difference(found, expected) < 1e-3
     assert found.score(there) == found.score(here)
-    assert sum(fetched) < 21_000  # only the sample that the default tests itself on
+    assert sum(fetched) < 5000  # only the sample that shows the design
 
 
 def test_the_reading_is_the_same_with_details_and_mixed_kinds(client, tmp_path):

@@ -20,7 +20,7 @@ from nearer.data.kinds import kind_named
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.factory import engine_for
 from nearer.io.arrays import as_answers
-from nearer.methods.bayesian.model import OBSERVER_PRIOR, POINTS_PRIOR, likelihood, new_chain
+from nearer.methods.bayesian.model import OBSERVER_PRIOR, likelihood, new_chain
 from nearer.model.transforms import log_distance
 
 
@@ -81,7 +81,7 @@ def test_chain_matches_brute_force_integration():
     observers = random.normal(
         OBSERVER_PRIOR.means, OBSERVER_PRIOR.variances**0.5, (len(points), 4)
     ).T
-    weights = np.exp(-POINTS_PRIOR.shell / 4 * np.square(points**2 - 1).sum(axis=1))
+    weights = np.ones(len(points))
     for anchor, near, far in rows:
         weights *= chances(
             *(np.square(points[:, anchor] - points[:, end]) for end in (near, far)), observers
@@ -92,7 +92,7 @@ def test_chain_matches_brute_force_integration():
         return gaps / gaps.sum(axis=1, keepdims=True)
 
     chain, draws = (
-        new_chain(engine_for(as_answers(rows), 1), points[:1].T, OBSERVER_PRIOR.means),
+        new_chain(engine_for(as_answers(rows), 1), points[:1].T, OBSERVER_PRIOR.means, 1, random),
         [],
     )
     for _ in range(6000):
@@ -102,8 +102,17 @@ def test_chain_matches_brute_force_integration():
     expected = np.average(shares(points), axis=0, weights=weights)
     assert np.ptp(expected) > 0.1
     np.testing.assert_allclose(shares(draws[:, :4]).mean(axis=0), expected, atol=0.025)
+
+    def at_unit_size(lines, observers):
+        """No answer tells a larger map from a sharper observer, so take the two together."""
+        log_slope, power, log_offset, log_odds = observers
+        log_size = np.log(lines.var(axis=1))
+        return np.array([log_slope + power * log_size, power, log_offset, log_odds])
+
     np.testing.assert_allclose(
-        draws[:, 4:].mean(axis=0), np.average(observers, axis=1, weights=weights), atol=0.2
+        at_unit_size(draws[:, :4], draws[:, 4:].T).mean(axis=1),
+        np.average(at_unit_size(points, observers), axis=1, weights=weights),
+        atol=0.2,
     )
 
 
@@ -201,8 +210,12 @@ def test_what_was_learned_survives_saving(tmp_path):
     model = nearer.OrdinalEmbedding().fit(answers)
     model.save(tmp_path / "model.npz")
     loaded = nearer.load(tmp_path / "model.npz")
-    for name in ("dimension_curve_", "power_", "gain_", "lapse_", "participant_weights_"):
+    for name in ("dimension_curve_", "power_", "gain_", "lapse_"):
         assert getattr(loaded, name) == getattr(model, name)
+    with pytest.warns(nearer.FitWarning, match="go by their pseudonyms"):
+        assert sorted(loaded.participant_weights_.values()) == sorted(
+            model.participant_weights_.values()
+        )
     assert (loaded.choice_probabilities(answers) == model.choice_probabilities(answers)).all()
 
 

@@ -47,7 +47,8 @@ app(["fit", sys.argv[1], "--method", "tilted", "-o", "out"], standalone_mode=Fal
 model = nearer.load("out")
 assert type(model) is nearer.Tilted
 assert abs(np.corrcoef(model.embedding_.T)[0, 1]) > 0.05
-assert np.array_equal(model.embedding_, nearer.Tilted().fit_transform(nearer.read(sys.argv[1])))
+own = nearer.Tilted().fit_transform(nearer.read(sys.argv[1]))
+assert np.allclose(model.embedding_, own, atol=1e-5)  # the command sorts the rows first
 assert np.array_equal(model._fitted().details["heights"], model.embedding_[:, 1:])
 """
 
@@ -74,4 +75,4 @@ def test_the_methods_paragraph_has_only_the_steps_that_were_taken():
     fixed = nearer.analyse(rows, nearer.OrdinalEmbedding(2)).html()
     assert "dimension was set to 2" in fixed
     assert "blended" not in fixed
-    assert "is the smallest that predicted" in nearer.analyse(rows).html()
+    assert "was chosen by penalised likelihood" in nearer.analyse(rows).html()

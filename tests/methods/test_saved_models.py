@@ -27,7 +27,11 @@ def test_a_released_model_opens_whole_and_can_be_saved_again(name, tmp_path):
         assert model.get_params().items() >= expected["settings"].items()
         probabilities = model.choice_probabilities(EXPECTED["questions"])[:, 0]
         np.testing.assert_allclose(probabilities, expected["probabilities"], rtol=1e-12)
-        for attribute, value in expected["attributes"].items():
+        attributes = dict(expected["attributes"])
+        if model is not opened and (weights := attributes.pop("participant_weights_", None)):
+            with pytest.warns(nearer.FitWarning, match="pseudonyms"):  # a new file holds no ids
+                assert sorted(model.participant_weights_.values()) == sorted(weights.values())
+        for attribute, value in attributes.items():
             assert json.loads(json.dumps(getattr(model, attribute))) == value
         if "trace" in expected:
             assert np.trace(model.gram_) == pytest.approx(expected["trace"], rel=1e-12)

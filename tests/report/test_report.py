@@ -64,7 +64,8 @@ def test_the_map_responds_and_labels_stay_text(opened, n_items, dimension):
     analysis = nearer.analyse(labelled_study(n_items, dimension, max(40 * n_items, 3000)))
     page = opened(analysis)
     assert f"{n_items:,} items in {dimension} dimension" in page.inner_text("h1")
-    assert "<i>p</i>" in page.inner_text("table")
+    assert "P1" in page.inner_text("table")
+    assert "<i>p</i>" not in page.inner_text("body")
     assert page.locator("b, i").count() == 0
     assert page.locator(".panels img").count() == 4
 

@@ -28,7 +28,12 @@ def test_the_chain_samples_the_posterior_under_whatever_priors_it_is_given():
         "points": Block(np.zeros((4, 3)), Ridge(), np.ones(4)),
         "bias": Block(np.zeros(2), NormalPrior([1, 1], [1, 0.5]), np.full(2, 8)),
     }
-    chain = Chain(SimpleNamespace(n_answers=4.0), lambda _, values: bowl(values), blocks)
+    chain = Chain(
+        SimpleNamespace(n_answers=4.0),
+        lambda _, values: bowl(values),
+        blocks,
+        np.random.default_rng(0),
+    )
     draws = {name: [] for name in blocks}
     for _ in range(4000):
         chain.run(5)

@@ -25,7 +25,10 @@ def test_the_command_and_analyse_write_the_same_results(run, tmp_path):
         for name in ("command", "library")
     )
     assert "differ only" in command["notes"][0]
-    assert command == library | {"files": ["a.csv"]}
+    assert command == library | {
+        "files": ["a.csv"],
+        "sources_checksum": command["sources_checksum"],
+    }
     for name in ("embedding.csv", "distances.csv"):
         assert (tmp_path / "command" / name).read_text() == (
             tmp_path / "library" / name

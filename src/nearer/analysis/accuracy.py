@@ -1,88 +1,144 @@
-"""How far a method's map of these answers can be trusted."""
+"""How well a method's map of these answers predicts new questions, and new people."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from nearer.analysis.cross_validation import Verdicts, cross_fit
+from nearer.analysis.cross_validation import (
+    Fold,
+    Verdicts,
+    by_other_people,
+    credit_by_question,
+    fitted_folds,
+    mean_by,
+)
 from nearer.analysis.results import CONFIDENCE
 from nearer.data.answers import Answers
 from nearer.data.kinds import TRIPLET
-from nearer.data.splits import (
-    Mask,
-    choose_held_out,
-    count_questions,
-    how_chosen,
-    one_row_per_question,
-    question_numbers,
-    testable,
-    why_too_few,
-)
+from nearer.data.questions import question_keys
+from nearer.data.splits import how_chosen, question_folds, testable, why_too_few
+from nearer.data.study_design import StudyDesign, design_of, is_uneven
 from nearer.methods.base import Method
-from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
-from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
-from nearer.theory.confidence import error_bound, new_people_bound
+from nearer.theory.confidence import new_people_bound
 from nearer.theory.fisher import FisherPrediction, fisher_prediction
 from nearer.theory.triplets import random_triplets
 
-_LEAST_HELD_OUT = 10
-_LEAST_PEOPLE = 10
+_LEAST_QUESTIONS, _LEAST_PEOPLE = 10, 10
 _FISHER_SAMPLE = 20_000
 
 
 class Accuracy(NamedTuple):
+    """A share of right predictions. Each bound holds with the probability CONFIDENCE."""
+
     estimate: float
-    at_least: float  # with CONFIDENCE
+    at_least: float
+    at_most: float
     sample_size: int
     chance: float  # what guessing scores
 
 
-class Test(NamedTuple):
-    training: Mask
-    map: Map
-    scored: Answers
-
-
 class Assessment(NamedTuple):
-    further_answers: Accuracy | None  # exact; its sample is of independent answers
+    """All that is known of how well a map predicts."""
+
+    new_questions: Accuracy | None  # its sample is of questions
     new_people: Accuracy | None  # approximate; its sample is of people
     fisher: FisherPrediction | None  # only for triplets, and a likelihood under the paper's model
-    test: Test | None  # behind `further_answers`
-    by_other_people: Verdicts | None  # on each row, from a map fitted without its participant
+    folds: list[Fold]  # behind `new_questions`
+    by_other_people: Verdicts | None
     why_untested: str | None
     questions: Literal["unmarked", "random", "adaptive"]  # how the scored ones were chosen
-    has_repeats: bool  # whether some rows share a question
+    scope: str | None  # which questions the figures cover, where those were far from random
 
 
-def assess(answers: Answers, method: Method, whole: Fit) -> Assessment:
-    """Each accuracy comes from fits that never saw the answers behind it. None means too few.
+def assess(answers: Answers, method: Method, whole: Fit, design: StudyDesign) -> Assessment:
+    """Measure each accuracy with fits that never saw the questions behind it. None means too few.
 
     `whole`, the fit to all answers, enters only the Fisher prediction.
     """
     random = generator(method.random_state)
-    held = choose_held_out(answers, random)
-    scored = one_row_per_question(answers, held & testable(answers), random)
-    tested, why_untested = None, None
-    if len(scored) < _LEAST_HELD_OUT:
+    folds = fitted_folds(answers, method, random)
+    credit, new_questions, why_untested = credit_by_question(folds), None, None
+    if len(credit) >= _LEAST_QUESTIONS:
+        chances = [mean_by(fold.questions, fold.scored.chance) for fold in folds]
+        new_questions = _bounded(credit, float(np.concatenate(chances).mean()), len(folds))
+    elif (
+        sum(split.questions.max() + 1 for split in question_folds(answers, random))
+        < _LEAST_QUESTIONS
+    ):
         why_untested = why_too_few(answers)
-    elif not (tested := fit_subsets(answers, [~held], method)[0]):
+    else:
         why_untested = "the remaining answers mention too few items for this dimension"
-    test = Test(~held, tested, answers[scored]) if tested else None
-    further = _on_further_answers(test.map, test.scored, random) if test else None
-    verdicts, new_people = _by_other_people(answers, method, held, random)
-    n_questions = count_questions(answers)
+    verdicts = None
+    if answers.people:
+        unseen = ~folds[0].training if folds else np.zeros(len(answers), bool)
+        verdicts = by_other_people(answers, method, unseen, random)
+    how = how_chosen(answers)
+    scope = _scope(design_of(answers[testable(answers)]) if how == "random" else design)
     return Assessment(
-        further_answers=further,
-        new_people=new_people,
-        fisher=_expected_errors(whole, method, int(n_questions), random),
-        test=test,
-        by_other_people=verdicts,
-        why_untested=why_untested,
-        questions=how_chosen(answers),
-        has_repeats=bool(n_questions < len(answers)),
+        new_questions,
+        verdicts and _for_new_people(answers, verdicts),
+        _expected_errors(whole, method, count_questions(answers), random),
+        folds if new_questions else [],
+        verdicts,
+        why_untested,
+        "unmarked" if scope and how == "random" else how,
+        scope,
     )
+
+
+def _bounded(credit: NDArray[np.float64], chance: float, n_folds: int) -> Accuracy:
+    """Return the mean credit with Clopper and Pearson's bounds.
+
+    They are exact for one fold. With several, two questions each sway the verdict on the other.
+    That can double the variance, so the bounds count up to half as many questions.
+    """
+    from scipy.special import betaincinv
+
+    estimate, count = float(credit.mean()), len(credit) / (1 + (n_folds - 1) / 4)
+    at_least, at_most = (
+        float(betaincinv(share * count, (1 - share) * count + 1, 1 - CONFIDENCE)) if share else 0.0
+        for share in (estimate, 1 - estimate)
+    )
+    return Accuracy(estimate, at_least, 1 - at_most, len(credit), chance)
+
+
+def _for_new_people(answers: Answers, verdicts: Verdicts) -> Accuracy | None:
+    assert answers.participant is not None
+    tested = testable(answers) & verdicts.is_new & (answers.participant.codes >= 0)
+    people, whose = np.unique(answers.participant.codes[tested], return_inverse=True)
+    if len(people) < _LEAST_PEOPLE or not verdicts.is_judged.any():
+        return None
+    accuracies, chance = (
+        mean_by(whose, verdicts.credit[tested]),
+        float(answers.chance[tested].mean()),
+    )
+    # If all of them met the same few questions, those limit what is known.
+    n_questions = pl.Series(question_keys(answers)[tested]).n_unique()
+    by_questions = _bounded(np.broadcast_to(accuracies.mean(), n_questions), chance, 1)
+    at_least = min(new_people_bound(accuracies, 1 - CONFIDENCE, chance), by_questions.at_least)
+    return Accuracy(float(accuracies.mean()), at_least, 1.0, len(people), chance)
+
+
+def count_questions(answers: Answers) -> int:
+    """Return the number of answers, counting those that share a `question` label as one."""
+    labels = answers.question
+    return len(answers) if labels is None else len(labels.in_use()) + int((labels.codes < 0).sum())
+
+
+def _scope(design: StudyDesign) -> str | None:
+    if design.is_difference_scale:
+        return "comparisons of intervals that do not overlap, as in difference scaling"
+    if design.is_among_neighbours:
+        return "questions whose options lie near the anchor"
+    if not is_uneven(design.questions):
+        return None
+    if design.is_loose:
+        return "questions within the sets of items that were asked about together"
+    return "questions that favour the same items and pairs as those that were asked"
 
 
 def _expected_errors(
@@ -96,34 +152,3 @@ def _expected_errors(
     sample = random_triplets(len(points), _FISHER_SAMPLE, random)
     prediction = fisher_prediction(points, n_answers, link=whole.map.link, triplets=sample)
     return prediction if np.isfinite(prediction.gram_error) else None
-
-
-def _on_further_answers(tested: Map, answers: Answers, random: np.random.Generator) -> Accuracy:
-    credit = tested.credit(answers)
-    # Where the map has no preference, toss a coin: the count of mistakes is then binomial.
-    mistakes = int((credit <= random.random(len(credit))).sum())
-    at_least = 1 - error_bound(mistakes, len(credit), 1 - CONFIDENCE)
-    estimate = float(credit.mean())
-    return Accuracy(estimate, min(at_least, estimate), len(credit), float(answers.chance.mean()))
-
-
-def _by_other_people(
-    answers: Answers, method: Method, held: Mask, random: np.random.Generator
-) -> tuple[Verdicts | None, Accuracy | None]:
-    if answers.participant is None or not answers.people:
-        return None, None
-    person, question = answers.participant.groups(), question_numbers(answers)
-    tested = testable(answers) & (answers.participant.codes >= 0)
-    usable, asked_of = np.ones(len(answers), bool), np.empty(question.max() + 1, np.intp)
-    asked_of[question] = person
-    if (person != asked_of[question]).any():
-        # People share questions, so leaving a person out does not hide theirs from the fit.
-        tested, usable = tested & held, ~held
-    verdicts = cross_fit(answers, method, person, random, usable)
-    people, whose = np.unique(person[tested], return_inverse=True)
-    if len(people) < _LEAST_PEOPLE or not verdicts.is_judged.any():
-        return verdicts, None
-    accuracies = np.bincount(whose, verdicts.credit[tested]) / np.bincount(whose)
-    chance = float(answers.chance[tested].mean())
-    at_least = new_people_bound(accuracies, 1 - CONFIDENCE, chance)
-    return verdicts, Accuracy(float(accuracies.mean()), at_least, len(people), chance)

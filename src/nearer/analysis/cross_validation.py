@@ -1,44 +1,85 @@
-"""Judging answers by a map that was fitted without them."""
+"""Judging answers by maps that were fitted without their question, or without their participant."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.splits import Mask
+from nearer.data.questions import question_keys
+from nearer.data.splits import Mask, question_folds
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
+from nearer.model.choice_model import Map
 
 _FOLDS = 5
 _MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
 
 
-class Verdicts(NamedTuple):
-    """For each row. Both are those of a guess where the map lacks one of its items."""
+class Fold(NamedTuple):
+    """A map of the `training` rows, and answers to questions that it has not seen."""
 
-    credit: NDArray[np.float64]
+    training: Mask
+    map: Map
+    scored: Answers
+    questions: NDArray[np.intp]  # a number for each scored row, equal where rows belong together
+
+    def credit(self, fitted: Map | None = None) -> NDArray[np.float64]:
+        """Return for each question the share of its answers that this or another map predicts."""
+        return mean_by(self.questions, (fitted or self.map).credit(self.scored))
+
+
+class Verdicts(NamedTuple):
+    """For each row, what a map without its participant makes of it."""
+
+    credit: NDArray[np.float64]  # this and the next are a guess's where the map lacks an item
     likelihoods: NDArray[np.float64]
     is_judged: Mask
-    share_fitted: float  # of the usable answers, by each map
+    is_new: Mask  # whether that map saw nobody's answer to the question
 
 
-def cross_fit(
-    answers: Answers,
-    method: Method,
-    groups: NDArray[np.intp],
-    random: np.random.Generator,
-    usable: Mask | bool = True,
+def mean_by(groups: NDArray[np.intp], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the mean of the values in each group, numbered from 0 without gaps."""
+    return np.bincount(groups, values) / np.bincount(groups)
+
+
+def fitted_folds(answers: Answers, method: Method, random: np.random.Generator) -> list[Fold]:
+    """Fit each split by question. One whose rows mention too few items is left out."""
+    splits = question_folds(answers, random)
+    maps = fit_subsets(answers, [split.training for split in splits], method) if splits else []
+    return [
+        Fold(split.training, fitted, answers[split.scored], split.questions)
+        for split, fitted in zip(splits, maps, strict=True)
+        if fitted
+    ]
+
+
+def credit_by_question(folds: Sequence[Fold]) -> NDArray[np.float64]:
+    """Return the share of right predictions for each question of each fold."""
+    return np.concatenate([[], *(fold.credit() for fold in folds)])
+
+
+def by_other_people(
+    answers: Answers, method: Method, unseen: Mask, random: np.random.Generator
 ) -> Verdicts:
-    """Leave out some of the groups at a time, and fit the `usable` rows of the others."""
-    numbers = np.unique(groups, return_inverse=True)[1]
-    n_folds = min(2 if len(answers) > _MANY_ANSWERS else _FOLDS, int(numbers.max()) + 1)
-    folds = (random.permutation(numbers.max() + 1) % n_folds)[numbers]
+    """Leave out some of the people at a time, and judge their answers by a map of the others.
+
+    Where people share questions, leaving a person out does not hide theirs from the fit. So no fit
+    sees the shared questions among the `unseen` rows.
+    """
+    assert answers.participant is not None
+    people = np.unique(answers.participant.codes, return_inverse=True)[1]
+    n_folds = min(2 if len(answers) > _MANY_ANSWERS else _FOLDS, int(people.max()) + 1)
+    folds = (random.permutation(people.max() + 1) % n_folds)[people]
+    is_shared = _in_several(question_keys(answers), folds)
+    if answers.question is not None:
+        is_shared |= _in_several(answers.question.groups(), folds)
+    masks = [~(is_shared & unseen) & (folds != fold) for fold in range(n_folds)]
     credit, likelihoods = answers.chance.copy(), answers.chance.copy()
     is_judged = np.zeros(len(answers), bool)
-    for fold, fitted in enumerate(
-        fit_subsets(answers, [usable & (folds != fold) for fold in range(n_folds)], method)
-    ):
+    for fold, fitted in enumerate(fit_subsets(answers, masks, method)):
         if fitted:
             left_out = answers[is_out := folds == fold]
             credit[is_out], likelihoods[is_out] = (
@@ -46,4 +87,11 @@ def cross_fit(
                 fitted.likelihoods(left_out),
             )
             is_judged[is_out] = fitted.knows(left_out)
-    return Verdicts(credit, likelihoods, is_judged, 1 - 1 / n_folds)
+    return Verdicts(credit, likelihoods, is_judged, unseen | ~is_shared)
+
+
+def _in_several(keys: NDArray[np.integer], folds: NDArray[np.intp]) -> Mask:
+    """Return a mask of the rows whose key also occurs in another fold."""
+    frame = pl.DataFrame({"key": keys, "fold": folds.astype(np.int8)})
+    spans = pl.col("fold").min().over("key") < pl.col("fold").max().over("key")
+    return frame.select(spans).to_series().to_numpy(writable=True)

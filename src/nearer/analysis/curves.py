@@ -1,19 +1,25 @@
-"""Two curves on the held-out answers: accuracy as the study grew, and calibration."""
+"""Curves on the held-out questions: by the number of answers, by confidence and by dimension."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from nearer.analysis.cross_validation import Fold, credit_by_question, mean_by
 from nearer.data.answers import Answers
-from nearer.data.splits import Mask, random_questions
+from nearer.data.splits import random_questions
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
-from nearer.model.choice_model import Map
+from nearer.model.comparisons import comparisons
+from nearer.model.geometry import pair_distances
+from nearer.runtime.jit import Floats
 
 COSTLY_ANSWERS = 1_000_000
 
 _HALVINGS = 4
 _LEAST_PER_ITEM = 2
+_MOST_COMPARED = 200_000
+_NEARLY = 0.02  # a share of the gain in accuracy
 _MOST_BINS, _LEAST_PER_BIN = 10, 50
 
 
@@ -35,15 +41,10 @@ class Bin(NamedTuple):
 
 
 def learning_curve(
-    answers: Answers,
-    method: Method,
-    training: Mask,
-    trained: Map,
-    scored: Answers,
-    random: np.random.Generator,
+    answers: Answers, method: Method, fold: Fold, random: np.random.Generator
 ) -> list[Stage]:
-    """The `training` answers, which gave the map `trained`, are halved again and again."""
-    masks = [training]
+    """Return the accuracy on a fold's questions as its training answers are halved repeatedly."""
+    masks = [fold.training]
     while len(masks) <= (_HALVINGS if len(answers) <= COSTLY_ANSWERS else 1):
         half = masks[0] & random_questions(answers, 0.5, random)
         if np.count_nonzero(half) < _LEAST_PER_ITEM * len(answers.items):
@@ -51,37 +52,61 @@ def learning_curve(
         masks.insert(0, half)
     stages, last = [], None
     for rows, fitted in zip(
-        masks, [*fit_subsets(answers, masks[:-1], method), trained], strict=True
+        masks, [*fit_subsets(answers, masks[:-1], method), fold.map], strict=True
     ):
         if fitted:
-            credit = fitted.credit(scored)
-            gain_error = 0.0 if last is None else float(np.std(credit - last) / len(scored) ** 0.5)
+            credit = fold.credit(fitted)
+            gain_error = 0.0 if last is None else float(np.std(credit - last) / len(credit) ** 0.5)
             accuracy, last = float(credit.mean()), credit
-            stages.append(
-                Stage(
-                    int(np.count_nonzero(rows)),
-                    accuracy,
-                    _standard_error(accuracy, len(scored)),
-                    gain_error,
-                )
-            )
+            error = _standard_error(accuracy, len(credit))
+            stages.append(Stage(int(np.count_nonzero(rows)), accuracy, error, gain_error))
     return stages
 
 
-def calibration(trained: Map, scored: Answers) -> list[Bin]:
-    """Answers in equal groups, from those that the map is least sure of to the surest."""
-    if any(kind.is_unordered for kind in scored.kinds):
+def calibration(folds: Sequence[Fold]) -> list[Bin]:
+    """Return held-out answers in equal groups, from the least to the most surely predicted."""
+    if any(kind.is_unordered for fold in folds for kind in fold.scored.kinds):
         return []  # `credit` is then no event whose probability the model gives
-    confidence, credit = trained.probabilities(scored).max(axis=1), trained.credit(scored)
-    n_bins = int(np.clip(len(scored) // _LEAST_PER_BIN, 1, _MOST_BINS))
-    return [
-        Bin(
-            sure := float(confidence[rows].mean()),
-            float(credit[rows].mean()),
-            _standard_error(sure, len(rows)),
-        )
-        for rows in np.array_split(np.argsort(confidence), n_bins)
-    ]
+    confidence = np.concatenate(
+        [mean_by(fold.questions, fold.map.probabilities(fold.scored).max(axis=1)) for fold in folds]
+    )
+    credit = credit_by_question(folds)
+    n_bins, bins = int(np.clip(len(credit) // _LEAST_PER_BIN, 1, _MOST_BINS)), []
+    for rows in np.array_split(np.argsort(confidence), n_bins):
+        sure = float(confidence[rows].mean())
+        bins.append(Bin(sure, float(credit[rows].mean()), _standard_error(sure, len(rows))))
+    return bins
+
+
+def accuracy_by_dimension(folds: Sequence[Fold], most: int) -> list[float]:
+    """Return how many held-out comparisons of two pairs the first 1 to `most` axes predict.
+
+    All that an answer implies is used, so a ranking tells more than its first pick.
+    """
+    right = np.zeros(most + 1)  # and last, the weight of all
+    for fold in folds:
+        n_implied = max(kind.n_picks * kind.n_options for kind in fold.scored.kinds)
+        step = 1 + len(fold.scored) * n_implied // _MOST_COMPARED
+        implied = comparisons(fold.scored[::step])
+        points = np.nan_to_num(fold.map.points_of(implied.items))
+        for kind, where, rows in implied.by_kind():
+            margins, weights = (
+                np.zeros(len(rows)),
+                cast(Floats, implied.counts)[where].astype(float),
+            )
+            for axis in range(most):
+                if axis < points.shape[1]:
+                    near, far = pair_distances(points[:, [axis]], rows, kind.candidates)
+                    margins += far - near
+                right[axis] += weights @ (np.sign(margins) + 1) / 2
+            right[-1] += weights.sum()
+    return (right[:-1] / right[-1]).tolist()
+
+
+def smallest_nearly_as_good(accuracies: Sequence[float]) -> int:
+    """Return the fewest axes that keep nearly all that any number gains over guessing."""
+    enough = max(accuracies) - _NEARLY * abs(max(accuracies) - 0.5)
+    return 1 + next(at for at, accuracy in enumerate(accuracies) if accuracy >= enough)
 
 
 def _standard_error(share: float, count: int) -> float:

@@ -6,18 +6,28 @@ from typing import cast
 import numpy as np
 
 from nearer.analysis.accuracy import assess
-from nearer.analysis.curves import COSTLY_ANSWERS, calibration, learning_curve
+from nearer.analysis.curves import (
+    COSTLY_ANSWERS,
+    accuracy_by_dimension,
+    calibration,
+    learning_curve,
+    smallest_nearly_as_good,
+)
 from nearer.analysis.noise_ceiling import noise_ceiling
+from nearer.analysis.open_parts import note_on_open_parts, open_parts
 from nearer.analysis.participants import participant_table
 from nearer.analysis.plausible_maps import aligned_draws
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
 from nearer.data.labels import as_text
+from nearer.data.pseudonyms import pseudonyms_of
+from nearer.data.study_design import design_of
 from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
 from nearer.model.fit import Fit
 from nearer.runtime.validation import is_whole
@@ -27,16 +37,40 @@ _MOST_DRAWS, _LEAST_DRAWS, _DRAWS_TIMES_ANSWERS = 200, 40, 2e7
 
 def find(answers: Answers, method: Method, fit: Fit) -> Findings:
     """Judge a method's fit of these answers, and the people who gave them."""
-    assessment, weights = assess(answers, method, fit), fit.details.get("participant_weights")
+    design, names = design_of(answers), pseudonyms_of(answers)
+    if not fit.knows_participants:  # it was loaded, and these answers give the same pseudonyms
+        fit = fit.with_ids(names)
+    assessment, weights = (
+        assess(answers, method, fit, design),
+        fit.details.get("participant_weights"),
+    )
+    folds, least, accuracies = assessment.folds, fit.dimension, []
+    if folds:
+        accuracies = accuracy_by_dimension(
+            folds, min(2 * fit.dimension + 2, fit.map.points.shape[1])
+        )
+        if method.n_components is None:
+            least = smallest_nearly_as_good(accuracies[: fit.dimension])
+    uncertainty = (
+        find_uncertainty(answers, method, fit)
+        if design.is_loose and not design.is_among_neighbours
+        else None
+    )
+    parts = open_parts(design, uncertainty) if uncertainty else []
     return Findings(
         answers,
         method.name,
         int(cast(int, method.random_state)) if is_whole(method.random_state) else None,
-        fit,
+        replace(fit, pseudonyms=names) if names and fit.knows_participants else fit,
         assessment,
-        noise_ceiling(answers, assessment.test),
-        participant_table(answers, assessment.by_other_people, weights),
+        noise_ceiling(answers, folds),
+        participant_table(answers, assessment.by_other_people, weights, names),
         answers.account,
+        accuracies,
+        least,
+        parts,
+        (*fit.notes, *([note_on_open_parts(parts)] if parts else [])),
+        uncertainty,
     )
 
 
@@ -45,36 +79,42 @@ def without_flagged(findings: Findings, method: Method) -> Findings:
     people = findings.answers.participant
     if people is None:
         raise InputError("Nobody can be dropped, as the answers do not say who gave them.")
-    if not (flagged := set(findings.flagged)):
+    if not (flagged := set(findings.flagged())):
         return findings
     is_kept = np.array([*(as_text(name) not in flagged for name in people.labels.tolist()), True])
     if not is_kept[people.codes].any():
         raise InputError("Every participant is flagged, so dropping them would leave no answers.")
     kept = findings.answers[is_kept[people.codes]]
+    found = find(kept, method, fitting.fit(kept, method))
     return replace(
-        find(kept, method, fitting.fit(kept, method)),
+        found,
+        fit=replace(found.fit, pseudonyms=findings.fit.pseudonyms),
         participants=findings.participants,
         account=findings.account,
         are_flagged_dropped=True,
     )
 
 
-def find_uncertainty(findings: Findings, method: Method) -> Uncertainty:
+def find_uncertainty(answers: Answers, method: Method, fit: Fit) -> Uncertainty:
     """Draw plausible maps around the fitted one; fewer for a large study."""
-    shown, answers = findings.fit.leading_map, findings.answers
+    shown = fit.leading_map
     count = int(np.clip(_DRAWS_TIMES_ANSWERS / len(answers), _LEAST_DRAWS, _MOST_DRAWS))
-    draws = aligned_draws(shown, answers, count, generator(method.random_state), method.n_jobs)
+    draws = aligned_draws(fit, answers, count, generator(method.random_state), method.n_jobs)
     return Uncertainty(shown.items, shown.points, draws)
 
 
 def find_curves(findings: Findings, method: Method) -> Curves:
-    """Measure the curves. That of the dimension is the default method's, unless too costly."""
-    answers, test, curve = findings.answers, findings.assessment.test, findings.fit.dimension_curve
-    if not (curve and (curve.is_binding or len(answers) > COSTLY_ANSWERS)):
-        default = OrdinalEmbedding(n_jobs=method.n_jobs)
-        curve = fitting.fit(answers, default, must_connect=False).dimension_curve
-    assert curve
-    if not test:
-        return Curves(curve, [], [])
-    stages = learning_curve(answers, method, *test, generator(method.random_state))
-    return Curves(curve, stages, calibration(test.map, test.scored))
+    """Measure the curves. If a dimension was given, the default method shows what it leaves out."""
+    answers, folds = findings.answers, findings.assessment.folds
+    if not folds:
+        return Curves([], 0, [], [])
+    accuracies, enough = findings.accuracy_by_dimension, findings.least_dimension
+    if method.n_components is not None and len(answers) <= COSTLY_ANSWERS:
+        default = OrdinalEmbedding(random_state=method.random_state, n_jobs=method.n_jobs)
+        if free := fit_subsets(answers, [folds[0].training], default)[0]:
+            most = max(min(free.points.shape[1], 12), method.n_components)
+            accuracies = accuracy_by_dimension([folds[0]._replace(map=free)], most)
+    if method.n_components is not None:
+        enough = smallest_nearly_as_good(accuracies)
+    stages = learning_curve(answers, method, folds[0], generator(method.random_state))
+    return Curves(accuracies, enough, stages, calibration(folds))

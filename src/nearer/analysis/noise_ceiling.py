@@ -5,13 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearer.analysis.accuracy import Test
+from nearer.analysis.cross_validation import Fold
 from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
-
-Keys = NDArray[np.uint64]
+from nearer.data.questions import Keys, pick_keys, question_keys
 
 _LEAST_REPEATED, _AMPLE_HELD_OUT = 20, 500
 _AMPLE_ANSWERS = 1_000_000
@@ -26,33 +24,19 @@ class Ceiling(NamedTuple):
     n_questions: int
 
 
-def question_keys(answers: Answers) -> tuple[Keys, Keys]:
-    """Hashes of each question, whatever the order of its options, and of its first pick."""
-    codes = np.random.default_rng(0).integers(2**64, size=len(answers.items), dtype=np.uint64) | 1
-    questions, picks = np.empty((2, len(answers)), np.uint64)
-
-    def hashed(rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]) -> Keys:
-        return np.sum([codes[rows[:, one]] * codes[rows[:, other]] for one, other in pairs], axis=0)
-
-    for kind, where, rows in answers.by_kind():
-        questions[where] = hashed(rows, kind.option_pairs) + np.uint64(kind.sign + kind.n_picks)
-        picks[where] = hashed(rows, kind.option_pairs[kind.winners])
-    return questions, picks
-
-
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
-    """Of this kind. A question is in the sample with all its repeats, or not at all."""
+    """Return the keys of a sample of the questions of this kind, each with all its repeats."""
     samples = []
     for block in (answers[span] for span in answers.blocks()):
-        keys = np.array(question_keys(block))
+        keys = np.array([question_keys(block), pick_keys(block)])
         for own, where, _ in block.by_kind():
             if own == kind:
                 samples.append(keys[:, where][:, keys[0, where] < share * 2.0**64])
     return np.hstack([np.empty((2, 0), np.uint64), *samples])
 
 
-def noise_ceiling(answers: Answers, test: Test | None) -> Ceiling | None:
-    """From the commonest kind of question. None with too few repeats."""
+def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
+    """Return the ceiling for the commonest kind of question, or None with too few repeats."""
     kind = answers.commonest_kind
     if kind.is_unordered:
         return None
@@ -79,10 +63,13 @@ def noise_ceiling(answers: Answers, test: Test | None) -> Ceiling | None:
     shares = np.random.default_rng(0).dirichlet(np.full(k, concentration), 20_000)
     at_least = min(max(agreement, 1 / k), at_most)
     estimate = shares.max(axis=1).mean()
-    if test:  # what a map has scored on these questions is within reach
-        credit = test.map.credit(test.scored)[
-            np.isin(question_keys(test.scored)[0], distinct[is_repeated])
-        ]
-        estimate = max(estimate, credit.mean()) if len(credit) >= _AMPLE_HELD_OUT else estimate
+    # What a map has scored on these questions is within reach.
+    repeated = distinct[is_repeated]
+    scored = (
+        fold.map.credit(fold.scored)[np.isin(question_keys(fold.scored), repeated)]
+        for fold in folds
+    )
+    if len(credit := np.concatenate([[], *scored])) >= _AMPLE_HELD_OUT:
+        estimate = max(estimate, credit.mean())
     estimate = np.clip(estimate, at_least, at_most)
     return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes))

@@ -1,5 +1,7 @@
 """Who answered carelessly: four signs for each participant, and a flag with its reasons."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 from scipy.special import bdtrc
@@ -17,7 +19,10 @@ _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
 
 
 def participant_table(
-    answers: Answers, verdicts: Verdicts | None, weights: dict[str, float] | None
+    answers: Answers,
+    verdicts: Verdicts | None,
+    weights: dict[str, float] | None,
+    pseudonyms: Mapping[str, str],
 ) -> pl.DataFrame | None:
     """Return the rows of participants.csv. `verdicts` come from maps fitted without each person."""
     people = answers.participant
@@ -82,6 +87,7 @@ def participant_table(
         "failed_checks",
         "favourite_side",
         pl.col("side_share", "median_seconds").round(4),
+        pl.col("participant").replace_strict(pseudonyms).alias("pseudonym"),
     )
 
 

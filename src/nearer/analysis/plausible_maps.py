@@ -1,46 +1,64 @@
 """Plausible maps, aligned to a fitted one so that they can be compared with it."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.methods.bayesian.draws import chain_seed, plausible_maps
+from nearer.methods.bayesian.draws import plausible_maps
 from nearer.model.choice_model import Map
+from nearer.model.fit import Fit
 from nearer.model.geometry import aligned
 from nearer.runtime.memory import refuse_beyond_memory
 from nearer.runtime.threads import serial_blas, thread_count
+from nearer.solvers.subspace import Matrix
 
 _DRAWS_PER_CHAIN = 50
-_WIDENING = 1.05  # no truth follows the prior exactly. Without it, 95% intervals cover 94%
+_MOST_FURTHER_AXES = 4
 
 
 def aligned_draws(
-    fitted: Map, answers: Answers, n_draws: int, random: np.random.Generator, n_jobs: int | None
+    fit: Fit, answers: Answers, n_draws: int, random: np.random.Generator, n_jobs: int | None
 ) -> NDArray[np.float32]:
-    """(draws, items, dimensions), each turned and scaled to match the fitted map."""
-    refuse_beyond_memory(8 * n_draws * fitted.points.size, f"Drawing {n_draws:,} maps")
-    counts = list(map(len, np.array_split(range(n_draws), max(n_draws // _DRAWS_PER_CHAIN, 1))))
-    seeds = [chain_seed(random) for _ in counts]
-    chains = answers.run_jobs(partial(_aligned_chain, fitted), n_jobs, counts, seeds)
-    draws = np.concatenate(chains) if len(chains) > 1 else np.require(chains[0], requirements="W")
-    is_placed = ~np.isnan(fitted.points[:, 0])
-    mean, target = draws.mean(axis=0)[is_placed], fitted.points[is_placed]
-    with serial_blas():
-        for each in draws:
-            each[is_placed] = aligned(mean + _WIDENING * (each[is_placed] - mean), target)
-    return draws
+    """Return (draws, items, columns), each turned and scaled to match the fitted map.
+
+    Half have the fit's dimension. Where further columns of the map help to predict, that dimension
+    is in doubt, and the other half have some more axes.
+    """
+    n_columns = np.count_nonzero(np.nan_to_num(fit.map.points).any(axis=0))
+    widths = sorted(
+        {fit.dimension, int(np.clip(n_columns, fit.dimension, fit.dimension + _MOST_FURTHER_AXES))}
+    )
+    refuse_beyond_memory(8 * n_draws * len(fit.map.items) * widths[-1], f"Drawing {n_draws:,} maps")
+    n_chains = min(max(n_draws // _DRAWS_PER_CHAIN, len(widths)), n_draws)
+    counts = list(map(len, np.array_split(range(n_draws), n_chains)))
+    work = partial(
+        _aligned_chain,
+        fit.leading_map.points,
+        replace(fit.map, points=fit.map.points[:, : widths[-1]]),
+    )
+    seeds = random.integers(2**62, size=n_chains).tolist()
+    return np.concatenate(
+        answers.run_jobs(work, n_jobs, (widths * n_chains)[:n_chains], counts, seeds)
+    )
 
 
 def _aligned_chain(
-    fitted: Map, answers: Answers, n_jobs: int | None, count: int, seed: int
+    leading: Matrix,
+    fitted: Map,
+    answers: Answers,
+    n_jobs: int | None,
+    width: int,
+    count: int,
+    seed: int,
 ) -> NDArray[np.float32]:
-    is_placed = ~np.isnan(fitted.points[:, 0])
+    is_placed, start = ~np.isnan(leading[:, 0]), replace(fitted, points=fitted.points[:, :width])
+    target = np.pad(leading[is_placed], ((0, 0), (0, fitted.points.shape[1] - leading.shape[1])))
     draws = np.full((count, *fitted.points.shape), np.nan, np.float32)
+    maps = plausible_maps(start, answers, count, np.random.default_rng(seed), thread_count(n_jobs))
     with serial_blas():
-        for draw, plausible in zip(
-            draws, plausible_maps(fitted, answers, seed, thread_count(n_jobs)), strict=False
-        ):
-            draw[is_placed] = aligned(plausible.points[is_placed], fitted.points[is_placed])
+        for draw, plausible in zip(draws, maps, strict=True):
+            draw[is_placed] = aligned(plausible.points[is_placed], target)
     return draws

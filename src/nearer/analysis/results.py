@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
+from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
+from nearer.data.labels import Labels
 from nearer.data.reading_log import ReadingLog
-from nearer.model.fit import DimensionCurve, Fit
+from nearer.model.fit import Fit
 
 if TYPE_CHECKING:
     from nearer.analysis.accuracy import Assessment
@@ -29,18 +31,23 @@ class Findings:
     ceiling: "Ceiling | None"
     participants: pl.DataFrame | None  # with those who were dropped
     account: ReadingLog | None
+    accuracy_by_dimension: list[float]  # of the first 1, 2, ... axes, on held-out questions
+    least_dimension: int  # the fewest axes that do nearly as well there as the fit's dimension
+    open_parts: list[Labels]
+    notes: tuple[str, ...]  # of the fit and of the analysis
+    uncertainty: Uncertainty | None  # if it was needed for the above
     are_flagged_dropped: bool = False
 
-    @property
-    def flagged(self) -> list[str]:
-        """The participants who seem careless."""
+    def flagged(self, column: str = "participant") -> list[str]:
+        """Return the ids, or the pseudonyms, of the participants who seem careless."""
         table = self.participants
-        return [] if table is None else table.filter("flagged")["participant"].to_list()
+        return [] if table is None else table.filter("flagged")[column].to_list()
 
 
 class Curves(NamedTuple):
     """What the report's figures show beside the map."""
 
-    dimension: DimensionCurve
+    dimension: list[float]  # held-out accuracy of the first 1, 2, ... axes
+    enough: int  # of those axes
     learning: list["Stage"]
     calibration: list["Bin"]

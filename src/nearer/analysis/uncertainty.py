@@ -33,7 +33,12 @@ class Uncertainty:
 
     items: Labels
     points: NDArray[np.float64]
-    draws: NDArray[np.float32]
+    wide_draws: NDArray[np.float32]  # with any further axes, which count in distances
+
+    @property
+    def draws(self) -> NDArray[np.float32]:
+        """The plausible maps, in the dimensions of `points`."""
+        return self.wide_draws[:, :, : self.points.shape[1]]
 
     def regions(
         self, axes: Sequence[int] | None = None, level: float = 0.95
@@ -135,11 +140,11 @@ class Uncertainty:
         )
 
     def _distances(self, pairs: NDArray[np.integer]) -> NDArray[np.float32]:
-        gaps = self.draws.take(pairs[:, 0], axis=1) - self.draws.take(pairs[:, 1], axis=1)
+        gaps = self.wide_draws.take(pairs[:, 0], axis=1) - self.wide_draws.take(pairs[:, 1], axis=1)
         return np.sqrt(np.einsum("spd,spd->ps", gaps, gaps))
 
     def _blocks(self, count: int) -> list[slice]:
-        size = max(_VALUES_PER_BLOCK // self.draws[:, 0].size, 1)
+        size = max(_VALUES_PER_BLOCK // self.wide_draws[:, 0].size, 1)
         return [slice(begin, begin + size) for begin in range(0, count, size)]
 
     def _positions(self, rows: Any, *widths: int) -> NDArray[np.intp]:

@@ -17,9 +17,20 @@ def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
     return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
 
 
-def name_after(source: Path) -> str:
-    """Return a source's name without its ending, to name a folder of results."""
-    return re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", source.resolve().name, flags=re.IGNORECASE)
+def folder_after(
+    sources: Sequence[Path], ending: str, *others: Path, update: Path | None = None
+) -> Path:
+    """Return the default folder for results, which is named after the first source.
+
+    `others` are further inputs, and `update` is a model that the results are meant to replace.
+    """
+    from nearer.io.write.result_folder import default_folder
+
+    name = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", sources[0].resolve().name, flags=re.IGNORECASE)
+    folder = default_folder(usual := f"{name}-{ending}", [*sources, *others], update)
+    if folder.name != usual:
+        note(f"Note: {usual} holds other results, so these go to {folder}.")
+    return folder
 
 
 def read_aloud(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,6 +86,8 @@ class Answers:
     kind_of: NDArray[np.uint16] | None = None
     kept: Mapping[str, Categorical] = field(default_factory=dict)
     account: ReadingLog | None = None
+    # Whether near and far are "unconfirmed" columns of a file, or the user has "confirmed" them.
+    column_order: Literal["unconfirmed", "confirmed"] | None = None
     is_checked: InitVar[bool] = False  # only for rows that are known to be valid
 
     def __post_init__(self, is_checked: bool) -> None:

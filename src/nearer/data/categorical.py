@@ -20,12 +20,13 @@ class Categorical:
 
     @classmethod
     def of(cls, values: Any) -> "Categorical":
-        """Return the values as a categorical column."""
+        """Return the values as a categorical column. Its codes do not depend on their order."""
         if isinstance(values, Categorical):
             return values
-        numbers: dict[object, int] = {None: -1}
-        codes = [numbers.setdefault(value, len(numbers) - 1) for value in np.ravel(values).tolist()]
-        return cls(np.array(list(numbers)[1:], object), np.array(codes, np.int32))
+        cells = np.ravel(values).tolist()
+        labels = sorted(set(cells) - {None}, key=str)
+        codes = {label: code for code, label in enumerate([None, *labels], -1)}
+        return cls(np.array(labels, object), np.array(list(map(codes.get, cells)), np.int32))
 
     @property
     def shape(self) -> tuple[int, ...]:

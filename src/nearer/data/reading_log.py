@@ -49,9 +49,7 @@ class ReadingLog:
     are_questions: bool  # whose order is no answer
     is_swapped: bool
     compares_tables: bool  # whether a further table could change how these are read
-    # Whether the user has said which way round the columns are, and which holds the choice.
-    is_order_confirmed: bool = False
-    is_choice_named: bool = False
+    is_choice_named: bool = False  # whether the user said which column holds the choice
     notes: tuple[str, ...] = ()  # what else the user should know
 
     @property

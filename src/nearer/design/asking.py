@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.analysis.noise_ceiling import question_keys
 from nearer.data.answers import Answers, Rows
 from nearer.data.kinds import Kind, kind_named
 from nearer.data.labels import Labels, as_text, positions, united
+from nearer.data.questions import question_keys
 from nearer.errors import InputError
 from nearer.methods import fitting
-from nearer.methods.bayesian.draws import chain_seed, plausible_maps
+from nearer.methods.bayesian.draws import plausible_maps
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
@@ -86,12 +85,12 @@ def next_questions(
         )
         candidates = random_triplets(n_items, n_candidates, random, asked_kind.width)
         pool = Answers(fitted.items, candidates, kinds=(asked_kind,))
-        keys, firsts = np.unique(question_keys(pool)[0], return_index=True)
+        keys, firsts = np.unique(question_keys(pool), return_index=True)
         pool = pool[firsts]
         with serial_blas():
-            maps = plausible_maps(fitted, answers, chain_seed(random), thread_count(n_jobs))
-            worth = _information(pool, list(islice(maps, _DRAWS)))
-        asked = np.sort(question_keys(answers)[0])
+            maps = plausible_maps(fitted, answers, _DRAWS, random, thread_count(n_jobs))
+            worth = _information(pool, list(maps))
+        asked = np.sort(question_keys(answers))
         worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
         exposure = answers.uses()
         rows[n_random:] = _spread_out(pool.rows[np.argsort(-worth)], exposure, n_chosen)

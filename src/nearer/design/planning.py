@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearer.analysis.cross_validation import cross_fit
+from nearer.analysis.cross_validation import credit_by_question, fitted_folds
 from nearer.data.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.data.connectivity import answered_part
 from nearer.data.kinds import TRIPLET, kind_named
-from nearer.data.splits import question_numbers, testable
+from nearer.data.splits import why_too_few
 from nearer.design.simulated_study import Asker, Outcome, asked_like, simulated_outcomes
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.workers import Workers
 from nearer.errors import InputError
-from nearer.methods.bayesian.draws import chain_seed, plausible_maps
+from nearer.methods.bayesian.draws import plausible_maps
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.fitting import fit
 from nearer.model.choice_model import Map
@@ -119,8 +119,10 @@ def _from_pilot(
         _checked(budgets or usual or [size], 1),
         fit(pilot, OrdinalEmbedding(), must_connect=False),
     )
-    verdicts = cross_fit(workers.keep(pilot), OrdinalEmbedding(), question_numbers(pilot), random)
-    credit, chance = verdicts.credit[testable(pilot)], float(pilot.chance.mean())
+    folds = fitted_folds(workers.keep(pilot), OrdinalEmbedding(), random)
+    credit, chance = credit_by_question(folds), float(pilot.chance.mean())
+    if len(credit) < 2:
+        raise InputError(f"This pilot is no basis for a plan, as {why_too_few(pilot)}.")
     if credit.mean() < chance + 1.64 * credit.std() / len(credit) ** 0.5:
         raise InputError(
             f"A map of this pilot predicts {credit.mean():.1%} of its answers, which may be "
@@ -128,9 +130,10 @@ def _from_pilot(
             "items."
         )
 
-    counts = [max(round(size * verdicts.share_fitted), 1), *budgets]
-    maps = plausible_maps(found.map, pilot, chain_seed(random), thread_count(None))
-    truths = list(islice(maps, 0, 5 * _count_trials(len(pilot.items), counts), 5))
+    counts = [int(folds[0].training.sum()), *budgets]
+    n_draws = 5 * _count_trials(len(pilot.items), counts)
+    maps = plausible_maps(found.map, pilot, n_draws, random, thread_count(None))
+    truths = list(islice(maps, 0, None, 5))
     start, *outcomes = _mean_outcomes(
         truths, partial(asked_like, pilot), counts, found.dimension, random, workers
     )

@@ -25,6 +25,7 @@ from nearer.methods.base import Method
 from nearer.model.choice_model import Map, note_on_unknown
 from nearer.model.fit import Fit
 from nearer.runtime import progress
+from nearer.workflow.swap_check import stop_if_swapped
 
 
 class Estimator(Method, BaseEstimator):
@@ -86,6 +87,8 @@ class Estimator(Method, BaseEstimator):
             init = self
         start = init._fitted() if isinstance(init, Estimator) else init
         answers = workers_of(client).keep(as_answers(X, y, n_objects, kind))
+        if self.checks_swaps and answers.column_order == "unconfirmed":
+            stop_if_swapped(answers)
         with self._reporting():
             result = fitting.fit(answers, self, start)
         for note in result.notes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
 from nearer.io.write.model_file import read_model
+from nearer.io.write.result_folder import with_ids_beside
 from nearer.methods.registry import METHODS
 
 
@@ -42,4 +43,4 @@ def load(path: str | PathLike[str]) -> Estimator:
     if saved.method not in METHODS:
         raise InputError(f"{path} was fitted with a method that is unknown here: {saved.method!r}.")
     estimator = estimator_named(METHODS[saved.method].class_name)
-    return estimator().set_params(**saved.settings)._adopt(saved.fit)
+    return estimator().set_params(**saved.settings)._adopt(with_ids_beside(Path(path), saved.fit))

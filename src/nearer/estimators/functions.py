@@ -74,9 +74,10 @@ def analyse(
     study, fit = workers_of(client).keep(study), model._fitted() if is_fitted else None
     pictures = item_pictures(images, study.items)
     with own._reporting():
-        analysis = run_study(study, own, None, drop_flagged, pictures, fit=fit, check_swaps=False)
-    for note in () if analysis.findings.fit is fit else analysis.findings.fit.notes:
-        warnings.warn(note, FitWarning, stacklevel=2)
+        analysis = run_study(study, own, None, drop_flagged, pictures, fit=fit)
+    for note in analysis.findings.notes:
+        if not fit or note not in fit.notes:
+            warnings.warn(note, FitWarning, stacklevel=2)
     analysis.model = own._adopt(analysis.findings.fit)
     return analysis
 
@@ -110,8 +111,8 @@ def sample_embeddings(
     Returns
     -------
     ndarray of shape (n_draws, n_items, n_components)
-        Each is aligned to `model.embedding_` and has its size. Where the model chose
-        `dimension_` itself, the columns after that many are zero.
+        Each is aligned to `model.embedding_` and has its size. Where the model chose `dimension_`
+        itself, the columns after that many are zero in half of them or more.
 
     Examples
     --------
@@ -120,8 +121,8 @@ def sample_embeddings(
     check_settings(n_draws=n_draws, random_state=random_state)
     fit, random = _estimator(model)._fitted(), generator(random_state)
     study = workers_of(client).keep(_answers_for(model, answers, y))
-    draws = aligned_draws(fit.leading_map, study, n_draws, random, model.n_jobs)
-    draws = np.pad(draws, ((0, 0), (0, 0), (0, fit.map.points.shape[1] - fit.dimension)))
+    draws = aligned_draws(fit, study, n_draws, random, model.n_jobs)
+    draws = np.pad(draws, ((0, 0), (0, 0), (0, fit.map.points.shape[1] - draws.shape[2])))
     draws[:, np.isnan(fit.map.points[:, 0])] = np.nan
     return draws
 

@@ -161,6 +161,11 @@ def _with_responses(answers: Answers, y: Any) -> Answers:
     responses = responses.astype(np.float64)
     if ((responses == 0) | (responses == 1)).all():
         responses = 2 * responses - 1
+    if responses.max() == 2 and np.isin(responses, (1, 2)).all():
+        raise InputError(
+            "y holds only 1 and 2, which could be the chosen option or a count of repeats. For "
+            "the option, pass y == 1. For counts, pass np.repeat(X, y, axis=0) and no y."
+        )
     counts = np.abs(responses)
     is_count = (counts >= 1) & (counts <= MAX_ANSWERS) & (counts == np.floor(counts))
     if not is_count.all():

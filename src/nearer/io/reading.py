@@ -7,8 +7,12 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from nearer.data.answers import Answers
+from nearer.data.categorical import Categorical
 from nearer.data.kinds import parse_kind
+from nearer.data.questions import repeats_too_much
 from nearer.errors import FitWarning, InputError
 from nearer.io.gathering import gather
 from nearer.io.item_names import with_names
@@ -16,7 +20,7 @@ from nearer.io.options import ReadOptions
 from nearer.io.pooling import as_numbers, pooled
 from nearer.io.spelling import is_missing_word, notes_on_lookalikes
 from nearer.io.tables.attention import add_attention_checks
-from nearer.io.tables.cells import Cells
+from nearer.io.tables.cells import TOOLS_TEST, Cells
 from nearer.io.tables.choices import best_coding
 from nearer.io.tables.duplicates import refuse_copies, set_aside_resent
 from nearer.io.tables.headers import Recognised
@@ -40,7 +44,7 @@ def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers,
 
     in_turn = iter(triages)
     parts = [next(in_turn).answers if isinstance(entry, Recognised) else entry for entry in entries]
-    answers = pooled([part for part in parts if part is not None])
+    answers = _with_tests_settled(pooled([part for part in parts if part is not None]))
     if options.labels is not None:
         answers = with_names(answers, options.labels, notes)
     if options.swap:
@@ -59,6 +63,17 @@ def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers,
     ]
     account = log_of(answers, triages, own, is_swapped=bool(options.swap))
     return replace(answers, account=account, is_checked=True), notes
+
+
+def _with_tests_settled(answers: Answers) -> Answers:
+    """Mark a tool's test questions as random, or as validation if they came from a fixed list."""
+    sampler = answers.sampler
+    if sampler is None or TOOLS_TEST not in sampler.in_use():
+        return answers
+    meant = "validation" if repeats_too_much(answers[sampler == TOOLS_TEST]) else "random"
+    labels = Categorical.of(np.where(sampler.labels == TOOLS_TEST, meant, sampler.labels))
+    codes = np.append(labels.codes, np.int32(-1))[sampler.codes]
+    return replace(answers, sampler=Categorical(labels.labels, codes), is_checked=True)
 
 
 def warn_of(answers: Answers, notes: Sequence[str]) -> None:

@@ -34,6 +34,7 @@ class Method:
     n_jobs: int | None
 
     chooses_dimension: ClassVar[bool] = False  # where `n_components` is None
+    checks_swaps: ClassVar[bool] = False  # whether its estimator stops at swapped columns of a file
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         """Fit checked answers, in which every item appears. The map is kept as it is turned."""

@@ -14,7 +14,7 @@ from nearer.engine.factory import bytes_needed
 from nearer.errors import InputError
 from nearer.methods.base import Method, Start
 from nearer.methods.settings import check_settings
-from nearer.methods.starts import FIRST_WIDTH, carried_over, checked_init
+from nearer.methods.starts import carried_over, checked_init
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.runtime.memory import refuse_beyond_memory
@@ -22,6 +22,7 @@ from nearer.runtime.threads import serial_blas
 from nearer.solvers.subspace import Matrix
 
 _BYTES_PER_COORDINATE = 200  # mostly the history of L-BFGS
+_USUAL_WIDTH = 16  # of a map whose dimension is still to be found
 
 
 def fit(
@@ -70,7 +71,7 @@ def _fit(
             f"{n_items} items span at most {n_items - 1} dimensions, so the dimension cannot be "
             f"{dimension}."
         )
-    width = dimension or FIRST_WIDTH
+    width = dimension or _USUAL_WIDTH
     refuse_beyond_memory(
         _BYTES_PER_COORDINATE * n_items * width + bytes_needed(part),
         f"Fitting {len(part):,} answers about {n_items:,} items in {width} dimensions",

@@ -8,8 +8,6 @@ from nearer.errors import InputError
 from nearer.model.fit import Fit
 from nearer.solvers.subspace import Matrix, fixed_probes
 
-FIRST_WIDTH = 16  # of a map whose dimension is still to be found
-
 
 def carried_over(earlier: Fit, items: Labels, dimension: int | None) -> Matrix:
     """Return a stack of one start, from an earlier map.
@@ -17,13 +15,13 @@ def carried_over(earlier: Fit, items: Labels, dimension: int | None) -> Matrix:
     Items that it lacks start near the centre.
     """
     # Not all of its weak axes, or each refit would start wider than the last.
-    width = min(dimension or max(earlier.dimension, FIRST_WIDTH - 1), len(items) - 1)
+    width = min(dimension or earlier.dimension + 2, len(items) - 1)
     points = earlier.map.points_of(items)[:, :width].copy()
     is_new = np.isnan(points[:, 0])
     if is_new.sum() > len(items) - 2:
         raise InputError("The earlier model has almost none of these items, so it is no start.")
     points[is_new] = 0.1 * points[~is_new].std() * fixed_probes(int(is_new.sum()), points.shape[1])
-    return widened(points, dimension or points.shape[1])[None]
+    return widened(points, dimension or 0, np.random.default_rng(0))[None]
 
 
 def checked_init(init: ArrayLike, answered: NDArray[np.bool_], dimension: int | None) -> Matrix:
@@ -46,7 +44,8 @@ def checked_init(init: ArrayLike, answered: NDArray[np.bool_], dimension: int | 
     return stack
 
 
-def widened(points: Matrix, width: int) -> Matrix:
+def widened(points: Matrix, width: int, random: np.random.Generator) -> Matrix:
     """Return the points with further axes of noise, thinner than the last, up to this width."""
     spread = 0.3 * min(points[:, -1].std(), points.std())
-    return np.hstack([points, spread * fixed_probes(len(points), width)[:, points.shape[1] :]])
+    shape = len(points), max(width - points.shape[1], 0)
+    return np.hstack([points, spread * random.standard_normal(shape)])

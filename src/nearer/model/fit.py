@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 from nearer.data.kinds import Kind
 from nearer.model.choice_model import Map
 
+IDS_UNKNOWN = (
+    "A saved model holds no participants' ids, and the participants.csv that was written with this "
+    "one is not beside it. So the participants go by their pseudonyms."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -26,7 +31,40 @@ class Fit:
     notes: tuple[str, ...] = ()  # warnings for the user
     # Whatever else the method found: arrays with a row for each item, or values that JSON can
     # hold. All are saved with the model, and the latter also go into the summary.
+    # A detail whose name starts with "participant_" has an entry for each participant's id.
     details: Mapping[str, Any] = field(default_factory=dict)
+    pseudonyms: Mapping[str, str] = field(default_factory=dict)  # for the participants' ids
+    knows_participants: bool = True  # or else the details name them by their pseudonyms
+
+    def without_ids(self) -> "Fit":
+        """Return the fit as it may be shared, with pseudonyms in place of participants' ids."""
+        if not self.knows_participants or not (ids := self.participants):
+            return self
+        names = self.pseudonyms or {own: f"P{number}" for number, own in enumerate(ids, 1)}
+        return replace(self._renamed(names), pseudonyms={}, knows_participants=False)
+
+    def with_ids(self, pseudonyms: Mapping[str, str]) -> "Fit":
+        """Undo `without_ids`, if these are the pseudonyms of all its participants."""
+        ids = {pseudonym: own for own, pseudonym in pseudonyms.items()}
+        if not set(ids) >= set(self.participants):
+            return self
+        return replace(self._renamed(ids), pseudonyms=pseudonyms, knows_participants=True)
+
+    @property
+    def participants(self) -> list[str]:
+        """Those whom the details name."""
+        return list({name: None for own in self._by_participant().values() for name in own})
+
+    def _by_participant(self) -> dict[str, Mapping[str, Any]]:
+        details = self.details.items()
+        return {name: own for name, own in details if name.startswith("participant_") and own}
+
+    def _renamed(self, names: Mapping[str, str]) -> "Fit":
+        renamed = {
+            detail: dict(sorted((names[name], value) for name, value in own.items()))
+            for detail, own in self._by_participant().items()
+        }
+        return replace(self, details={**self.details, **renamed})
 
     @property
     def leading_map(self) -> Map:

@@ -62,3 +62,9 @@ def aligned(points: NDArray[np.floating], target: NDArray[np.floating]) -> NDArr
     left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
     turned = resized(ours @ (left @ right), float(squared_norms(theirs).mean()))
     return turned + (target[0] - theirs[0])
+
+
+def trend(points: NDArray[np.floating]) -> float:
+    """Return the correlation of the first axis with the order of the items."""
+    levels, axis = np.linspace(-1, 1, len(points)), centred(points)[:, 0]
+    return float(levels @ axis / (np.linalg.norm(levels) * np.linalg.norm(axis) + 1e-300))

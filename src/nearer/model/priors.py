@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.model.elementary import f32
 from nearer.runtime.jit import Floats, kernel, stage
 
 _LEAST_VARIANCE = 1e-5
@@ -43,14 +42,13 @@ class AxisShrinkagePrior(NamedTuple):
 
     The shares follow a Dirichlet distribution, and with a low `concentration` the axes that the
     answers do not need fade out. Given the shares, this is a ridge on the points, as the paper's
-    nuclear norm is, with lighter tails.
+    nuclear norm is.
     """
 
     concentration: float
-    shell: float  # each item pays this times (its squared norm - 1)^2 / 4
 
     def pull(self, values: NDArray[Any], out: Pull) -> None:
-        _shrink_axes(values, self.concentration, self.shell, *out)
+        _shrink_axes(values, self.concentration, *out)
 
 
 @kernel
@@ -64,22 +62,14 @@ def _pull_to_means(
 
 @kernel
 def _shrink_axes(
-    points: Floats,
-    concentration: float,
-    shell: float,
-    gradient: Floats,
-    variances: Floats,
-    curvatures: Floats,
+    points: Floats, concentration: float, gradient: Floats, variances: Floats, curvatures: Floats
 ) -> None:
     _axis_variances(points, concentration, variances)
     for axis in range(len(variances)):
-        curvatures[axis] = f32(1) / variances[axis] + f32(2 * shell)
+        curvatures[axis] = 1 / variances[axis]
     for item in range(len(points)):
-        point, out, norm = points[item], gradient[item], f32(0)
-        for axis in range(len(point)):
-            norm += point[axis] * point[axis]
-        for axis in range(len(point)):
-            out[axis] = point[axis] * (curvatures[axis] + f32(shell) * (norm - f32(3)))
+        for axis in range(len(variances)):
+            gradient[item, axis] = points[item, axis] * curvatures[axis]
 
 
 @stage

@@ -3,6 +3,8 @@
 Each is None where the study has nothing to show.
 """
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -13,27 +15,23 @@ from nearer.report.style import ACCENT, MUTED, WARNING, new_panel
 _Z = 1.96
 
 
-def draw_dimension(findings: Findings, curves: Curves) -> Figure:
-    """Draw the log-loss of each number of axes."""
-    curve = curves.dimension
-    which = "Held-out" if curve.is_held_out else "Expected"
-    figure, axes = new_panel("Dimensions", f"{which} log-loss (lower is better)")
-    losses = curve.log_losses[: max(2 * curve.dimension + 2, 8)]
-    axes.plot(range(len(losses) + 1), [curve.log_loss_at_chance, *losses], "o-", color=ACCENT, ms=4)
-    axes.plot(
-        curve.dimension,
-        losses[curve.dimension - 1],
-        "o",
-        ms=12,
-        mfc="none",
-        color=WARNING,
-        label=f"Enough: {curve.dimension}",
-    )
-    axes.annotate(
-        "guessing", (0, curve.log_loss_at_chance), (8, -3), textcoords="offset points", color=MUTED
-    )
+def draw_dimension(findings: Findings, curves: Curves) -> Figure | None:
+    """Draw the held-out accuracy of each number of axes."""
+    if not curves.dimension:
+        return None
+    figure, axes = new_panel("Dimensions", "Held-out comparisons predicted")
+    axes.plot(range(len(curves.dimension) + 1), [0.5, *curves.dimension], "o-", color=ACCENT, ms=4)
+    ring: dict[str, Any] = {
+        "ms": 12,
+        "mfc": "none",
+        "color": WARNING,
+        "label": f"Enough: {curves.enough}",
+    }
+    axes.plot(curves.enough, curves.dimension[curves.enough - 1], "o", **ring)
+    axes.annotate("guessing", (0, 0.5), (8, -3), textcoords="offset points", color=MUTED)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(frameon=False, loc="upper right")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(frameon=False, loc="lower right")
     return figure
 
 

@@ -38,7 +38,7 @@ def render_page(
     people, data = findings.participants, _map_data(uncertainty, pictures)
     if people is not None:
         people = people.sort(
-            "flagged", "agreement", descending=[True, False], nulls_last=True, maintain_order=True
+            "flagged", "agreement", "pseudonym", descending=[True, False, False], nulls_last=True
         )
     figures = {name: draw(findings, curves) for name, draw in CURVE_FIGURES.items()}
     return templates.get_template("report.html").render(
@@ -49,7 +49,9 @@ def render_page(
         methods=prose.methods(findings, summary, uncertainty),
         trust=" ".join(how_far_to_trust(summary)),
         figures={name: _as_address(figure) for name, figure in figures.items() if figure},
-        people=None if people is None else people.head(_MOST_PARTICIPANTS).to_dicts(),
+        people=None
+        if people is None
+        else people.head(_MOST_PARTICIPANTS).drop("participant").to_dicts(),
         filled=[column.name for column in people.iter_columns() if column.count()]
         if people is not None
         else [],

@@ -7,61 +7,59 @@ import numpy as np
 
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.report.summary import Summary, counted, rounded_down, warning_of_chance
+from nearer.report.summary import (
+    Summary,
+    counted,
+    dimensions_supported,
+    rounded_down,
+    scope_of_accuracy,
+    verdict,
+    warning_of_chance,
+)
 
 _GAIN_THAT_MATTERS = 0.01
 
 
 def headline(summary: Summary) -> str:
-    if warning_of_chance(summary):
+    """Return the report's title."""
+    if verdict(summary) == "chance":
         return f"No reliable map of these {summary['n_items']:,} items"
-    return f"A map of {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')}"
+    dimensions = counted(summary["supported_dimensions"][0], "dimension")
+    return f"A map of {summary['n_items']:,} items in {dimensions}"
 
 
 def finding(
     findings: Findings, summary: Summary, curves: Curves, uncertainty: Uncertainty
 ) -> list[str]:
-    if warning := warning_of_chance(summary):
-        return warning
+    """Return the sentences under the title."""
+    if verdict(summary) == "chance":
+        return warning_of_chance(summary)
     if summary["holdout_accuracy"] is None:
-        accuracy = f"How well the map predicts is not known, as {summary['why_no_holdout']}."
+        accuracy = [f"How well the map predicts is not known, as {summary['why_no_holdout']}."]
     else:
-        accuracy = (
-            f"The map predicts {summary['holdout_accuracy']:.1%} of answers that it has not seen, "
-            f"where guessing scores {summary['chance_accuracy']:.1%}."
-        )
-    errors = np.square(uncertainty.draws[:40] - uncertainty.points).sum(axis=2).mean(axis=0)
+        accuracy = warning_of_chance(summary) or [
+            f"The map predicts {summary['holdout_accuracy']:.1%} of the answers to questions that "
+            f"it has not seen, where guessing scores {summary['chance_accuracy']:.1%}."
+        ]
+        accuracy += scope_of_accuracy(summary)
+    draws = uncertainty.draws[:: max(len(uncertainty.draws) // 40, 1)]
+    errors = np.square(draws - uncertainty.points).sum(axis=2).mean(axis=0)
     typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points, axis=0).sum())
     share = np.sqrt(np.nanmedian(errors)) / max(typical_distance, 1e-12)
     precision = (
         f"A typical item's position is uncertain by {share:.0%} of the typical distance between "
         "two."
     )
-    return [
-        text
-        for text in (
-            accuracy,
-            _share_shown(findings),
-            precision,
-            _enough_data(curves),
-            _flags(findings),
-        )
-        if text
-    ]
+    others = _share_shown(findings), precision, _enough_data(curves), _flags(findings)
+    return [*accuracy, *dimensions_supported(summary), *filter(None, others)]
 
 
 def _share_shown(findings: Findings) -> str:
-    curve = findings.fit.dimension_curve
-    if (
-        not curve
-        or findings.fit.dimension <= 2
-        or min(curve.log_losses) >= curve.log_loss_at_chance
-    ):
+    gains = np.array(findings.accuracy_by_dimension) - 0.5
+    if findings.fit.dimension <= 2 or not len(gains) or gains.max() <= 0:
         return ""
-    gains = curve.log_loss_at_chance - np.array(curve.log_losses)
-    return (
-        f"The two dimensions shown carry {max(gains[1], 0) / gains.max():.0%} of that information."
-    )
+    share = max(gains[1], 0) / gains.max()
+    return f"The first two dimensions give {share:.0%} of what the map gains over guessing."
 
 
 def _enough_data(curves: Curves) -> str:
@@ -82,7 +80,10 @@ def _enough_data(curves: Curves) -> str:
 def _flags(findings: Findings) -> str:
     if findings.participants is None or len(findings.participants) < 2:
         return ""
-    everyone, n_flagged = counted(len(findings.participants), "participant"), len(findings.flagged)
+    everyone, n_flagged = (
+        counted(len(findings.participants), "participant"),
+        len(findings.flagged()),
+    )
     if not n_flagged:
         return f"Of {everyone}, none is flagged as careless."
     fate = "left out of this fit" if findings.are_flagged_dropped else "still in this fit"
@@ -93,34 +94,33 @@ def _flags(findings: Findings) -> str:
 
 
 def captions(findings: Findings, curves: Curves) -> dict[str, str]:
-    curve, ceiling = curves.dimension, findings.ceiling
-    judged = (
-        "held-out answers"
-        if curve.is_held_out
-        else "random triplets, as answered by plausible maps"
-    )
-    enough = (
-        f"{counted(curve.dimension, 'dimension')} predict{'s' * (curve.dimension == 1)} about as "
-        "well as any number"
-    )
-    if not curve.is_binding:
-        enough += f" up to the {findings.fit.dimension} that were fitted"
-    elif findings.fit.dimension_curve != curve:
+    """Return the caption of each figure, by its name."""
+    ceiling = findings.ceiling
+    enough = f"{counted(curves.enough, 'dimension')} predict{'s' * (curves.enough == 1)}"
+    enough += " nearly as well as any number"
+    if curves.dimension != findings.accuracy_by_dimension:
         enough += f" under the default method, and this map was fitted in {findings.fit.dimension}"
+    else:
+        enough += f" up to the {findings.fit.dimension} of this map"
     learning = (
-        "Fits to parts of the study, scored on the same held-out answers, with 95% intervals."
+        "Fits to parts of the study, scored on the same held-out questions, with 95% intervals."
     )
-    if ceiling:
+    if ceiling and ceiling.at_least > 0.9995:
+        learning += f" All answers agree on the {ceiling.n_questions:,} repeated questions."
+    elif ceiling:
         learning += (
             f" On the {ceiling.n_questions:,} questions that were asked more than once, no map "
             f"could score above about {ceiling.estimate:.0%} (between {ceiling.at_least:.0%} and "
             f"{ceiling.at_most:.0%}), because the answers themselves disagree."
         )
-        overall = findings.assessment.further_answers
+        overall = findings.assessment.new_questions
         if overall and overall.estimate > ceiling.estimate + 0.02:
             learning += " Those questions seem harder than the held-out ones."
     return {
-        "dimension": f"{enough}. The curve shows how well the strongest axes predict {judged}.",
+        "dimension": (
+            f"{enough}. The curve shows how often the strongest axes tell which of two pairs "
+            "was judged more alike, in held-out questions."
+        ),
         "learning": (
             f"{learning} The command “nearer plan” estimates what further answers would add."
         ),
@@ -135,6 +135,7 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
 
 
 def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> str:
+    """Return the methods paragraph, from the steps that the fit recorded."""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
     people = summary["n_participants"]
     sentences = [
@@ -152,13 +153,16 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
     sentences += findings.fit.steps
     if summary["holdout_accuracy"] is not None:
         sentences.append(
-            f"A second fit predicted {summary['holdout_accuracy']:.1%} of "
-            f"{summary['n_holdout']:,} held-out answers (one-sided 95% Clopper-Pearson bound, "
-            f"{rounded_down(summary['holdout_accuracy_lower_bound']):.1%})."
+            f"Fits that had not seen them predicted {summary['holdout_accuracy']:.1%} of the "
+            f"answers to {summary['n_holdout']:,} held-out questions, in "
+            f"{counted(summary['n_holdout_folds'], 'fold')} of at most a fifth (one-sided 95% "
+            "Clopper-Pearson bound"
+            + ", allowing for the correlation of folds" * (summary["n_holdout_folds"] > 1)
+            + f": {rounded_down(summary['holdout_accuracy_lower_bound']):.1%})."
         )
     sentences.append(
         f"Regions and intervals come from {len(uncertainty.draws)} posterior draws under "
-        "nearer's default model, aligned to the map by Procrustes analysis and widened by 5%"
+        "nearer's default model, aligned to the map by Procrustes analysis"
         + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
     )
     return " ".join(sentences)

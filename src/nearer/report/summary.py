@@ -2,22 +2,36 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from nearer.analysis.results import CONFIDENCE, Findings
+from nearer.data.labels import as_text
+from nearer.data.pseudonyms import scrubber
 from nearer.runtime.version import __version__
 
 Summary = dict[str, Any]
+
+_LITTLE_BETTER = 0.2  # than guessing, as a share of the way from there to always being right
 
 # Details of a fit that are null, rather than absent, where the method has none.
 _ALWAYS_LISTED = "dimension_curve", "power", "lapse", "participant_weights", "radius", "duality_gap"
 
 
 def summarize(findings: Findings, files: Sequence[str]) -> Summary:
+    """Return the contents of summary.json, which hold no participant's id."""
     answers, fit, assessment = findings.answers, findings.fit, findings.assessment
     people = None if answers.participant is None else len(answers.participant.in_use())
     new_people, fisher = assessment.new_people, assessment.fisher
-    accuracy, at_least, n_held_out, chance = assessment.further_answers or (None, None, 0, None)
+    accuracy, at_least, at_most, n_held_out, chance = assessment.new_questions or (
+        None,
+        None,
+        None,
+        0,
+        None,
+    )
+    ids: Any = [] if findings.participants is None else findings.participants["participant"]
+    scrub, flagged = scrubber(ids), sorted(findings.flagged("pseudonym"))
+    notes = [*map(scrub, findings.account.notes if findings.account else ()), *findings.notes]
     return {
         "n_items": len(answers.items),
         "n_answers": len(answers),
@@ -26,18 +40,25 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "reading": findings.account and findings.account.as_data(),
         "method": findings.method,
         "dimension": fit.dimension,
+        "supported_dimensions": [findings.least_dimension, fit.dimension],
+        "holdout_accuracy_by_dimension": findings.accuracy_by_dimension,
+        "open_parts": [list(map(as_text, part.tolist())) for part in findings.open_parts],
         "n_columns": fit.map.points.shape[1],
         **dict.fromkeys(_ALWAYS_LISTED),
-        **fit.plain_details,
-        "flagged_participants": findings.flagged,
-        "dropped_participants": findings.flagged if findings.are_flagged_dropped else [],
+        **fit.without_ids().plain_details,
+        "flagged_participants": flagged,
+        "dropped_participants": flagged if findings.are_flagged_dropped else [],
         "noise_ceiling": findings.ceiling and findings.ceiling._asdict(),
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
+        "holdout_accuracy_upper_bound": at_most,
         "chance_accuracy": chance or float(answers.chance.mean()),
         "n_holdout": n_held_out,
         "holdout_questions": assessment.questions,
-        "holdout_counts_questions_once": assessment.has_repeats,
+        "holdout_scope": assessment.scope,
+        "n_holdout_folds": len(assessment.folds),
+        "holdout_counts_questions_once": sum(len(own.scored) for own in assessment.folds)
+        > n_held_out,
         "why_no_holdout": assessment.why_untested,
         "confidence": CONFIDENCE,
         "new_people_accuracy": new_people and new_people.estimate,
@@ -50,26 +71,65 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "training_loss": fit.loss,
         "converged": fit.converged,
         "n_iterations": fit.n_iterations,
-        "notes": [*(findings.account.notes if findings.account else ()), *fit.notes],
-        "files": list(files),
+        "notes": notes,
+        "files": list(map(scrub, files)),
         "seed": findings.seed,
         "nearer_version": __version__,
     }
 
 
-def warning_of_chance(summary: Summary) -> list[str]:
-    """A sentence, if the held-out answers cannot tell the map from guessing."""
+def verdict(summary: Summary) -> Literal["better", "chance", "unknown"]:
+    """Return how the held-out questions compare the map with guessing."""
     bound, chance = summary["holdout_accuracy_lower_bound"], summary["chance_accuracy"]
     if bound is None or bound > chance:
+        return "unknown" if bound is None else "better"
+    is_ruled_out = summary["holdout_accuracy_upper_bound"] < chance + _LITTLE_BETTER * (1 - chance)
+    return "chance" if is_ruled_out else "unknown"
+
+
+def warning_of_chance(summary: Summary) -> list[str]:
+    """Return a sentence if the held-out questions cannot tell the map from guessing."""
+    if summary["holdout_accuracy"] is None or verdict(summary) == "better":
         return []
+    count, accuracy = f"{summary['n_holdout']:,} held-out questions", summary["holdout_accuracy"]
+    scores = f"{accuracy:.1%}, where guessing scores {summary['chance_accuracy']:.1%}"
+    if verdict(summary) == "chance":
+        return [
+            f"This map predicts no better than chance, as far as {count} can tell: {scores}. "
+            "Do not interpret it. Check how the file was read, or collect more answers."
+        ]
     return [
-        f"This map predicts no better than chance, as far as {summary['n_holdout']:,} held-out "
-        f"answers can tell: {summary['holdout_accuracy']:.1%}, where guessing scores {chance:.1%}. "
-        "Do not interpret it. Check how the file was read, or collect more answers."
+        f"{count} are too few to tell how well this map predicts: {scores}. The true figure may be "
+        f"anywhere from {rounded_down(summary['holdout_accuracy_lower_bound']):.1%} to "
+        f"{summary['holdout_accuracy_upper_bound']:.1%}. More different questions would settle it."
     ]
 
 
+def dimensions_supported(summary: Summary) -> list[str]:
+    """Return a sentence if fewer dimensions than were found do nearly as well."""
+    least, most = summary["supported_dimensions"]
+    if least == most:
+        return []
+    return [
+        f"The answers support {least} to {most} dimensions: they show {most}, and the first "
+        f"{least} predict{'s' * (least == 1)} held-out questions nearly as well."
+    ]
+
+
+def scope_of_accuracy(summary: Summary) -> list[str]:
+    """Return a sentence on which questions the accuracy covers, if those were not random."""
+    if scope := summary["holdout_scope"]:
+        return [f"The questions were far from random, so the accuracy covers only {scope}."]
+    if summary["holdout_questions"] == "adaptive":
+        return [
+            "No question is marked as random, so the accuracy is approximate, and covers only "
+            "questions chosen as these were."
+        ]
+    return []
+
+
 def what_was_fitted(summary: Summary) -> str:
+    """Return the sentence that says what was mapped, and from what."""
     people = summary["n_participants"]
     return (
         f"Mapped {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')} "
@@ -80,7 +140,8 @@ def what_was_fitted(summary: Summary) -> str:
 
 
 def what_was_learned(summary: Summary) -> list[str]:
-    sentences, spare = [], summary["n_columns"] - summary["dimension"]
+    """Return sentences on the dimension and on careless participants."""
+    sentences, spare = dimensions_supported(summary), summary["n_columns"] - summary["dimension"]
     if spare:
         sentences.append(
             f"embedding.csv has {counted(spare, 'more dimension')} after that, of little "
@@ -100,7 +161,7 @@ def what_was_learned(summary: Summary) -> list[str]:
 
 
 def how_far_to_trust(summary: Summary) -> list[str]:
-    """Sentences, from the roughest to the exact one."""
+    """Return the statements of accuracy, from the roughest to the surest."""
     sentences, confidence = [], f"{summary['confidence']:.0%} confidence"
     chance = summary["chance_accuracy"]
     if summary["fisher_gram_error"] is not None:
@@ -116,31 +177,29 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if summary["holdout_accuracy"] is None:
         return [*sentences, f"Held-out accuracy: not measured, as {summary['why_no_holdout']}."]
-    if summary["holdout_questions"] == "adaptive":
-        sentences.append(
-            "No question is marked as random, so what follows is approximate, and speaks only of "
-            "questions chosen as these were."
-        )
-    scored = f"{summary['n_holdout']:,} held-out answers"
-    scored += " to random questions" if summary["holdout_questions"] == "random" else ""
+    n_folds, is_random = summary["n_holdout_folds"], summary["holdout_questions"] == "random"
+    fits = "a second fit" if n_folds == 1 else f"{n_folds} further fits"
     once = ", counting each question once" if summary["holdout_counts_questions_once"] else ""
     return [
         *sentences,
-        f"Held-out accuracy: a second fit, scored on {scored},",
-        f"predicts {summary['holdout_accuracy']:.1%} of further answers from these participants"
-        f"{once}; {_at_least(summary['holdout_accuracy_lower_bound'], confidence, chance)}",
+        *scope_of_accuracy(summary),
+        f"Held-out accuracy: judged by {fits} on {summary['n_holdout']:,} {'random ' * is_random}"
+        f"questions that were left out{once}, the map",
+        f"predicts {summary['holdout_accuracy']:.1%} of these participants' answers to new "
+        f"questions; {_at_least(summary['holdout_accuracy_lower_bound'], confidence, chance)}",
     ]
 
 
 def rounded_down(bound: float) -> float:
+    """Return a lower bound to a tenth of a percent, never rounded up."""
     return math.floor(1000 * bound) / 1000
 
 
 def _at_least(bound: float, confidence: str, chance: float) -> str:
-    verdict = "" if chance == 0.5 else f" Guessing scores {chance:.1%}."
-    verdict += " That bound is no better than guessing." if bound <= chance else ""
-    return f"at least {rounded_down(bound):.1%}, with {confidence}.{verdict}"
+    guessing = "" if chance == 0.5 and bound > chance else f" Guessing scores {chance:.1%}."
+    return f"at least {rounded_down(bound):.1%}, with {confidence}.{guessing}"
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, in the plural unless it is 1."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

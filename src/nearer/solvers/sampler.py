@@ -12,7 +12,6 @@ from nearer.model.priors import Prior, Pull
 from nearer.runtime import progress
 from nearer.solvers.langevin import advance_points, advance_scalars
 from nearer.solvers.parameters import Parameters
-from nearer.solvers.subspace import fixed_probes
 
 # The mean loss of an engine's answers under some parameters, and its gradient in each block.
 Likelihood = Callable[[Engine, Parameters], tuple[float, Parameters]]
@@ -32,21 +31,27 @@ class Block:
         self.state = np.zeros((5, *start.shape), np.float32 if are_points else np.float64)
         self.values, self.momenta, self.sums = self.state[:3]
         self.values[:], self.stiffness = start, stiffness.astype(self.state.dtype)
-        if are_points:  # at a minimum all the energy is still to come, so the momenta get it all
-            self.momenta[:] = math.sqrt(2) * fixed_probes(*start.shape)
-        self.state[3:] = self.state[:2]
         self.pull = Pull(0 * self.values, *np.zeros((2, start.shape[-1]), self.state.dtype))
 
 
 class Chain:
-    """Langevin dynamics on the posterior. Its noise is a fixed sequence, entered at `seed`."""
+    """Langevin dynamics on the posterior, whose noise comes from `random`."""
 
     def __init__(
-        self, engine: Engine, likelihood: Likelihood, blocks: Mapping[str, Block], seed: int = 0
+        self,
+        engine: Engine,
+        likelihood: Likelihood,
+        blocks: Mapping[str, Block],
+        random: np.random.Generator,
     ) -> None:
-        self.engine, self.n_steps = engine, 0
+        self.engine, self.losses = engine, list[float]()  # the mean loss at each step so far
         self.parameters = {name: block.values for name, block in blocks.items()}
-        self._likelihood, self._blocks, self._seed, self._limit = likelihood, blocks, seed, math.inf
+        self._likelihood, self._blocks, self._limit = likelihood, blocks, math.inf
+        self._counter = int(random.integers(2**32))
+        for block in blocks.values():
+            if block.values.ndim == 2:  # at a minimum all the energy is still to come
+                block.momenta[:] = math.sqrt(2) * random.standard_normal(block.values.shape)
+            block.state[3:] = block.state[:2]
 
     def switch_to(self, engine: Engine) -> None:
         """Go on with other answers, or other weights, for the same items."""
@@ -58,7 +63,7 @@ class Chain:
         size = sum(block.values.size for block in blocks.values())
         for block in blocks.values():
             block.sums[:] = 0
-        for step in range(self.n_steps, self.n_steps + n_steps):
+        for _ in range(n_steps):
             loss, gradients = self._likelihood(engine, self.parameters)
             if not loss <= self._limit:
                 # Answers without noise are walls. A step through one bounces back, and the
@@ -67,13 +72,14 @@ class Chain:
                     block.values[:], block.momenta[:] = block.state[3], -block.state[4]
                     block.stiffness *= 2
                 loss, gradients = self._likelihood(engine, self.parameters)
-            self._limit, counter = loss + (_WALL + size / 2) / n_answers, (self._seed + step) * size
+            self._limit, counter = loss + (_WALL + size / 2) / n_answers, self._counter
             for name, block in blocks.items():
                 block.prior.pull(block.values, pull := block.pull)
                 block.advance(
                     block.state, block.stiffness, gradients[name], n_answers, *pull, counter
                 )
                 counter += block.values.size
+            self._counter = counter
+            self.losses.append(loss)
             progress.report(loss)
-        self.n_steps += n_steps
         return {name: block.sums / max(n_steps, 1) for name, block in blocks.items()}

@@ -26,12 +26,12 @@ _WEAK_AXIS = 0.35  # of the first; a weaker one may be only a bend of it
 _AMPLE_ANSWERS_PER_COORDINATE = 30
 
 
-def spectral_starts(engine: Engine, dimension: int) -> list[Matrix]:
+def spectral_starts(engine: Engine, dimension: int, seed: int = 0) -> list[Matrix]:
     """One start, and a second with spare dimensions if few answers or unclear axes call for it.
 
     Their mean squared norm is about 1.
     """
-    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, _LEAST_PROBES))
+    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, _LEAST_PROBES), seed)
     votes, axes = _leading_axes(engine, probes)
     gap = (
         _CLEAR_GAP

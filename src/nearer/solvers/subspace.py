@@ -9,7 +9,6 @@ from nearer.engine.objective import Operator
 
 Matrix = NDArray[np.floating]
 
-_PROBE_SEED = np.random.SeedSequence(0)
 _MOST_ITEMS_DECOMPOSED = 1000
 
 
@@ -25,9 +24,9 @@ class Subspace(NamedTuple):
         return (product + product.T) / 2
 
 
-def fixed_probes(n_items: int, width: int) -> Matrix:
-    """Return arbitrary normal vectors to start from, the same whatever the user's seed."""
-    return np.random.default_rng(_PROBE_SEED).standard_normal((n_items, width))
+def fixed_probes(n_items: int, width: int, seed: int = 0) -> Matrix:
+    """Return arbitrary normal vectors to start from."""
+    return np.random.default_rng(seed).standard_normal((n_items, width))
 
 
 def orthonormal(vectors: Matrix) -> Matrix:

@@ -74,7 +74,12 @@ def read_answers(
         log = replace(
             log,
             notes=tuple(dict.fromkeys((*log.notes, *notes))),
-            is_order_confirmed=log.is_order_confirmed or options.swap is not None,
             is_choice_named=log.is_choice_named or options.choice is not None,
         )
-    return replace(answers, account=log, is_checked=True), notes
+    orders: set[Any] = {
+        "unconfirmed" if isinstance(each, str | PathLike) else getattr(each, "column_order", None)
+        for each in sources
+    }
+    is_confirmed = options.swap is not None or orders == {"confirmed"}
+    order: Any = "confirmed" if is_confirmed else "unconfirmed" if "unconfirmed" in orders else None
+    return replace(answers, account=log, column_order=order, is_checked=True), notes

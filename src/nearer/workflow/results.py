@@ -17,7 +17,7 @@ from nearer.data.answers import Answers
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
-from nearer.io.write.result_folder import write_folder
+from nearer.io.write.result_folder import PARTICIPANTS_NAME, write_folder
 from nearer.io.write.tidy import as_cells
 from nearer.methods.base import Method
 from nearer.report.summary import summarize
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 FIGURES = ("map", "dimension", "learning", "calibration", "participants")
 FIGURE_FORMATS = ("svg", "pdf", "png")
-REPORT, PARTICIPANTS = "report.html", "participants.csv"
+REPORT, PARTICIPANTS = "report.html", PARTICIPANTS_NAME
 DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
 EVERY_NAME = [REPORT, PARTICIPANTS, DISTANCES, NEIGHBOURS]
 EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
@@ -70,9 +70,11 @@ class Analysis:
         findings: Findings,
         method: Method,
         pictures: Mapping[int, bytes],
+        sources: Sequence[Path],
         files: Sequence[str],
     ) -> None:
         self.findings, self._method, self._pictures = findings, method, pictures
+        self._sources = sources
         self.summary = summarize(findings, files)
 
     @cached_property
@@ -89,7 +91,8 @@ class Analysis:
     def uncertainty(self) -> Uncertainty:
         """Regions for the items, intervals for distances, and probabilities of comparisons."""
         with progress.doing("Drawing plausible maps"):
-            return find_uncertainty(self.findings, self._method)
+            found = self.findings
+            return found.uncertainty or find_uncertainty(found.answers, self._method, found.fit)
 
     def distances(self) -> pl.DataFrame:
         """Give the distance of every pair of items, with a 95% interval.
@@ -189,7 +192,7 @@ class Analysis:
         names = file_names(self.findings.answers, report=report, figures=figures)
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
-        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME)
+        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME, self._sources)
 
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")

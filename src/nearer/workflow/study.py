@@ -7,6 +7,8 @@ from pathlib import Path
 from nearer.analysis.findings import find, without_flagged
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
+from nearer.data.questions import in_canonical_order
+from nearer.io.formats.sources import input_files
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.model.fit import Fit
@@ -21,24 +23,24 @@ def run_study(
     init: Fit | None,
     drop_flagged: bool,
     pictures: Mapping[int, bytes],
-    files: Sequence[str] = (),
+    sources: Sequence[Path] = (),
     fit: Fit | None = None,
-    check_swaps: bool = True,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
-    `pictures` are thumbnails by item, and `files` name the sources in the report.
+    `pictures` are thumbnails by item, and `sources` are the paths that were read.
     """
-    if check_swaps:
-        stop_if_swapped(answers)
-    answers = answers.expanded()
+    stop_if_swapped(answers)
+    answers = in_canonical_order(answers.expanded())
     with progress.doing("Fitting all answers"):
         fit = fit or fitting.fit(answers, method, init)
     with progress.doing("Fitting parts of them, to judge the map"):
         findings = find(answers, method, fit)
         findings = without_flagged(findings, method) if drop_flagged else findings
-    return Analysis(findings, method, pictures, files)
+    return Analysis(
+        findings, method, pictures, sources, [path.name for path in input_files(sources)]
+    )
 
 
 def item_pictures(folder: str | PathLike[str] | None, items: Labels) -> dict[int, bytes]:

@@ -7,17 +7,18 @@ from nearer.runtime import progress
 
 
 def stop_if_swapped(answers: Answers) -> None:
-    """Raise `InputError` if answers that were read fit decisively better another way round.
+    """Raise `InputError` if answers fit decisively better another way round.
 
     Even a known tool's export is checked, as people may have been told to pick the least alike.
     """
-    if not (log := answers.account) or log.is_order_confirmed:
+    if answers.column_order == "confirmed":
         return
+    may_rotate = not (answers.account and answers.account.is_choice_named)
     with progress.doing("Checking the order of the columns"):
         suspects = [
             (source, part, rival)
             for source, part in parts_to_check(answers)
-            if (rival := better_reading(part, may_rotate=not log.is_choice_named))
+            if (rival := better_reading(part, may_rotate=may_rotate))
         ]
     n_swapped = sum(len(part) for source, part, _ in suspects if source)
     if suspects:
@@ -45,5 +46,6 @@ def _describe_rival(answers: Answers, rival: Rival, source: str | None) -> str:
         f"decisively better {reading}. It then "
         f"agrees with {rival.accuracy:.0%} of them, against {rival.accuracy_as_read:.0%} as read.\n"
         f"  If the first answer says that {rival.answers.in_words(0)}, {remedy}.\n"
-        f"  If it says that {answers.in_words(0)}, add --no-swap."
+        f"  If it says that {answers.in_words(0)}, add --no-swap.\n"
+        "  In Python, pass swap=True or swap=False to nearer.read, which also takes arrays."
     )

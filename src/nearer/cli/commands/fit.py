@@ -44,7 +44,7 @@ def command(
     """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, name_after, read_aloud
+    from nearer.cli.inputs import files_read, folder_after, read_aloud
     from nearer.cli.terminal import note, showing_progress
     from nearer.data.labels import name_some
     from nearer.io.write.model_file import read_model
@@ -53,7 +53,8 @@ def command(
     from nearer.workflow.results import file_names
     from nearer.workflow.study import item_pictures, run_study
 
-    inputs, folder = files_read(files, reading), output or Path(f"{name_after(files[0])}-map")
+    inputs = files_read(files, reading)
+    folder = output or folder_after(files, "map", update=init)
     check_folder(folder, inputs=inputs)  # the earlier model may be replaced: that is an update
     start, form = read_model(init).fit if init else None, figures and figures.value
     chosen = method_named(method.value, random_state=seed, **({"n_components": dim} if dim else {}))
@@ -64,14 +65,13 @@ def command(
         if images and len(lacking := np.delete(answers.items, list(pictures))):
             note(f"Note: {images} has no image for {name_some(lacking)}.")
         with showing_progress():
-            names = [file.name for file in inputs]
-            analysis = run_study(answers, chosen, start, drop_flagged, pictures, names)
+            analysis = run_study(answers, chosen, start, drop_flagged, pictures, files)
             written = analysis.save(folder, report=report, figures=form)
 
     summary = analysis.summary
     for text in words.warning_of_chance(summary):
         print(text, flush=True)
-    for text in analysis.findings.fit.notes:
+    for text in analysis.findings.notes:
         note(f"Note: {text}")
     print(words.what_was_fitted(summary), *words.what_was_learned(summary), sep="\n")
     print(f"Wrote {', '.join(path.name for path in written)} to {folder}")

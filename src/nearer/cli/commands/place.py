@@ -20,14 +20,14 @@ def command(
     ] = None,
 ) -> None:
     """Put new items on a saved map, from answers about them. No other item moves."""
-    from nearer.cli.inputs import files_read, name_after, read_aloud
+    from nearer.cli.inputs import files_read, folder_after, read_aloud
     from nearer.data.labels import as_text, name_some
     from nearer.io.write.model_file import model_path, read_model
     from nearer.io.write.result_folder import check_folder, holds_more_than_a_map, write_folder
     from nearer.methods.placing import place
     from nearer.report.summary import counted
 
-    folder = output or Path(f"{name_after(files[0])}-placed")
+    folder = output or folder_after(files, "placed", model)
     check_folder(folder, inputs=[model_path(model), *files_read(files, reading)])
     if holds_more_than_a_map(folder):
         raise InputError(f"{folder} holds the results of a fit. Choose another folder.")
@@ -40,7 +40,7 @@ def command(
         "placed_items": list(map(as_text, new.tolist())),
         "training_accuracy": fit.map.accuracy(answers),
     }
-    written = write_folder(folder, saved._replace(fit=fit), summary, {})
+    written = write_folder(folder, saved._replace(fit=fit), summary, {}, (), [*files, model])
     print(f"Placed {counted(len(new), 'new item')}: {name_some(new)}. The others have not moved.")
     print(f"The map now agrees with {summary['training_accuracy']:.1%} of these answers.")
     print(f"Wrote {', '.join(path.name for path in written)} to {folder}")

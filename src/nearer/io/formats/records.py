@@ -103,6 +103,7 @@ def _flattened(participant: str, query: Record) -> Record:
     `q` is not used: it can contradict the winner.
     """
     record = {key: query.get(key) for key in ("query_uid", "alg_label", "response_time")}
+    record["alg_label"] = query.get("alg_id") or record["alg_label"]  # a label can be anything
     record["participant_uid"] = participant
     record["target_winner"] = query.get("index_winner", query.get("target_winner"))
     targets = {target["label"]: target for target in query["target_indices"]}

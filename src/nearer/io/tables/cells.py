@@ -27,6 +27,8 @@ from nearer.io.tables.layouts import Layout
 
 # Nobody takes this many seconds over a typical answer, or this few milliseconds.
 _LEAST_MILLISECONDS = 100
+# In NEXT and Salmon, "Test" is any name for a sampler. Its rows show if it was random.
+TOOLS_TEST = "test, of a tool"
 
 
 @dataclass
@@ -199,11 +201,10 @@ def _categorical(book: Codebook, role: str, layout: Layout) -> Categorical:
 
 
 def _sampler(label: str, layout: Layout) -> str:
-    # NEXT and Salmon draw their test questions at random.
-    tests = ("test", "testing") if layout.origin == "tool" else ()
-    return (
-        "random" if plain_name(label) in ("random", "randomsampling", *tests) else label.casefold()
-    )
+    if layout.origin == "tool" and plain_name(label) in ("test", "testing"):
+        return TOOLS_TEST
+    names = {"random": "random", "randomsampling": "random", "validationsampling": "validation"}
+    return names.get(plain_name(label), label.casefold())
 
 
 def _names(book: Codebook, cells: Cells) -> dict[str, str]:

@@ -67,7 +67,7 @@ _DETAILS = {
     "participant": "participant participant_id participant_uid puid worker_id subject subject_id "
     "rater observer obs",
     "question": "question",
-    "sampler": "sampler alg_ident sample_alg orig_alg_label alg_label",
+    "sampler": "sampler alg_ident alg_id sample_alg orig_alg_label alg_label",
     "response_time": "response_time response_time_s rt",
     "query_id": "query_uid query_id",
 }

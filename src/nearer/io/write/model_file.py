@@ -28,7 +28,7 @@ _TRANSFORMS = {
     "root": formulas.ROOT,
 }
 _LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
-_RECORD = ("dimension", "loss", "stress", "n_iterations", "converged")
+_RECORD = ("dimension", "loss", "stress", "n_iterations", "converged", "knows_participants")
 _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
@@ -41,8 +41,8 @@ class SavedModel(NamedTuple):
 
 
 def write_model(model: SavedModel, file: BinaryIO) -> None:
-    """Write a model in the current format."""
-    fit, transform, link = model.fit, model.fit.map.transform, model.fit.map.link
+    """Write a model in the current format, without participants' ids."""
+    fit, transform, link = model.fit.without_ids(), model.fit.map.transform, model.fit.map.link
     header = {
         "format_version": FORMAT_VERSION,
         "nearer_version": __version__,
@@ -125,7 +125,12 @@ def _from_version_1(header: dict[str, Any], width: int) -> dict[str, Any]:
         f"The map, of dimension {dimension}, was fitted by the method '{header['method']}' of "
         f"nearer {header['nearer_version']}."
     )
-    return header | {"dimension": dimension, "steps": [step], "details": details}
+    return header | {
+        "dimension": dimension,
+        "steps": [step],
+        "details": details,
+        "knows_participants": True,
+    }
 
 
 def _name_of(kind: int, names: dict[str, int]) -> str:

@@ -1,18 +1,30 @@
 """A folder of results. Its summary lists what nearer wrote there, and nothing else is touched."""
 
+import csv
+import io
+import itertools
 import json
-from collections.abc import Iterable, Mapping
+import os
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from nearer.errors import InputError
+from nearer.io.formats.files import File
+from nearer.io.spelling import from_cell
 from nearer.io.write.atomic import Writer, check_outputs, write_atomically
 from nearer.io.write.model_file import MODEL_NAME, SavedModel, model_path, write_model
 from nearer.io.write.tidy import points_table
+from nearer.model.fit import Fit
 
-SUMMARY_NAME, EMBEDDING_NAME = "summary.json", "embedding.csv"
+SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
+    "summary.json",
+    "embedding.csv",
+    "participants.csv",
+)
 
 _ALWAYS = (EMBEDDING_NAME, SUMMARY_NAME, MODEL_NAME)
 
@@ -37,6 +49,7 @@ def write_folder(
     summary: dict[str, Any],
     writers: Mapping[str, Writer],
     known: Iterable[str] = (),
+    sources: Sequence[Path] = (),
 ) -> list[Path]:
     """Write the results and return their paths.
 
@@ -50,6 +63,7 @@ def write_folder(
         MODEL_NAME: partial(write_model, model),
         **writers,
     }
+    summary = summary | {"sources_checksum": mark_of(sources, folder) if sources else None}
     text = json.dumps(summary | {"outputs": list(writers)}, indent=2) + "\n"
     files = {folder / name: writer for name, writer in writers.items()}
     files[folder / SUMMARY_NAME] = lambda file: file.write(text.encode())
@@ -70,7 +84,53 @@ def holds_more_than_a_map(folder: Path) -> bool:
     return bool(_written_earlier(folder) - set(_ALWAYS))
 
 
-def _written_earlier(folder: Path) -> set[str]:
+def with_ids_beside(model: Path, fit: Fit) -> Fit:
+    """Return a loaded fit with its participants' ids, if their table lies beside the model."""
+    folder = model_path(model).parent
+    if fit.knows_participants or _summary(folder).get("training_loss", fit.loss) != fit.loss:
+        return fit
+    with suppress(OSError, KeyError, TypeError, ValueError, csv.Error):
+        text = File.at(folder / PARTICIPANTS_NAME).text()
+        rows = list(csv.DictReader(io.StringIO(text)))
+        weights = {row["pseudonym"]: float(row["weight"]) for row in rows if row["weight"]}
+        own = fit.details["participant_weights"]
+        if weights.keys() == own.keys() and all(abs(weights[at] - own[at]) < 1e-4 for at in own):
+            return fit.with_ids({from_cell(row["participant"]): row["pseudonym"] for row in rows})
+    return fit
+
+
+def mark_of(sources: Sequence[Path], folder: Path) -> str:
+    """Return a checksum of where the sources lie, as seen from a folder of results."""
+    base = folder.resolve()
+    # On Windows there is no relative path to another drive.
+    places = sorted(
+        os.path.relpath(path, base if path.drive == base.drive else path.anchor)
+        for path in map(Path.resolve, sources)
+    )
+    return f"{zlib.crc32(json.dumps(places).encode()):08x}"
+
+
+def default_folder(name: str, sources: Sequence[Path], update: Path | None = None) -> Path:
+    """Return the folder of this name, or one with a number if it holds other sources' results.
+
+    The folder of the model to `update` counts as these sources' own.
+    """
+    for number in itertools.count(1):
+        folder = Path(name if number == 1 else f"{name}-{number}")
+        summary, mark = _summary(folder), mark_of(sources, folder)
+        is_update = update is not None and model_path(update).parent.resolve() == folder.resolve()
+        if not summary or is_update or summary.get("sources_checksum") == mark:
+            break
+    return folder
+
+
+def _summary(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return {SUMMARY_NAME, *json.loads((folder / SUMMARY_NAME).read_bytes())["outputs"]}
-    return set()
+        summary = json.loads((folder / SUMMARY_NAME).read_bytes())
+        return summary | {"outputs": list(summary["outputs"])}
+    return {}
+
+
+def _written_earlier(folder: Path) -> set[str]:
+    summary = _summary(folder)
+    return {SUMMARY_NAME, *map(str, summary["outputs"])} if summary else set()

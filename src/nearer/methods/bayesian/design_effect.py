@@ -10,16 +10,16 @@ from nearer.data.categorical import Categorical
 from nearer.model.choice_model import Map
 from nearer.model.geometry import principal_axes, squared_norms
 
-_AMPLE_ANSWERS, _MOST_ANSWERS, _LEAST_GROUPS = 30_000, 500_000, 5
+_AMPLE_ANSWERS, _MOST_ANSWERS, _LEAST_GROUPS = 10_000, 500_000, 5
 _AXES = 4
 
 
-def design_effect(answers: Answers, tied: Categorical, draw: Map) -> float:
-    """How much more the map varies if rows with one tag err alike than if they were independent.
+def design_effect(answers: Answers, tied: Categorical, draw: Map, seed: int) -> float:
+    """Return how much more the map varies if `tied` rows err alike than if they were independent.
 
-    The answers' pulls on each item are squared once row by row, and once summed by tag.
+    The answers' pulls on each item are squared once row by row, and once summed over tied rows.
     """
-    groups, random, n_items = tied.groups(), np.random.default_rng(0), len(answers.items)
+    groups, random, n_items = tied.groups(), np.random.default_rng(seed), len(answers.items)
     in_use = random.permutation(np.flatnonzero(np.bincount(groups)))
     is_judged = np.isin(
         groups, in_use[: max(_AMPLE_ANSWERS * len(in_use) // len(groups), _LEAST_GROUPS)]

@@ -1,128 +1,158 @@
-"""How many axes of a map help to predict, and how sure its predictions should be.
+"""How many dimensions the answers show: as many as each fit more than noise would.
 
-Held-out answers tell, where there are enough of them. Otherwise imagined answers stand in: random
-triplets, each answered by another draw from the posterior.
+The likeliest maps of several dimensions are compared. Each is fitted in full, because a bend in a
+map looks like a further axis until the others are refitted without it.
 """
 
-from functools import partial
-from typing import NamedTuple
+from bisect import bisect_left
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearer.data.answers import Answers
-from nearer.data.kinds import TRIPLET
-from nearer.engine.factory import engine_for
+from nearer.data.study_design import StudyDesign
 from nearer.engine.protocol import Engine
-from nearer.methods.bayesian.mode import fit_observer
-from nearer.methods.bayesian.model import Observer, observer_model
-from nearer.model.fit import DimensionCurve
-from nearer.model.geometry import pair_distances
+from nearer.methods.base import Start
+from nearer.methods.bayesian.design_prior import graph_map
+from nearer.methods.bayesian.mode import Mode, find_mode
+from nearer.methods.bayesian.model import FIRST_OBSERVER, Observer, observer_model, observer_of
+from nearer.methods.starts import widened
+from nearer.solvers.start import off_the_saddle, spectral_starts
 from nearer.solvers.subspace import Matrix
-from nearer.theory.triplets import random_triplets
 
-ENOUGH_HELD_OUT = 5000
-
-_LEAST_QUESTIONS, _MOST_QUESTIONS = 3000, 12_000
-_NATS_TO_OVERRULE = 6.0  # by which held-out answers must prefer another observer
-# Differences in log-loss that do not count: a share of what the whole map gains over guessing,
-# or nats per item over all the answers. To estimate an axis costs about half a nat per item.
-_ABOUT_AS_WELL = 0.005, 0.2
-_NO_HELP = 0.001, 0.003
-_NATS_BY_LUCK = 12.0  # in all. In small simulated studies, one idle axis in twenty gained more
-
-
-class Axes(NamedTuple):
-    n_kept: int
-    observer: Observer  # for the map of those
-    curve: DimensionCurve
+_FIRST_WIDTH, _FIRST_LOCAL_WIDTH, _MOST_WIDTH = 8, 4, 128
+# A fit stops at this gain in nats per coordinate, or after this many iterations. Where pieces of
+# the map hang together loosely, it takes longer to pull them straight.
+_LIMITS, _LOCAL_LIMITS = (0.002, 40), (0.0005, 150)
+# By fitting noise an axis gains up to about a nat for each item that is free to move along it.
+_NATS_PER_ITEM, _NATS_BY_LUCK = 1.2, 3.0
+_CROWDING = 2.0
+_SHARE_OF_GAIN = 0.005  # an axis that adds less to the map's gain over guessing does not count
+_KEEN_OBSERVER = np.array([2.0, 0.5, -3.5, -3.2])
+_SHARP = 1.5  # the log of an observer's slope
+_RESTARTS, _FEW_ANSWERS = 3, 100_000
 
 
-class Imagination:
-    """Collects the draws' answers. Items come up as often as they do in the study."""
+class Search:
+    """The best map found so far in each dimension that has been tried."""
 
-    def __init__(self, exposure: NDArray[np.float64], n_answers: int, n_draws: int) -> None:
-        self._n_each = int(np.clip(n_answers, _LEAST_QUESTIONS, _MOST_QUESTIONS)) // n_draws
-        random, shape = np.random.default_rng(0), (self._n_each * n_draws, 3)
-        asked = random.choice(len(exposure), shape, p=exposure / exposure.sum()).astype(np.int32)
-        repeats = TRIPLET.repeats_an_item(asked)
-        asked[repeats] = random_triplets(len(exposure), int(repeats.sum()), random)
-        self._questions, self._n_items = asked, len(exposure)
-        self._chances: list[NDArray[np.float64]] = []
-        self.observers: list[Observer] = []
+    def __init__(self, engine: Engine, design: StudyDesign, random: np.random.Generator) -> None:
+        self.engine, self.random = engine, random
+        # Neighbours differ so little that the usual first observer could not tell them apart.
+        self._first = _KEEN_OBSERVER if design.is_among_neighbours else FIRST_OBSERVER
+        self._limits = _LOCAL_LIMITS if design.is_local else _LIMITS
+        self.modes: dict[int, Mode] = {}
 
-    def ask(self, points: Matrix, observer: Observer) -> None:
-        asked = self._questions[len(self.observers) * self._n_each :][: self._n_each]
-        transform, link = observer_model(observer)
-        near, far = transform(pair_distances(points, asked, TRIPLET.candidates))
-        self._chances.append((1 - link.lapse) * np.exp(-link(far - near)) + link.lapse / 2)
-        self.observers.append(observer.copy())
+    def attempt(self, start: Matrix, observer: Observer | None = None) -> Mode:
+        """Fit from this start, and return the outcome."""
+        observer = self._first if observer is None else observer
+        mode = find_mode(self.engine, start, observer, *self._limits)
+        if mode.width not in self.modes or mode.loss < self.modes[mode.width].loss:
+            self.modes[mode.width] = mode
+        return mode
 
-    def answers(self) -> Answers:
-        """Each question in both orders, weighted by their probabilities."""
-        chances = np.concatenate(self._chances).clip(1e-6, 1 - 1e-6)
-        rows = np.concatenate([self._questions, self._questions[:, [0, 2, 1]]])
-        counts = np.concatenate([chances, 1 - chances]).astype(np.float32)
-        return Answers(np.arange(self._n_items), rows, counts, is_checked=True)
+    def flattened(self, mode: Mode, width: int) -> Mode:
+        """Return the map refitted from its first axes, unless it is already that narrow."""
+        return mode if mode.width <= width else self.attempt(mode.points[:, :width], mode.observer)
+
+    def scattered(self, width: int) -> Mode:
+        """Fit from random points. They first settle with spare axes, to pass around one another."""
+        shape = self.engine.n_items, min(width + 2, self.engine.n_items - 1)
+        return self.flattened(self.attempt(self.random.standard_normal(shape)), width)
+
+    @property
+    def best(self) -> Mode:
+        """The map whose loss is lowest once each axis has been paid for."""
+        return min(self.modes.values(), key=self.cost)
+
+    @property
+    def widest(self) -> Mode:
+        return self.modes[max(self.modes)]
+
+    def cost(self, mode: Mode) -> float:
+        """Return a map's loss plus the price of its axes."""
+        return mode.loss + float(self._price(np.arange(mode.width)).sum())
+
+    def _price(self, n_before: Any) -> Any:
+        gain = self.engine.totals.log_outcomes - min(mode.loss for mode in self.modes.values())
+        n_items, n_bits = self.engine.n_items, self.engine.totals.log_outcomes / np.log(2)
+        # As in the corrected AIC, noise gives more as the coordinates near the answers in number.
+        crowding = 1 + _CROWDING * n_before * n_items / n_bits
+        by_noise = _NATS_PER_ITEM * (n_items - n_before) * crowding + _NATS_BY_LUCK
+        return np.maximum(by_noise, _SHARE_OF_GAIN * gain)
+
+    def _n_needed(self, mode: Mode) -> int:
+        """Return how many of a map's axes it would miss if the others stayed as they are."""
+        model, axes = observer_model(mode.observer), np.arange(mode.width)
+
+        def loss_without(axis: int) -> float:
+            return self.engine.evaluate(mode.points * (axes != axis), *model).loss
+
+        bearable = loss_without(-1) + self._price(mode.width) / self.engine.n_answers
+        return bisect_left(range(mode.width), True, key=lambda axis: loss_without(axis) < bearable)
+
+    def try_other_widths(self) -> None:
+        """Double the width while every axis is needed. Then narrow it until that clearly hurts."""
+        most, mode = min(_MOST_WIDTH, self.engine.n_items - 1), self.widest
+        while self.best is mode and mode.width < most and self._n_needed(mode) == mode.width:
+            start = widened(mode.points, min(2 * mode.width, most), self.random)
+            mode = self.attempt(start, mode.observer)
+        for width in sorted(self.modes, reverse=True):
+            if width <= mode.width:
+                mode = self._narrowed(self.modes[width])
+        # Under a sharp observer, items that flattening has put in the wrong order cannot get back.
+        while (mode := self.best).width > 1 and mode.observer[0] > _SHARP:
+            self.attempt(mode.points[:, :-1])
+            if self.best.width >= mode.width:
+                break
+
+    def _narrowed(self, mode: Mode) -> Mode:
+        """Fit ever narrower maps from this one, and return the last."""
+        # A wide map fits noise better than a narrow one, so one poor step is not yet the end.
+        while mode.width > 1 and (
+            mode.width >= self.best.width
+            or self.cost(mode) < self.cost(self.best) + 2 * self._price(mode.width)
+        ):
+            rival = self.flattened(mode, int(np.clip(self._n_needed(mode), 1, mode.width - 1)))
+            if self.cost(rival) > self.cost(mode) and rival.width < mode.width - 1:
+                rival = self.flattened(mode, mode.width - 1)
+            mode = self.modes[rival.width]
+        return mode
 
 
-def judge_axes(
-    points: Matrix,
-    final: Matrix,
-    imagination: Imagination,
-    held_out: Answers | None,
-    n_answers: float,
-    *,
-    keep_all: bool,
-) -> Axes:
-    """`points` are on principal axes, and were fitted without the held-out answers.
+def search_maps(
+    plain: Engine,
+    engine: Engine,
+    design: StudyDesign,
+    start: Start,
+    dimension: int | None,
+    random: np.random.Generator,
+) -> Search:
+    """Look for the best map in the given `dimension`, or in any.
 
-    Imagined answers can also tune the observer to `final`, the map from all answers.
+    `engine` is the `plain` one with the design's prior.
     """
-    is_real = held_out is not None and len(held_out) >= ENOUGH_HELD_OUT
-    engine = engine_for(held_out if held_out and is_real else imagination.answers())
-    refit = partial(fit_observer, engine, n_real=min(n_answers, engine.n_answers))
-    observer, least = refit(points, np.mean(imagination.observers, axis=0), 1e-5)
-    stakes = max(engine.log_loss_at_chance - least, 0.0), len(points) / n_answers
-    little, nothing = (
-        float(np.multiply(shares, stakes).max()) for shares in (_ABOUT_AS_WELL, _NO_HELP)
-    )
-
-    little = max(little, _NATS_BY_LUCK / n_answers)
-
-    losses, observers = [], []
-    for width in range(1, points.shape[1] + 1):
-        # Refitting the observer to each width matters only while much of the map is left out.
-        found, loss = (observer, engine.evaluate(points[:, :width], *observer_model(observer))[0])
-        if loss > least + 4 * little:
-            found, loss = refit(points[:, :width], observer, little / 10)
-        losses.append(loss)
-        observers.append(found)
-        if not keep_all and not is_real and loss <= least + nothing:
-            break
-    excess = np.array(losses) - min(losses)
-    n_kept = len(losses) if keep_all else 1 + int(np.argmax(excess <= nothing))
-    # Axes that only fit noise each add next to nothing, but there may be many.
-    most_added = np.maximum.accumulate(np.append(-np.diff(excess), 0)[::-1])[::-1]
-    dimension = min(1 + int(np.argmax((most_added <= little) & (excess <= 3 * little))), n_kept)
-
-    for width in range(len(losses), min(n_kept + 2, points.shape[1])):  # to show that it levels off
-        losses.append(engine.evaluate(points[:, : width + 1], *observer_model(observer))[0])
-
-    observer = refit(points[:, :n_kept], observers[n_kept - 1], 1e-5)[0]
-    if not is_real:
-        rival = (
-            _overruling(observer, points[:, :n_kept], engine_for(held_out)) if held_out else None
-        )
-        observer = refit(final[:, :n_kept], observer, 1e-5)[0] if rival is None else rival
-    shown = tuple(losses[: 2 * n_kept + 2])
-    curve = DimensionCurve(dimension, shown, engine.log_loss_at_chance, is_real, not keep_all)
-    return Axes(n_kept, observer, curve)
-
-
-def _overruling(observer: Observer, points: Matrix, held_out: Engine) -> Observer | None:
-    """A few real answers cannot tune the observer, but they can show that the model is far off."""
-    loss = held_out.evaluate(points, *observer_model(observer))[0]
-    n_real = held_out.n_answers
-    rival, its_loss = fit_observer(held_out, points, observer, 0.1 / n_real, n_real)
-    return rival if (loss - its_loss) * n_real > _NATS_TO_OVERRULE else None
+    search, most = Search(engine, design, random), engine.n_items - 1
+    width = min(dimension or (_FIRST_LOCAL_WIDTH if design.is_local else _FIRST_WIDTH), most)
+    if start.maps is not None:
+        starts = [widened(off_the_saddle(each, 1.0), width, random) for each in start.maps]
+    elif design.is_among_neighbours:
+        paths = graph_map(design.questions, min(width + 2, most), random)
+        starts = [paths[:, :width], paths]
+    else:
+        starts = spectral_starts(plain, width, int(random.integers(2**32)))
+    observer = observer_of(start.earlier) if start.earlier else None
+    for each in starts if dimension or start.maps is not None else starts[:1]:
+        search.flattened(search.attempt(each, observer), dimension or each.shape[1])
+    if not dimension:
+        search.try_other_widths()
+    if start.maps is not None:
+        return search
+    # Flattening can fold a map, above all in few dimensions or where it is loosely held.
+    if design.is_among_neighbours:
+        unrolled = graph_map(design.questions, search.best.width, random, search.best.points)
+        for narrow in [dimension] if dimension else range(1, search.best.width + 1):
+            search.attempt(unrolled[:, :narrow])
+    elif dimension and width < _FIRST_WIDTH and plain.n_answers < _FEW_ANSWERS:
+        for _ in range(_RESTARTS):
+            search.scattered(dimension)
+    return search

@@ -3,62 +3,89 @@
 The posterior takes answers for independent. Where one person's answers err alike, participants are
 also resampled, by random weights. A full bootstrap would count the answers' own noise a second
 time, so the weights vary only as much as it takes to make up the difference.
+
+A chain cannot turn or mirror a whole part of the map. So where few questions link the parts, it
+starts again every few draws, from another layout that fits as well.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.splits import Split
+from nearer.data.categorical import Categorical
+from nearer.data.questions import MOST_ROWS_TO_SORT, in_canonical_order, question_keys
+from nearer.data.study_design import design_of
 from nearer.engine.factory import engine_for
 from nearer.methods.bayesian.design_effect import design_effect
+from nearer.methods.bayesian.design_prior import with_design_prior
+from nearer.methods.bayesian.dimension import Search
+from nearer.methods.bayesian.layouts import other_layouts
 from nearer.methods.bayesian.model import current_map, new_chain, observer_of
-from nearer.methods.bayesian.start import chain_start
 from nearer.methods.bayesian.weights import Weights, balanced, reweigh
 from nearer.model.choice_model import Map
+from nearer.model.geometry import trend
 from nearer.solvers.start import off_the_saddle
+from nearer.solvers.subspace import Matrix
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 4e5  # between draws
 _WARM_UP = 11  # draws
 _LEAST_VARIANCE_OF_WEIGHTS = 0.03
 _DRAWS_PER_RESAMPLE, _STEPS_TO_SETTLE = 2, 9
+_DRAWS_PER_LAYOUT = 5
 
 
-def plausible_maps(fitted: Map, answers: Answers, seed: int, n_threads: int) -> Iterator[Map]:
-    """Without end, each with its own observer, pose and scale. Unasked items follow the prior."""
-    answers = answers.among(fitted.items)
-    weights = balanced(answers)
-    engine = engine_for(answers, n_threads, weights.of_rows(answers), may_reweigh=True)
-    n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
+def plausible_maps(
+    fitted: Map, answers: Answers, count: int, random: np.random.Generator, n_threads: int
+) -> Iterator[Map]:
+    """Yield draws as wide as the map, each with its own observer, pose and scale.
+
+    Items that no answer mentions follow the prior.
+    """
+    answers = in_canonical_order(answers.among(fitted.items))
     start = off_the_saddle(np.nan_to_num(fitted.points[:, : len(fitted.items) - 1]), 1.0)
-    chain = new_chain(
-        engine, *chain_start(engine, start, observer_of(fitted), is_width_fixed=True), seed
-    )
+    design, weights, ties = design_of(answers), balanced(answers), _tied_rows(answers)
+    if start.shape[1] > 1 or abs(trend(start)) < 0.5:
+        design = design._replace(is_difference_scale=False)
+    plain = engine_for(answers, n_threads, weights.of_rows(answers), may_reweigh=True)
+    engine = with_design_prior(plain, design, random)
+    mode = Search(engine, design, random).attempt(start, observer_of(fitted))
+    chain = new_chain(engine, mode.points, mode.observer, mode.width, random)
+    n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
     chain.run(_WARM_UP * n_steps)
-    weights = reweigh(chain, answers, Split(None, None), weights, 3 * n_steps)
-    variance = _variance_of_weights(answers, current_map(chain, answers.items), weights)
-    random = np.random.default_rng(seed)
-    while True:
-        if variance > _LEAST_VARIANCE_OF_WEIGHTS:
-            chain.switch_to(engine.reweighted(_resampled(answers, weights, variance, random)))
+    weights = reweigh(chain, answers, ties, weights, 3 * n_steps, random)
+    draw, seed = current_map(chain, answers.items), int(random.integers(2**32))
+    variance = _variance_of_weights(answers, draw, weights, seed)
+    is_open = design.is_loose and not design.is_among_neighbours
+    layouts = other_layouts(chain.engine, design, mode, random) if is_open else None
+    offsets: Matrix | float = 0.0
+    for number in range(count):
+        if layouts and number % _DRAWS_PER_LAYOUT == 0:
+            chain, offsets = next(layouts)
+            chain.run(_DRAWS_PER_LAYOUT * n_steps)
+        if variance > _LEAST_VARIANCE_OF_WEIGHTS and number % _DRAWS_PER_RESAMPLE == 0:
+            chain.switch_to(chain.engine.reweighted(_resampled(answers, weights, variance, random)))
             chain.run(_STEPS_TO_SETTLE)
-        for _ in range(_DRAWS_PER_RESAMPLE):
-            chain.run(n_steps)
-            yield current_map(chain, answers.items)
+        chain.run(n_steps)
+        draw = current_map(chain, answers.items)
+        yield replace(draw, points=draw.points + offsets)
 
 
-def chain_seed(random: np.random.Generator) -> int:
-    return int(random.integers(2**20))
+def _variance_of_weights(answers: Answers, draw: Map, weights: Weights, seed: int) -> float:
+    """Return the variance of the random weights.
 
-
-def _variance_of_weights(answers: Answers, draw: Map, weights: Weights) -> float:
-    """A bootstrap adds `effect` times the posterior's variance, where `effect` - 1 is lacking."""
+    A full bootstrap would add the design effect times the posterior's variance, where only the
+    effect less 1 is lacking.
+    """
     if not (people := answers.people):
         return 0.0
-    effect, n_people = design_effect(answers, people, draw) * weights.overall, len(people.in_use())
+    effect, n_people = (
+        design_effect(answers, people, draw, seed) * weights.overall,
+        len(people.in_use()),
+    )
     # The fit balances the people's pulls, which hides one person's worth of them.
     return max(1 - 1 / effect, 0.0) * n_people / (n_people - 1)
 
@@ -71,3 +98,14 @@ def _resampled(
     shares /= shares[answers.participant.codes].mean()
     own = 1 if weights.participants is None else weights.participants
     return weights._replace(participants=own * shares).of_rows(answers)
+
+
+def _tied_rows(answers: Answers) -> Categorical | None:
+    """Return which rows may err alike: those of one `question`, or else many repeats of one."""
+    if answers.question is not None or len(answers) > MOST_ROWS_TO_SORT:
+        return answers.question
+    keys = question_keys(answers)
+    if np.count_nonzero(np.diff(np.sort(keys))) > 0.8 * len(keys):
+        return None
+    distinct, codes = np.unique(keys, return_inverse=True)
+    return Categorical(distinct, codes.astype(np.int32))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
-from nearer.data.splits import own_stream
+from nearer.data.questions import lots, question_keys
 from nearer.model.choice_model import Map
 
 _ATTENTION = np.array([0.0, 0.5, 1.0])
@@ -17,16 +17,18 @@ _AMPLE_ANSWERS_EACH = 300
 
 
 def participant_weights(
-    answers: Answers, people: Categorical, draw: Map, *, is_final: bool
+    answers: Answers, people: Categorical, draw: Map, seed: int, *, is_final: bool
 ) -> NDArray[np.float64]:
-    """One for each of the labels, and last for none: the chance that they did more than guess.
+    """Return the chance that each participant did more than guess, and last a 1 for unnamed rows.
 
     A map that fits someone's guesses makes them look half attentive. So until the weights are
     final, that type counts half.
     """
     sizes = people.sizes
     shares = np.append(_AMPLE_ANSWERS_EACH / sizes.clip(1), 0).astype(np.float32)[people.codes]
-    is_judged = own_stream(np.random.default_rng(0)).random(len(answers), np.float32) < shares
+    is_judged = shares >= 1
+    if sizes.max() > _AMPLE_ANSWERS_EACH:
+        is_judged = lots(question_keys(answers), np.random.default_rng(seed)) < shares
     if not is_judged.any():
         return np.ones(len(sizes) + 1)
     judged = answers if is_judged.all() else answers[is_judged]

@@ -1,24 +1,55 @@
-"""The default method's settings, its first map, and what it learns."""
+"""The default method, step by step."""
 
+import math
+import warnings
 from dataclasses import KW_ONLY, dataclass
-from itertools import chain
 from typing import cast
 
+import numpy as np
+
 from nearer.data.answers import Answers
-from nearer.data.splits import split_for_trial
+from nearer.data.pseudonyms import pseudonyms_of
+from nearer.data.questions import in_canonical_order
+from nearer.data.study_design import StudyDesign, design_of
 from nearer.engine.factory import engine_for
 from nearer.engine.protocol import Engine
+from nearer.errors import FitWarning
 from nearer.methods.base import Method, Seed, Start
-from nearer.methods.bayesian.posterior import posterior_mean
-from nearer.methods.bayesian.weights import balanced
-from nearer.methods.minimisers.sketch import Sketch
-from nearer.methods.starts import FIRST_WIDTH, widened
-from nearer.model.fit import DimensionCurve, Fit
+from nearer.methods.bayesian.calibration import calibrate
+from nearer.methods.bayesian.design_prior import with_design_prior
+from nearer.methods.bayesian.dimension import Search, search_maps
+from nearer.methods.bayesian.layouts import align_parts
+from nearer.methods.bayesian.model import at_unit_offset, new_chain, observer_model
+from nearer.methods.bayesian.posterior import (
+    SETTLING,
+    STRETCH,
+    WARM_UP,
+    count_stretches,
+    mean_map,
+    sample,
+)
+from nearer.methods.bayesian.steps import describe_steps
+from nearer.methods.bayesian.weights import balanced, reweigh
+from nearer.methods.settings import generator
+from nearer.model.choice_model import Map
+from nearer.model.fit import IDS_UNKNOWN, DimensionCurve, Fit
+from nearer.model.geometry import trend
 from nearer.runtime.threads import thread_count
-from nearer.solvers.start import off_the_saddle, spectral_starts
-from nearer.solvers.subspace import Matrix
 
-_FEW_ANSWERS = 100_000  # for which one more start costs little
+# The chain gets spare axes, and this many in all while weak ones may hide among those of noise.
+_SPARE_AXES, _SPARSE_WIDTH = 4, 16
+_CLEARLY_LOW_DIMENSIONAL = 0.3  # the clustering of neighbours in up to about five dimensions
+_AMPLE_NATS = 40  # per item, that the map gains over guessing
+_SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
+
+_NOT_SETTLED = (
+    "The sampler was still drifting when it stopped, so the map and its probabilities are rough. "
+    "A second fit from this one, with init=, goes on from there."
+)
+_ONE_AXIS = (
+    "These questions only compare intervals along one order of levels, which cannot show a second "
+    "dimension. The further columns of the map are zero."
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -37,7 +68,7 @@ class OrdinalEmbedding(Method):
     verbose : bool, default=False
         Print the loss at each step to standard error.
     random_state : int or numpy.random.Generator, optional
-        Seeds any held-out split, and `nearer.analyse`. No start depends on it.
+        Seeds all that is arbitrary in the fit, and in `nearer.analyse`. None means 0.
     n_jobs : int, optional
         Threads; by default every allotted core. The result does not depend on it.
 
@@ -54,36 +85,99 @@ class OrdinalEmbedding(Method):
     random_state: Seed = None
     n_jobs: int | None = None
 
-    chooses_dimension = True
+    chooses_dimension = checks_swaps = True
 
     def solve(self, answers: Answers, start: Start) -> Fit:
-        split, weights = split_for_trial(answers), balanced(answers)
-        first = weights.of_rows(answers, split.left)
-        engine = engine_for(answers, thread_count(self.n_jobs), first, may_reweigh=True)
-        points, is_fixed = (
-            self._first_map(engine, start, len(answers)),
-            self.n_components is not None,
+        answers, random = in_canonical_order(answers), generator(self.random_state or 0)
+        first, threads = balanced(answers), thread_count(self.n_jobs)
+        design = design_of(answers)
+        may_reweigh = bool(answers.people or answers.question or design.is_loose)
+        plain = engine_for(answers, threads, first.of_rows(answers), may_reweigh=may_reweigh)
+        design, search = self._search(answers, design, plain, start, random)
+
+        given = 1 if design.is_difference_scale else self.n_components
+        mode = origin = search.modes[given] if given else search.best
+        width = mode.width + _SPARE_AXES * (not given)
+        if not given and plain.totals.log_outcomes - mode.loss < _AMPLE_NATS * plain.n_items:
+            width, origin = max(width, _SPARSE_WIDTH), mode if design.is_local else search.widest
+        if (design.clustering or 0) > _CLEARLY_LOW_DIMENSIONAL:  # spare axes would let it crumple
+            width = mode.width
+        width = min(width, plain.n_items - 1)
+        chain = new_chain(search.engine, origin.points, origin.observer, width, random)
+        length = count_stretches(answers, is_warm=start.earlier is not None)
+        chain.run(int(WARM_UP * length * STRETCH))
+        weights = reweigh(
+            chain, answers, answers.question, first, int(SETTLING * length * STRETCH), random
         )
-        return posterior_mean(
-            answers, split, weights, engine, points, start.earlier, is_width_fixed=is_fixed
+        if weights.overall < 0.8 and not given:  # their shared noise may have passed for axes
+            search = Search(chain.engine, design, random)
+            search.attempt(mode.points, mode.observer)
+            search.try_other_widths()
+            mode = min(search.best, search.modes[mode.width], key=lambda own: own.width)
+
+        n_stretches = round((1 - WARM_UP - SETTLING) * length)
+        means, predicted, converged = sample(chain, n_stretches, design, random)
+        extras = [] if given else [_SHARE_OF_THE_MODE**0.5 * mode.points]
+        mean = mean_map(means, extras, given or 2 * width)
+        points, observer, losses = calibrate(mean, predicted, mode.width)
+        if design.is_difference_scale:
+            points = points * math.copysign(1, trend(points))
+        transform, link = observer_model(observer)
+        fitted = Map(answers.items, *at_unit_offset(points, transform), link)
+        final = plain if weights is first else plain.reweighted(weights.of_rows(answers))
+        loss = final.evaluate(fitted.points, fitted.transform, link).loss
+        curve = DimensionCurve(mode.width, losses, math.log(2), False, self.n_components is None)
+        is_flat = design.is_difference_scale and (self.n_components or 1) > 1
+        return Fit(
+            fitted,
+            mode.width,
+            answers.kinds,
+            loss=loss,
+            stress=loss * (len(answers) if answers.counts is None else float(answers.counts.sum())),
+            n_iterations=len(chain.losses),
+            converged=converged,
+            steps=describe_steps(fitted, design, weights, mode.width, is_given=bool(given)),
+            notes=(_NOT_SETTLED,) * (not converged) + (_ONE_AXIS,) * is_flat,
+            details={
+                "dimension_curve": curve._asdict(),
+                "power": fitted.transform.power,
+                "lapse": link.lapse,
+                "participant_weights": weights.by_name(answers),
+            },
+            pseudonyms=pseudonyms_of(answers),
         )
 
-    def _first_map(self, engine: Engine, start: Start, n_rows: int) -> Matrix:
-        given, dimension = start.maps, self.n_components
-        if dimension is None:
-            return _wide_start(engine, None if given is None else given[0])
-        if start.earlier and given is not None:
-            return given[0]
-        # In few dimensions a map can fold, and the chain would not undo that.
-        sketch = Sketch.of(dimension, n_rows)
-        starts = sketch.starts(objective := sketch.objective(engine), given)
-        if given is None and dimension < FIRST_WIDTH and n_rows < _FEW_ANSWERS:
-            starts = chain(starts, [_wide_start(engine, None)])
-        return sketch.best_two(objective, starts, smooth_first=False)[0].points
+    def _search(
+        self,
+        answers: Answers,
+        design: StudyDesign,
+        plain: Engine,
+        start: Start,
+        random: np.random.Generator,
+    ) -> tuple[StudyDesign, Search]:
+        """Return the design, and the likeliest maps under its prior."""
+        engine = with_design_prior(plain, design, random)
+        if not design.is_difference_scale:
+            search = search_maps(plain, engine, design, start, self.n_components, random)
+            if design.is_loose and not design.is_among_neighbours:
+                align_parts(search, answers, design, self.n_components)
+            return design, search
+        scale = Search(engine, design, random)
+        gain = (
+            plain.totals.log_outcomes
+            - scale.attempt(np.linspace(-1, 1, plain.n_items)[:, None]).loss
+        )
+        if gain > plain.totals.log_outcomes / 5:
+            return design, scale
+        # A list of all combinations has this form too, but then the labels are no levels.
+        other = design._replace(is_difference_scale=False)
+        free = search_maps(plain, plain, other, start, self.n_components, random)
+        is_better = plain.totals.log_outcomes - free.cost(free.best) > 2 * max(gain, plain.n_items)
+        return (other, free) if is_better else (design, scale)
 
     @property
     def dimension_(self) -> int:
-        """int: The fewest dimensions that predict about as well as all of `embedding_`."""
+        """int: How many dimensions the answers show. With more answers it may rise."""
         return self.dimension_curve_.dimension
 
     @property
@@ -109,12 +203,6 @@ class OrdinalEmbedding(Method):
     @property
     def participant_weights_(self) -> dict[str, float] | None:
         """dict or None: How much each participant's answers counted, from 0 to 1."""
-        return self._fitted().details["participant_weights"]
-
-
-def _wide_start(engine: Engine, given: Matrix | None) -> Matrix:
-    """For a method that finds the dimension itself, and so needs axes to spare."""
-    if given is None:
-        return spectral_starts(engine, min(FIRST_WIDTH, engine.n_items - 1))[0]
-    width = min((given.shape[1] // FIRST_WIDTH + 1) * FIRST_WIDTH, engine.n_items - 1)
-    return widened(off_the_saddle(given, 1.0), width)
+        if not (fit := self._fitted()).knows_participants:
+            warnings.warn(IDS_UNKNOWN, FitWarning, stacklevel=2)
+        return fit.details["participant_weights"]

@@ -1,6 +1,7 @@
-"""Fitting the default model's observer: for a given map, or together with the map."""
+"""The likeliest map and observer in a given dimension, and the likeliest observer for a map."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,18 +17,33 @@ from nearer.solvers.parameters import Parameters
 from nearer.solvers.subspace import Matrix
 
 _INVERSE_CURVATURES = np.array([5, 5, 50, 50], np.float32)  # of the mean loss, roughly
-_PRICE_OF_GAIN = 1.0  # per item
+# Each item pays a nat for each unit of gain. Past this gain it pays for ratios only, or noise-free
+# answers would buy sharpness with further axes.
+_KNEE = 2.0
+_FULL_PULL = 20  # nats of answers per coordinate, beyond which that pull fades
 _PRECISIONS = np.array([0, 10, 0.05, 0.3])  # per item, of a pull towards the prior's means
 
 
-def fit_observer(
-    engine: Engine, points: Matrix, start: Observer, tolerance: float, n_real: float
-) -> tuple[Observer, float]:
-    """The observer who fits best, and their mean loss.
+class Mode(NamedTuple):
+    """A likely map, of mean squared norm 1 and on principal axes, and its observer."""
 
-    The gain is free. The rest stay near `start`, as they would beside `n_real` answers.
+    points: Matrix
+    observer: Observer
+    loss: float  # summed over the answers, with the price of the observer's gain
+
+    @property
+    def width(self) -> int:
+        return self.points.shape[1]
+
+
+def fit_observer(
+    engine: Engine, points: Matrix, start: Observer, tolerance: float
+) -> tuple[Observer, float]:
+    """Return the observer who fits this map best, and their mean loss.
+
+    The gain is free. The rest stay near `start`, as the prior would hold them.
     """
-    precisions = OBSERVER_PRIOR.precisions / n_real * [0.01, 1, 1, 1]
+    precisions = OBSERVER_PRIOR.precisions / engine.n_answers * [0.01, 1, 1, 1]
 
     def function(observer: Floats) -> tuple[float, Floats]:
         loss, slopes = likelihood(engine, {"points": points, "observer": observer[0]})
@@ -41,34 +57,43 @@ def fit_observer(
     return found[0].astype(np.float64), descent.lowest[-1]
 
 
-def fit_map_and_observer(
-    engine: Engine, start: Matrix, observer: Observer, descent: Descent
-) -> tuple[Matrix, Observer]:
-    """A likely map of mean squared norm 1, from which sampling can start.
+def find_mode(
+    engine: Engine,
+    start: Matrix,
+    observer: Observer,
+    tolerance: float,
+    max_iterations: int,
+) -> Mode:
+    """Return a likely map and observer. It stops once an iteration gains `tolerance` a coordinate.
 
-    The gain then stands for the trace of the Gram matrix, and has a price as in the nuclear norm.
-    Like it, the pull on the others grows with the items, or they would serve to fit noise.
+    The map keeps a mean squared norm of 1. The gain then stands for the trace of the Gram matrix,
+    and has a price as in the nuclear norm. Like it, the pull on the observer's other numbers grows
+    with the items, or they would serve to fit noise.
     """
     points, n_items = resized(standard_pose(start), 1.0), engine.n_items
     rows = inverse_curvature(Objective(engine, *observer_model(observer)), points, 0.5, 0.0)
     per_item = n_items / engine.n_answers
-    precisions = _PRECISIONS * min(1, 3 * points.size / engine.n_answers)
+    precisions = _PRECISIONS * min(1, _FULL_PULL * points.size / engine.totals.log_outcomes)
     steps = {
         "points": rows.diagonal,
-        "observer": 1 / (1 / _INVERSE_CURVATURES + per_item * precisions),
+        "observer": 1
+        / (engine.log_loss_at_chance / 0.7 / _INVERSE_CURVATURES + per_item * precisions),
     }
 
     def function(given: Parameters) -> tuple[float, Parameters]:
         scale = (n_items / float(np.vdot(given["points"], given["points"]))) ** 0.5
         points, excess = scale * given["points"], given["observer"] - OBSERVER_PRIOR.means
         loss, slopes = likelihood(engine, {**given, "points": points})
-        price = _PRICE_OF_GAIN * math.exp(min(given["observer"][0], 50))
+        gain = math.exp(min(given["observer"][0], 50))
+        price, rise = _KNEE * math.log1p(gain / _KNEE), gain / (1 + gain / _KNEE)
         outward = float(np.vdot(slopes["points"], points)) / n_items
         return loss + per_item * (price + float(precisions @ excess**2) / 2), {
             "points": scale * (slopes["points"] - outward * points),
-            "observer": slopes["observer"] + per_item * (precisions * excess + [price, 0, 0, 0]),
+            "observer": slopes["observer"] + per_item * (precisions * excess + [rise, 0, 0, 0]),
         }
 
+    descent = Descent(tolerance * start.size / engine.n_answers, max_iterations)
     first = {"points": points, "observer": observer}
     found = minimize_blocks(function, first, steps, rows.radial, descent)
-    return resized(standard_pose(found["points"]), 1.0), found["observer"].astype(np.float64)
+    points, observer = resized(standard_pose(found["points"]), 1.0), found["observer"].astype(float)
+    return Mode(points, observer, descent.lowest[-1] * engine.n_answers)

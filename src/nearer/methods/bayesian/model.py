@@ -14,6 +14,7 @@ from nearer.data.labels import Labels
 from nearer.engine.protocol import Engine
 from nearer.model import formulas
 from nearer.model.choice_model import Map
+from nearer.model.geometry import resized
 from nearer.model.losses import Loss
 from nearer.model.priors import AxisShrinkagePrior, NormalPrior
 from nearer.model.transforms import Transform
@@ -23,8 +24,8 @@ from nearer.solvers.subspace import Matrix
 
 Observer = NDArray[np.float64]
 
-POINTS_PRIOR = AxisShrinkagePrior(concentration=0.1, shell=1.5)
-OBSERVER_PRIOR = NormalPrior(means=[1.0, 0.0, -3.5, -3.2], spreads=[1.0, 0.5, 1.0, 1.0])
+POINTS_PRIOR = AxisShrinkagePrior(concentration=0.1)
+OBSERVER_PRIOR = NormalPrior(means=[1.0, 0.3, -3.5, -3.2], spreads=[1.0, 0.5, 1.0, 1.0])
 FIRST_OBSERVER = np.array([0.0, 0.3, -3.5, -3.2])  # vaguer than the mean, to fit a rough start
 
 # Beyond these the likelihood is flat. Noise-free answers would lead past what float32 resolves.
@@ -32,6 +33,7 @@ _LOWEST, _HIGHEST = (-30.0, -2.0, -9.0, -30.0), (7.0, 2.5, 3.0, 3.0)
 
 
 def observer_model(observer: NDArray[np.floating]) -> tuple[Transform, Loss]:
+    """Return the transform and the link that an observer stands for."""
     return _model(_held_back(observer.tolist()))
 
 
@@ -54,18 +56,24 @@ def likelihood(engine: Engine, parameters: Parameters) -> tuple[float, Parameter
     return found.loss, {"points": found.gradient, "observer": slopes}
 
 
-def new_chain(engine: Engine, points: Matrix, observer: Observer, seed: int = 0) -> Chain:
-    """Return a chain over the default model's posterior that starts at these values."""
+def new_chain(
+    engine: Engine, points: Matrix, observer: Observer, width: int, random: np.random.Generator
+) -> Chain:
+    """Return a chain over the posterior in `width` dimensions, which starts near these values."""
     transform, link = observer_model(observer)
     loss = engine.evaluate(points, transform, link).loss
     # An answer's information is about a third of its loss, and a typical D is 2.
-    in_points = 1 + 2 * loss * transform.slope(2.0) ** 2 * engine.totals.exposure
+    information = 1 + 2 * loss * transform.slope(2.0) ** 2 * engine.totals.exposure
     in_observer = 4 + np.array([0.5, 0.5, 0.02, 0.3 * link.lapse]) * loss * engine.n_answers
+    # Noise, about as much as the answers leave open, fills any axis that is empty.
+    spread = math.sqrt(0.1 / max(math.sqrt(information.mean()), width))
+    points = np.pad(points[:, :width], ((0, 0), (0, max(width - points.shape[1], 0))))
+    points += spread * (points.std(axis=0) < spread) * random.standard_normal(points.shape)
     blocks = {
-        "points": Block(points, POINTS_PRIOR, in_points),
+        "points": Block(resized(points, 1.0), POINTS_PRIOR, information),
         "observer": Block(observer, OBSERVER_PRIOR, in_observer),
     }
-    return Chain(engine, likelihood, blocks, seed)
+    return Chain(engine, likelihood, blocks, random)
 
 
 def current_map(chain: Chain, items: Labels) -> Map:
@@ -87,7 +95,10 @@ def _model(observer: Sequence[float]) -> tuple[Transform, Loss]:
 
 
 def observer_of(fitted: Map) -> Observer:
-    """For the map resized to a mean squared norm of 1. Other methods' maps say nothing of it."""
+    """Return a map's observer, for the map at a mean squared norm of 1.
+
+    Other methods' maps say nothing of it.
+    """
     transform, lapse = fitted.transform, fitted.link.lapse
     if transform.kind != formulas.POWER:
         return FIRST_OBSERVER
@@ -96,9 +107,9 @@ def observer_of(fitted: Map) -> Observer:
     return np.array(_held_back(np.insert(logs, 1, transform.power).tolist()))
 
 
-def at_unit_offset(
-    points: NDArray[np.float64], transform: Transform
-) -> tuple[NDArray[np.float64], Transform]:
-    """The same model, rescaled so that h(D) = gain * ((1 + D)^power - 1) / power."""
+def at_unit_offset(points: Matrix, transform: Transform) -> tuple[NDArray[np.float64], Transform]:
+    """Return the same model, rescaled so that h(D) = gain * ((1 + D)^power - 1) / power."""
     gain = transform.gain * transform.offset**transform.power
-    return points / math.sqrt(transform.offset), transform._replace(gain=gain, offset=1.0)
+    return np.asarray(points, float) / math.sqrt(transform.offset), transform._replace(
+        gain=gain, offset=1.0
+    )

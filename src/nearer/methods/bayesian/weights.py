@@ -1,15 +1,17 @@
 """Settling the answers' weights while a chain runs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.splits import Split
+from nearer.data.categorical import Categorical
+from nearer.data.labels import as_text
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.guessers import participant_weights
 from nearer.methods.bayesian.model import current_map
+from nearer.runtime.jit import Floats
 from nearer.solvers.sampler import Chain
 
 _MOST_SHARE_OF_THE_OTHERS, _AMPLE_PER_ITEM = 0.25, 10
@@ -18,27 +20,39 @@ _CHANGE_THAT_MATTERS, _SETTLED = 0.1, 0.02  # in any one weight, and on average
 
 
 class Weights(NamedTuple):
+    """How much each participant's answers count, and a factor on all."""
+
     participants: NDArray[np.float64] | None = None  # for each label, and last for none
     overall: float = 1.0
 
     def changes_from(self, other: "Weights") -> NDArray[np.float64]:
+        """Return by how much each participant's answers count differently than under the
+        `other`.
+        """
         own, others = (
             1 if each.participants is None else each.participants for each in (self, other)
         )
         return np.abs(np.atleast_1d(own * self.overall / other.overall - others))
 
-    def of_rows(self, answers: Answers, left: NDArray[Any] | None = None) -> NDArray[Any] | None:
-        """Return each row's weight, times the share of it that is `left` to fit."""
-        if self.participants is None and self.overall == 1:
-            return left
-        weights = np.full(len(answers), self.overall, np.float32)
-        if self.participants is not None and answers.participant is not None:
-            weights *= self.participants.astype(np.float32)[answers.participant.codes]
-        return weights if left is None else weights * left
+    def of_rows(self, answers: Answers) -> Floats | None:
+        """Return the weight of each row, or None if all count once."""
+        if self.participants is None or answers.participant is None:
+            return None if self.overall == 1 else np.full(len(answers), self.overall, np.float32)
+        return (self.overall * self.participants).astype(np.float32)[answers.participant.codes]
+
+    def by_name(self, answers: Answers) -> dict[str, float] | None:
+        """Return the weight of each participant, or None without several."""
+        if not (people := answers.people):
+            return None
+        own = np.ones(len(people.labels)) if self.participants is None else self.participants
+        weight_of = dict(zip(people.labels.tolist(), own.tolist(), strict=False))
+        return {as_text(name): weight_of[name] for name in people.in_use().tolist()}
 
 
 def balanced(answers: Answers) -> Weights:
-    """To start with, nobody may outvote all the others, or they could not be found out."""
+    """Return the first weights, under which nobody outvotes all the others and so escapes
+    notice.
+    """
     if not (people := answers.people):
         return Weights()
     sizes = people.sizes
@@ -53,29 +67,34 @@ def balanced(answers: Answers) -> Weights:
     )
 
 
-def reweigh(chain: Chain, whole: Answers, split: Split, first: Weights, n_steps: int) -> Weights:
-    """The chain has run on the weights `first`.
+def reweigh(
+    chain: Chain,
+    answers: Answers,
+    ties: Categorical | None,
+    first: Weights,
+    n_steps: int,
+    random: np.random.Generator,
+) -> Weights:
+    """Settle the weights of a chain that has run on the `first`, and return them.
 
-    Once answers count less, the map fits their noise less, and it stands out more.
+    It takes some rounds: once answers count less, the map fits their noise less, and it stands out.
     """
-    if not (whole.people or whole.question):
-        return first
-    answers = split.training(whole)
-    people, questions, used, is_final = answers.people, answers.question, first, False
-    for turn in range(_REWEIGHINGS):
+    people, used, is_final, seed = answers.people, first, False, int(random.integers(2**32))
+    for turn in range(_REWEIGHINGS if people or ties else 0):
         draw = current_map(chain, answers.items)
         new = Weights(
-            participant_weights(answers, people, draw, is_final=is_final) if people else None,
-            1 / design_effect(answers, questions, draw) if questions else 1.0,
+            participant_weights(answers, people, draw, seed, is_final=is_final) if people else None,
+            1 / design_effect(answers, ties, draw, seed) if ties else 1.0,
         )
         if not (is_final or first.participants is None or new.participants is None):
             new = new._replace(participants=new.participants * first.participants)
         changes = new.changes_from(used)
-        if changes.max() > _CHANGE_THAT_MATTERS or (is_final and first.participants is not None):
+        has_changed = changes.max() > _CHANGE_THAT_MATTERS
+        if has_changed or (is_final and first.participants is not None):
             used = new
-            chain.switch_to(chain.engine.reweighted(used.of_rows(whole, split.left)))
+            chain.switch_to(chain.engine.reweighted(used.of_rows(answers)))
             chain.run(n_steps)
-        if is_final:
+        if is_final or not (people or has_changed):
             break
         is_final = changes.mean() < _SETTLED or turn == _REWEIGHINGS - 2
     return used

@@ -1,5 +1,6 @@
 """Minimising a transform, a loss and a ridge from several starts."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
+from nearer.data.study_design import design_of
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
 from nearer.engine.protocol import Engine
@@ -17,7 +19,7 @@ from nearer.model import losses, transforms
 from nearer.model.choice_model import Map
 from nearer.model.comparisons import suited_to
 from nearer.model.fit import Fit
-from nearer.model.geometry import resized, standard_pose
+from nearer.model.geometry import resized, standard_pose, trend
 from nearer.model.losses import Loss
 from nearer.model.transforms import Transform
 from nearer.runtime.threads import thread_count
@@ -116,6 +118,8 @@ class Minimiser(Method):
         engine, transform, link = objective.engine, objective.transform, objective.loss
         factor = standard_pose(solution.points)
         factor = np.asarray(resized(factor, 1.0), np.float64) if transform.is_scale_free else factor
+        if self.n_components == 1 and design_of(answers).is_difference_scale:
+            factor = factor * math.copysign(1, trend(factor))
         points = factor[:, : self.n_components]
         if not link.is_likelihood:
             is_split = any(kind.n_options > 2 for kind in answers.kinds)  # into comparisons

@@ -1,0 +1,39 @@
+"""What a fit of the default method did, in sentences for a paper."""
+
+from nearer.data.study_design import StudyDesign
+from nearer.methods.bayesian.weights import Weights
+from nearer.model.choice_model import Map
+
+
+def describe_steps(
+    fitted: Map, design: StudyDesign, weights: Weights, dimension: int, *, is_given: bool
+) -> tuple[str, ...]:
+    """Return a sentence for each step that was taken."""
+    steps = [
+        "The map is the posterior mean under a choice model in which the probability of picking a "
+        "pair of items is a softmax of a Box-Cox transform of their squared distance, with a "
+        f"learned power ({fitted.transform.power:.2f}) and lapse rate ({fitted.link.lapse:.1%}), "
+        "under a prior that shrinks unneeded dimensions. It was computed by Langevin dynamics."
+    ]
+    if design.is_among_neighbours:
+        steps.append(
+            "As options had been drawn from each anchor's neighbours, the prior also held chosen "
+            "options nearer to the anchor than items that were never offered with it."
+        )
+    if weights.participants is not None and weights.participants.min() < 0.95:
+        steps.append("Participants were weighted by the probability that they were not guessing.")
+    if weights.overall < 0.95:
+        steps.append(f"Answers to one question erred alike, so each counted {weights.overall:.2f}.")
+    if design.is_difference_scale:
+        steps.append(
+            "As the design is that of difference scaling, the map has one dimension, under a prior "
+            "that favours rising with the level and allows dips."
+        )
+    elif is_given:
+        steps.append(f"Its dimension was set to {dimension}.")
+    else:
+        steps.append(
+            f"Its dimension, {dimension}, was chosen by penalised likelihood, and the likeliest "
+            "map of that dimension was averaged in with a small weight."
+        )
+    return tuple(steps)

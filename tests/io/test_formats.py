@@ -140,9 +140,9 @@ def test_variables_beside_the_answers(tmp_path):
     savemat(
         tmp_path / "a.mat", {"data": {"results": np.c_[ROWS, is_kept / 2]}, "grey": [[9, 8, 7]]}
     )
+    with pytest.raises(nearer.InputError, match="4 columns"):
+        nearer.read(tmp_path / "a.mat")
     for name, options in [("a.npz", {"choice": "y"}), ("a.mat", {"columns": "1,2,3"})]:
-        with pytest.raises(nearer.InputError, match="4 columns"):
-            nearer.read(tmp_path / name)
         np.testing.assert_array_equal(nearer.read(tmp_path / name, **options).rows, ROWS)
 
 

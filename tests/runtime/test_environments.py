@@ -20,7 +20,8 @@ from sklearn.model_selection import GridSearchCV
 import nearer
 from nearer.engine.numba import engine
 from nearer.io.formats import parquet
-from nearer.runtime import memory
+from nearer.runtime import control_groups, memory
+from nearer.runtime.threads import thread_count
 
 COLOURS = ROOT / "examples" / "colours.csv"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's process controls")
@@ -149,16 +150,94 @@ def test_a_limit_on_the_process_counts():
     assert 0 < float(python(code).communicate()[0]) < 1e9
 
 
+CONTAINERS = {
+    "0::/job/step": {
+        "job/cpu.max": "50000 100000",
+        "job/step/cpu.max": "max 100000",
+        "job/memory.max": "9000",
+        "job/memory.current": "8000",
+        "job/memory.stat": "anon 7500\ninactive_file 500\n",
+    },
+    "4:cpu,cpuacct:/job\n5:memory:/job": {
+        "cpu/job/cpu.cfs_quota_us": "50000",
+        "cpu/job/cpu.cfs_period_us": "100000",
+        "memory/job/memory.limit_in_bytes": "9000",
+        "memory/job/memory.usage_in_bytes": "8000",
+        "memory/job/memory.stat": "total_inactive_file 500\n",
+    },
+}
+
+
+@pytest.mark.parametrize("membership", CONTAINERS)
+def test_a_containers_quota_and_other_processes_count(tmp_path, monkeypatch, membership):
+    for name, text in (CONTAINERS[membership] | {"own": membership}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(control_groups, "_GROUPS", tmp_path)
+    monkeypatch.setattr(control_groups, "_MEMBERSHIP", tmp_path / "own")
+    monkeypatch.setattr(control_groups, "cpu_quota", control_groups.cpu_quota.__wrapped__)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    assert memory.free_bytes() == 1500
+    assert (thread_count(None), thread_count(3)) == (1, 3)
+
+
+KERNEL = """
+from nearer.runtime.jit import kernel
+
+@kernel
+def twice(number):
+    return 2 * number
+
+print(twice(21), sum(twice.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path, ending):
+    (script := tmp_path / "script.py").write_text(KERNEL)
+
+    def printed():
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, script], env=settings, text=True).split()
+
+    printed()
+    (path,) = tmp_path.rglob(f"*.{ending}")
+    path.write_bytes(path.read_bytes()[:40])
+    assert [printed(), printed()] == [["42", "0"], ["42", "1"]]  # it is mended
+    path.unlink()
+    path.mkdir()  # which even an administrator cannot write
+    assert printed() == ["42", "0"]
+
+
+def test_labels_print_to_a_stream_that_lacks_their_characters(tmp_path):
+    command = [sys.executable, "-m", "nearer", "fit", ROOT / "examples" / "colours.csv"]
+    command += ["--method", "ste", "--no-report", "-o", tmp_path / "\u5730\u56fe"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"\u5730\u56fe" in output
+
+
 @on_linux
-def test_the_limit_of_a_container_counts(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
-    (tmp_path / "memory").mkdir()
-    for name in (
-        "memory.max",
-        "memory/memory.limit_in_bytes",
-    ):  # in both versions of control groups
-        (tmp_path / name).write_text("1000\n")
-    assert memory.free_bytes() == 0
+@pytest.mark.parametrize("module", ["typer", "polars", "numba"])
+def test_ctrl_c_during_start_up_is_quiet(tmp_path, module):
+    code = f"""
+import signal, sys
+from nearer.__main__ import main
+
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:
+                raise ImportError from error  # as compiled modules do
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupter())
+main()
+"""
+    command = [sys.executable, "-c", code, "fit", ROOT / "examples" / "colours.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)
 
 
 @pytest.mark.parametrize("estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)])

@@ -94,3 +94,23 @@ def test_another_study_of_the_same_name_gets_a_folder_of_its_own(run):
         for path in Path().glob("*/summary.json")
     }
     assert sizes == {"responses-map": 600, "responses-map-2": 900}
+
+
+@pytest.mark.parametrize("locked", ["embedding.csv", "summary.json", "distances.csv"])
+def test_a_locked_output_leaves_the_whole_folder_as_it_was(run, monkeypatch, locked):
+    run("fit", COLOURS, "-o", "out", "--method", "ste")
+    before = {path.name: path.read_bytes() for path in Path("out").iterdir()}
+
+    def guarded(action):
+        def attempt(*paths, **options):
+            if Path(paths[-1]).name == locked:
+                raise PermissionError(13, "The file is in use")
+            return action(*paths, **options)
+
+        return attempt
+
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(Path, name, guarded(getattr(Path, name)))
+    message = run("fit", COLOURS, "-o", "out", "--no-report")[0]
+    assert locked in message
+    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == before

@@ -112,8 +112,9 @@ def _for_new_people(answers: Answers, verdicts: Verdicts) -> Accuracy | None:
     people, whose = np.unique(answers.participant.codes[tested], return_inverse=True)
     if len(people) < _LEAST_PEOPLE or not verdicts.is_judged.any():
         return None
+    counts = None if answers.counts is None else answers.counts[tested]
     accuracies, chance = (
-        mean_by(whose, verdicts.credit[tested]),
+        mean_by(whose, verdicts.credit[tested], counts),
         float(answers.chance[tested].mean()),
     )
     # If all of them met the same few questions, those limit what is known.
@@ -126,7 +127,9 @@ def _for_new_people(answers: Answers, verdicts: Verdicts) -> Accuracy | None:
 def count_questions(answers: Answers) -> int:
     """Return the number of answers, counting those that share a `question` label as one."""
     labels = answers.question
-    return len(answers) if labels is None else len(labels.in_use()) + int((labels.codes < 0).sum())
+    return (
+        answers.n_votes if labels is None else len(labels.in_use()) + int((labels.codes < 0).sum())
+    )
 
 
 def _scope(design: StudyDesign) -> str | None:

@@ -28,7 +28,7 @@ class Fold(NamedTuple):
 
     def credit(self, fitted: Map | None = None) -> NDArray[np.float64]:
         """Return for each question the share of its answers that this or another map predicts."""
-        return mean_by(self.questions, (fitted or self.map).credit(self.scored))
+        return mean_by(self.questions, (fitted or self.map).credit(self.scored), self.scored.counts)
 
 
 class Verdicts(NamedTuple):
@@ -40,9 +40,15 @@ class Verdicts(NamedTuple):
     is_new: Mask  # whether that map saw nobody's answer to the question
 
 
-def mean_by(groups: NDArray[np.intp], values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the mean of the values in each group, numbered from 0 without gaps."""
-    return np.bincount(groups, values) / np.bincount(groups)
+def mean_by(
+    groups: NDArray[np.intp], values: NDArray[np.float64], counts: NDArray[np.float32] | None = None
+) -> NDArray[np.float64]:
+    """Return the mean of the values in each group, numbered from 0 without gaps.
+
+    A value may count several times.
+    """
+    totals = np.bincount(groups, values if counts is None else values * counts)
+    return totals / np.bincount(groups, counts)
 
 
 def fitted_folds(answers: Answers, method: Method, random: np.random.Generator) -> list[Fold]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearer.analysis.cross_validation import Fold, credit_by_question, mean_by
 from nearer.data.answers import Answers
-from nearer.data.splits import random_questions
+from nearer.data.splits import Mask, random_questions
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.comparisons import comparisons
@@ -59,8 +59,12 @@ def learning_curve(
             gain_error = 0.0 if last is None else float(np.std(credit - last) / len(credit) ** 0.5)
             accuracy, last = float(credit.mean()), credit
             error = _standard_error(accuracy, len(credit))
-            stages.append(Stage(int(np.count_nonzero(rows)), accuracy, error, gain_error))
+            stages.append(Stage(_n_votes(answers, rows), accuracy, error, gain_error))
     return stages
+
+
+def _n_votes(answers: Answers, rows: Mask) -> int:
+    return round(float(rows.sum() if answers.counts is None else answers.counts[rows].sum()))
 
 
 def calibration(folds: Sequence[Fold]) -> list[Bin]:

@@ -17,7 +17,7 @@ from nearer.analysis.noise_ceiling import noise_ceiling
 from nearer.analysis.open_parts import note_on_open_parts, open_parts
 from nearer.analysis.participants import participant_table
 from nearer.analysis.plausible_maps import aligned_draws
-from nearer.analysis.results import Curves, Findings
+from nearer.analysis.results import MAX_FAILED_CHECKS, Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
 from nearer.data.labels import as_text
@@ -35,7 +35,9 @@ from nearer.runtime.validation import is_whole
 _MOST_DRAWS, _LEAST_DRAWS, _DRAWS_TIMES_ANSWERS = 200, 40, 2e7
 
 
-def find(answers: Answers, method: Method, fit: Fit) -> Findings:
+def find(
+    answers: Answers, method: Method, fit: Fit, max_failed_checks: float = MAX_FAILED_CHECKS
+) -> Findings:
     """Judge a method's fit of these answers, and the people who gave them."""
     design, names = design_of(answers), pseudonyms_of(answers)
     if not fit.knows_participants:  # it was loaded, and these answers give the same pseudonyms
@@ -64,13 +66,14 @@ def find(answers: Answers, method: Method, fit: Fit) -> Findings:
         replace(fit, pseudonyms=names) if names and fit.knows_participants else fit,
         assessment,
         noise_ceiling(answers, folds),
-        participant_table(answers, assessment.by_other_people, weights, names),
+        participant_table(answers, assessment.by_other_people, weights, names, max_failed_checks),
         answers.account,
         accuracies,
         least,
         parts,
         (*fit.notes, *([note_on_open_parts(parts)] if parts else [])),
         uncertainty,
+        max_failed_checks=max_failed_checks,
     )
 
 
@@ -85,7 +88,7 @@ def without_flagged(findings: Findings, method: Method) -> Findings:
     if not is_kept[people.codes].any():
         raise InputError("Every participant is flagged, so dropping them would leave no answers.")
     kept = findings.answers[is_kept[people.codes]]
-    found = find(kept, method, fitting.fit(kept, method))
+    found = find(kept, method, fitting.fit(kept, method), findings.max_failed_checks)
     return replace(
         found,
         fit=replace(found.fit, pseudonyms=findings.fit.pseudonyms),

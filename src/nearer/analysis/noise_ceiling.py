@@ -25,14 +25,18 @@ class Ceiling(NamedTuple):
 
 
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
-    """Return the keys of a sample of the questions of this kind, each with all its repeats."""
+    """Return the keys of a sample of the questions of this kind, each with all its repeats.
+
+    The rows are the questions' keys, the picks' keys, and the counts.
+    """
     samples = []
     for block in (answers[span] for span in answers.blocks()):
-        keys = np.array([question_keys(block), pick_keys(block)])
+        counts = np.ones(len(block)) if block.counts is None else block.counts.round().clip(1)
+        keys = np.array([question_keys(block), pick_keys(block), counts.astype(np.uint64)])
         for own, where, _ in block.by_kind():
             if own == kind:
                 samples.append(keys[:, where][:, keys[0, where] < share * 2.0**64])
-    return np.hstack([np.empty((2, 0), np.uint64), *samples])
+    return np.hstack([np.empty((3, 0), np.uint64), *samples])
 
 
 def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
@@ -41,12 +45,12 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     if kind.is_unordered:
         return None
     samples = answers.map_parts(partial(_sampled_keys, kind, _AMPLE_ANSWERS / len(answers)))
-    questions, picks = np.hstack(samples)
+    questions, picks, counts = np.hstack(samples)
     if not len(questions):
         return None
     _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)
     distinct, question = np.unique(questions[first], return_inverse=True)
-    votes = np.bincount(reply).astype(float)
+    votes = np.bincount(reply, counts.astype(float))
     sizes, most_votes = np.bincount(question, votes), np.zeros(question.max() + 1)
     np.maximum.at(most_votes, question, votes)
     if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:
@@ -66,7 +70,7 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     # What a map has scored on these questions is within reach.
     repeated = distinct[is_repeated]
     scored = (
-        fold.map.credit(fold.scored)[np.isin(question_keys(fold.scored), repeated)]
+        fold.credit()[np.unique(fold.questions[np.isin(question_keys(fold.scored), repeated)])]
         for fold in folds
     )
     if len(credit := np.concatenate([[], *scored])) >= _AMPLE_HELD_OUT:

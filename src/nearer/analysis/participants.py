@@ -13,7 +13,6 @@ from nearer.methods.bayesian.guessers import attention_types
 
 _CHANCE_OF_GUESSING, _ERRORS_BELOW_THE_REST = 0.25, 1.5  # standard errors
 _LEAST_WEIGHT = 0.1
-_MOST_FAILED_SHARE = 0.25
 _SIDE_CHANCE, _SIDE_EXCESS = 0.001, 0.6  # a share of the way from the usual rate to always
 _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
 
@@ -23,6 +22,7 @@ def participant_table(
     verdicts: Verdicts | None,
     weights: dict[str, float] | None,
     pseudonyms: Mapping[str, str],
+    max_failed_checks: float,
 ) -> pl.DataFrame | None:
     """Return the rows of participants.csv. `verdicts` come from maps fitted without each person."""
     people = answers.participant
@@ -44,7 +44,7 @@ def participant_table(
         .with_columns(
             code=people.codes,
             side=pl.lit(None, pl.Int32) if answers.side is None else answers.side.codes,
-            count=1 if answers.counts is None else answers.counts,
+            count=pl.lit(1.0) if answers.counts is None else answers.counts.astype(float),
         )
         .filter(pl.col("code") >= 0)
     )
@@ -75,7 +75,7 @@ def participant_table(
     order = {
         name: place for place, name in enumerate(sort_naturally(table["participant"].to_list()))
     }
-    reason = pl.concat_str(_reasons(), separator="; ", ignore_nulls=True)
+    reason = pl.concat_str(_reasons(max_failed_checks), separator="; ", ignore_nulls=True)
     return table.sort(pl.col("participant").replace_strict(order)).select(
         "participant",
         "answers",
@@ -102,7 +102,7 @@ def _side_bias(rows: pl.DataFrame, answers: Answers) -> pl.DataFrame:
     picks = (
         rows.filter(pl.col("side") >= 0)
         .group_by("code", "side")
-        .agg(pl.col("chance").mean(), n_picks=pl.len().cast(pl.Int64))
+        .agg(pl.col("chance").mean(), n_picks=pl.col("count").sum().cast(pl.Int64))
         .with_columns(n_sided=n_sided, usual=pl.max_horizontal("chance", others.fill_nan(0)))
         .sort("n_picks", "side")
         .unique("code", keep="last")
@@ -117,7 +117,7 @@ def _side_bias(rows: pl.DataFrame, answers: Answers) -> pl.DataFrame:
     )
 
 
-def _reasons() -> list[pl.Expr]:
+def _reasons(max_failed_checks: float) -> list[pl.Expr]:
     def percent(share: pl.Expr) -> pl.Expr:
         return pl.format("{}%", (100 * share).round().cast(pl.Int64))
 
@@ -142,7 +142,7 @@ def _reasons() -> list[pl.Expr]:
             ),
         ),
         (
-            failed > _MOST_FAILED_SHARE * checks,
+            failed > (max_failed_checks + 1e-9) * checks,
             pl.format("failed {} of {} attention checks", failed, checks),
         ),
         (

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nearer.analysis.noise_ceiling import Ceiling
 
 CONFIDENCE = 0.95
+MAX_FAILED_CHECKS = 0.25  # the share of their attention checks that someone may fail unflagged
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Findings:
     open_parts: list[Labels]
     notes: tuple[str, ...]  # of the fit and of the analysis
     uncertainty: Uncertainty | None  # if it was needed for the above
+    max_failed_checks: float
     are_flagged_dropped: bool = False
 
     def flagged(self, column: str = "participant") -> list[str]:

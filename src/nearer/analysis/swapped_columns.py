@@ -42,7 +42,7 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
 
     `may_rotate` also tries each column as the odd or central one.
     """
-    sample = _sample_of(answers)
+    sample = _sample_of(answers).with_even_votes()
     n_items = np.count_nonzero(sample.uses())
     if n_items < _LEAST_ITEMS or len(sample) < _LEAST_ANSWERS_PER_ITEM * n_items:
         return None
@@ -61,13 +61,14 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
     # Answers about the same items are no independent evidence.
     marks = np.random.default_rng(0).integers(2**62, size=len(sample.items))
     question = np.unique(marks[sample.rows].sum(axis=1), return_inverse=True)[1]
+    shares = 1 if sample.counts is None else sample.counts
     as_read, accuracy_as_read = _log_likelihoods(sample)
     best, most_gained = None, 0.0
     for column, reading in readings.items():
         theirs, accuracy = _log_likelihoods(reading)
-        gains = np.bincount(question, theirs - as_read)
+        gains = np.bincount(question, shares * (theirs - as_read))
         # Chained questions make one column easier to predict, so there it takes twice the fit.
-        least = 0 if column is None else float((as_read - np.log(sample.chance)).sum())
+        least = 0 if column is None else float((shares * (as_read - np.log(sample.chance))).sum())
         needed = max(_DECISIVE * float(np.linalg.norm(gains)), least, most_gained)
         if gains.sum() > needed and accuracy > accuracy_as_read + _LEAST_ACCURACY_GAINED:
             best, most_gained = Rival(reading, column, accuracy, accuracy_as_read), gains.sum()

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -45,6 +46,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_: f"Note: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="nearer")
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -32,6 +33,29 @@ _OPTIONS = {
     "sampler": _text("COLUMN", "Says 'random' where the question was drawn at random."),
     "response_time": _text("COLUMN", "In seconds or milliseconds."),
     "query_id": _text("COLUMN", "An answer that repeats its id was sent twice."),
+    "where": Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE",
+            help="Read only such rows, or with != only the others. Repeated, it means 'or' "
+            "within a column and 'and' across columns.",
+        ),
+    ],
+    "votes": _text(
+        "A,B",
+        "The columns that count each option's votes, with - for one that --total gives. A single "
+        "column counts how often its row's answer was given.",
+    ),
+    "total": _text("COLUMN", "All the votes, where one option's count is not given."),
+    "raters": _text("PATTERN", "The columns of a table with one for each participant's choices."),
+    "question_columns": _text(
+        "PATTERN", "The columns of a table with one for each question, named like a_b_c."
+    ),
+    "ranks": _text("PATTERN", "The columns that hold each option's rank; the lowest is nearest."),
+    "missing": _text("A,B", "Codes that stand for no answer, such as 999."),
+    "separate_participants": _switch(
+        "--separate-participants", "Take the same label in two files for two people."
+    ),
     "keep": Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Keep this column with the answers; may be repeated."),
@@ -48,7 +72,9 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        reading = ReadOptions(**{name: arguments.pop(name) for name in _OPTIONS})
+        reading = ReadOptions(
+            command=("nearer", *sys.argv[1:]), **{name: arguments.pop(name) for name in _OPTIONS}
+        )
         command(reading=reading, **arguments)
 
     signature = inspect.signature(command)

@@ -19,6 +19,7 @@ from nearer.runtime.memory import refuse_beyond_memory
 MAX_ITEMS = 10_000_000
 MAX_ANSWERS = 1_000_000_000
 _BYTES_PER_REPEAT = 60
+_MOST_VOTES_OVER_TYPICAL = 10
 _ROWS_PER_BLOCK = 1 << 15
 
 Place = Callable[[int], str]  # names a row the way its source would: "line 7 of a.csv"
@@ -151,10 +152,15 @@ class Answers:
             if len(where := np.flatnonzero(self.kind_of == number)):
                 yield kind, where, self.rows[where, : kind.width]
 
+    @property
+    def n_votes(self) -> int:
+        """int: The number of answers, where a row counts as often as it was given."""
+        return len(self) if self.counts is None else round(self.counts.sum(dtype=np.float64))
+
     def kind_counts(self) -> dict[Kind, int]:
         """Return the number of answers of each kind that occurs."""
-        counts = [len(self)] if len(self.kinds) == 1 else np.bincount(self.kind_of).tolist()  # type: ignore[arg-type]
-        return {kind: count for kind, count in zip(self.kinds, counts, strict=False) if count}
+        counts = [self.n_votes] if len(self.kinds) == 1 else np.bincount(self.kind_of, self.counts)  # type: ignore[arg-type]
+        return {kind: round(own) for kind, own in zip(self.kinds, counts, strict=False) if own}
 
     @property
     def commonest_kind(self) -> Kind:
@@ -179,6 +185,18 @@ class Answers:
             _BYTES_PER_REPEAT * repeats.sum(), f"A row for each of {repeats.sum():,} answers"
         )
         return replace(self, counts=None, is_checked=True)[np.arange(len(self)).repeat(repeats)]
+
+    def with_even_votes(self) -> "Answers":
+        """Return the answers with no question's votes adding up to more than ten typical ones'.
+
+        People's shares never fit a map exactly, so one question could otherwise bend it at will.
+        """
+        if self.counts is None or self.question is None:
+            return self
+        totals = np.bincount(groups := self.question.groups(), self.counts)
+        most = _MOST_VOTES_OVER_TYPICAL * np.median(totals[totals > 0])
+        counts = self.counts * np.minimum(most / totals[groups], 1)
+        return replace(self, counts=counts.astype(np.float32), is_checked=True)
 
     def map_parts(self, work: Callable[..., Result], *shared: Any) -> list[Result]:
         """Return `work(part, *shared)` for each part of the answers in turn. Here there is one."""

@@ -101,6 +101,13 @@ class Kind:
             return slice(2, 3)
         return slice(0, self.n_picks if self.is_unordered else 1)
 
+    @property
+    def picked_columns(self) -> list[int]:
+        """The columns of an answer that hold the first pick."""
+        if self.family == "quadruplet":
+            return [0, 1]
+        return [self.has_anchor + option for option in range(self.n_options)[self.winners]]
+
     @cached_property
     def candidates(self) -> Pairs:
         """The pairs of an answer, those that were picked first."""

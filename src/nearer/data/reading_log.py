@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 class Reason(Enum):
     """Why a row is no answer. A row is counted under the first that applies."""
 
+    EXCLUDED = "left out by --where"
     OTHER_SCREEN = "other screen"
     MISSING_ITEM = "an item is missing"
     ATTENTION_CHECK = "attention check"
@@ -42,7 +43,9 @@ class ReadingLog:
     parts: tuple[Part, ...]  # one for each table
     example: str  # one answer in words
     example_place: str
-    n_answers: int
+    n_rows: int  # of the source. One may hold many answers
+    n_answers: int  # counting each vote
+    n_shared_participants: int  # whose label is in several tables
     n_items: int
     n_lines_above: int
     set_aside: dict[Reason, SetAside]
@@ -51,10 +54,6 @@ class ReadingLog:
     compares_tables: bool  # whether a further table could change how these are read
     is_choice_named: bool = False  # whether the user said which column holds the choice
     notes: tuple[str, ...] = ()  # what else the user should know
-
-    @property
-    def n_rows(self) -> int:
-        return self.n_answers + sum(aside.count for aside in self.set_aside.values())
 
     @property
     def layouts(self) -> list[str]:
@@ -84,6 +83,11 @@ class ReadingLog:
                 f"Rows: {self.n_rows:,}. Answers: {self.n_answers:,}. Items: {self.n_items:,}.",
                 *[f"Lines skipped above the table: {self.n_lines_above:,}."]
                 * bool(self.n_lines_above),
+                *[
+                    f"{self.n_shared_participants:,} participants' labels occur in several tables, "
+                    "and were taken as the same people. --separate-participants parts them."
+                ]
+                * bool(self.n_shared_participants),
                 *(
                     f"Set aside {count:,}: {reason.value} (the first in {place})."
                     for reason, (count, place) in self.set_aside.items()
@@ -102,8 +106,10 @@ class ReadingLog:
         }
 
 
-def pooled_log(accounts: Sequence[ReadingLog], n_items: int, example: str) -> ReadingLog:
-    """Return one log for readings whose answers follow one another."""
+def pooled_log(
+    accounts: Sequence[ReadingLog], n_items: int, n_shared: int, example: str
+) -> ReadingLog:
+    """Return one log for readings whose answers follow one another, and have no counts."""
     parts, n_answers, set_aside = [], 0, dict[Reason, SetAside]()
     for account in accounts:
         for part in account.parts:
@@ -117,7 +123,9 @@ def pooled_log(accounts: Sequence[ReadingLog], n_items: int, example: str) -> Re
         accounts[0],
         parts=tuple(parts),
         example=example,
+        n_rows=sum(account.n_rows for account in accounts),
         n_answers=n_answers,
+        n_shared_participants=n_shared,
         n_items=n_items,
         n_lines_above=sum(account.n_lines_above for account in accounts),
         set_aside=set_aside,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, TransformerTags
 
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
@@ -86,7 +87,7 @@ class Estimator(Method, BaseEstimator):
         if init is None and getattr(self, "warm_start", False) and hasattr(self, "_fit"):
             init = self
         start = init._fitted() if isinstance(init, Estimator) else init
-        answers = workers_of(client).keep(as_answers(X, y, n_objects, kind))
+        answers = workers_of(client).keep(as_answers(X, y, n_objects, kind, self.array_kinds))
         if self.checks_swaps and answers.column_order == "unconfirmed":
             stop_if_swapped(answers)
         with self._reporting():
@@ -94,6 +95,14 @@ class Estimator(Method, BaseEstimator):
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self._adopt(result)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        # A row names items, so scikit-learn's matrices of random features are no input.
+        tags.input_tags.two_d_array = False
+        tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
 
     def _reporting(self) -> Any:
         return progress.listening(partial(_print_step, count()) if self.verbose else None)
@@ -202,7 +211,7 @@ class Estimator(Method, BaseEstimator):
         fitted, asked = self._ask(questions, kind)
         return fitted.probabilities(asked)
 
-    def predict(self, X: Any, result_format: str | None = None, kind: str | None = None) -> Labels:
+    def predict(self, X: Any, result_format: Any = None, kind: str | None = None) -> Labels:
         """Predict the likeliest answers.
 
         Parameters
@@ -210,7 +219,7 @@ class Estimator(Method, BaseEstimator):
         X : Answers, data frame or array
             The questions. A triplet is (anchor, a, b).
         result_format : {"list-order", "list-boolean", "list-count"}, optional
-            As in cblearn. The last two give a `y` for the rows as they stand.
+            As in cblearn, also as a tuple. The last two give a `y` for the rows as they stand.
         kind : str, optional
             The kind of question in an array, if not the one that was fitted.
 
@@ -219,6 +228,8 @@ class Estimator(Method, BaseEstimator):
         ndarray
             Rows (anchor, near, far), and other kinds likewise; or a `y`.
         """
+        if isinstance(result_format, tuple):  # of texts, or of cblearn's enums
+            result_format = "-".join(str(getattr(part, "value", part)) for part in result_format)
         if result_format not in (None, "list-order", "list-boolean", "list-count"):
             raise InputError(
                 "result_format must be 'list-order', 'list-boolean' or 'list-count', "

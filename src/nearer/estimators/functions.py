@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.analysis.plausible_maps import aligned_draws
+from nearer.analysis.results import MAX_FAILED_CHECKS
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
 from nearer.design import asking, planning
@@ -34,6 +35,7 @@ def analyse(
     *,
     y: Any = None,
     drop_flagged: bool = False,
+    max_failed_checks: float = MAX_FAILED_CHECKS,
     images: str | PathLike[str] | None = None,
     client: Any = None,
 ) -> Analysis:
@@ -49,6 +51,8 @@ def analyse(
         Which option was nearer, as for `fit`.
     drop_flagged : bool, default=False
         Refit without the participants who are flagged as careless.
+    max_failed_checks : float, default=0.25
+        Flag those who fail more than this share of their attention checks.
     images : str or path, optional
         A folder of pictures that are named after the items.
     client : distributed.Client, optional
@@ -69,12 +73,14 @@ def analyse(
     if own.random_state is None:  # a methods section needs a seed
         own.random_state = 0
     study = (
-        _answers_for(model, answers, y).among(model.items_) if is_fitted else as_answers(answers, y)
+        _answers_for(model, answers, y).among(model.items_)
+        if is_fitted
+        else as_answers(answers, y, usual=model.array_kinds)
     )
     study, fit = workers_of(client).keep(study), model._fitted() if is_fitted else None
     pictures = item_pictures(images, study.items)
     with own._reporting():
-        analysis = run_study(study, own, None, drop_flagged, pictures, fit=fit)
+        analysis = run_study(study, own, None, drop_flagged, pictures, (), fit, max_failed_checks)
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:
             warnings.warn(note, FitWarning, stacklevel=2)

@@ -18,10 +18,14 @@ Numbers = Literal["rows", "ids", "labels"]
 
 
 def as_answers(
-    source: Any, y: Any = None, n_objects: int | None = None, kind: str | None = None
+    source: Any,
+    y: Any = None,
+    n_objects: int | None = None,
+    kind: str | None = None,
+    usual: Sequence[Kind] = (),
 ) -> Answers:
     """Return answers to fit. Integer ids are row numbers: the items are 0 to the largest id."""
-    answers = _convert(source, y, is_answered=y is None, numbers="rows", kind=kind)
+    answers = _convert(source, y, is_answered=y is None, numbers="rows", kind=kind, usual=usual)
     if n_objects is None or n_objects == len(answers.items):
         return answers
     if isinstance(source, Answers) or is_frame(source) or answers.items.dtype.kind != "i":

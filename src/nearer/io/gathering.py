@@ -12,6 +12,8 @@ import polars as pl
 from nearer.data.answers import Answers
 from nearer.data.labels import is_frame, name_some
 from nearer.errors import InputError
+from nearer.io.checks.doubts import refuse_doubtful
+from nearer.io.checks.duplicates import refuse_same_openings
 from nearer.io.formats.frames import array_sheet, frame_sheet
 from nearer.io.formats.parquet import as_one_sheet
 from nearer.io.formats.sheets import Sheet
@@ -23,9 +25,12 @@ from nearer.io.formats.sources import (
     sheets_in,
     unpacked,
 )
-from nearer.io.options import ReadOptions
-from nearer.io.tables.duplicates import refuse_same_openings
+from nearer.io.options import ReadOptions, listed
+from nearer.io.reshaping.filtering import conditions_of, refuse_unmatched
+from nearer.io.reshaping.reshape import reshaped
 from nearer.io.tables.headers import Recognised, UnknownLayoutError, recognise
+
+_TELLING_ROWS = 100
 
 
 def gather(
@@ -38,6 +43,9 @@ def gather(
     entries = _entries(sources, options, notes)
     if not entries:
         raise InputError("There are no files to read.")
+    conditions = conditions_of(options.where)
+    if conditions and any(isinstance(entry, Answers) for entry in entries):
+        raise InputError("`where` selects rows of tables. Index Answers with a mask instead.")
     tables: dict[int, list[Recognised | Answers]] = {}
     unknown: dict[int, UnknownLayoutError] = {}
     headers: list[list[str]] = []
@@ -51,17 +59,19 @@ def gather(
             except UnknownLayoutError as error:
                 unknown[number] = error
                 continue
-            tables[number] = list(found)
-            headers += [names for table, _ in found if (names := table.names) not in headers]
+            tables[number] = [reshaped(own, head, conditions) for own, head in found]
+            headers += [names for own, _ in found if (names := own.table.names) not in headers]
     for number, why in unknown.items():
         entry = entries[number]
         if number not in tables:
             if not (tables and isinstance(entry, Found) and entry.may_be_no_table):
-                raise InputError(str(why))
+                why.sheets = sheets_in(entry.file) if isinstance(entry, Found) else [entry]  # type: ignore[list-item]
+                raise why
             message = (
                 f"{entry.file.source} was left out: it is no table of answers that nearer knows."
             )
             notes.append(message)
+    refuse_unmatched(conditions)
     return [table for number in sorted(tables) for table in tables[number]]
 
 
@@ -106,9 +116,13 @@ def _entries(
 
 def _tables_of(
     entry: Found | Sheet, options: ReadOptions, siblings: list[list[str]], notes: list[str]
-) -> list[Recognised]:
-    def table_in(sheet: Sheet) -> Recognised:
-        return recognise(sheet, options, siblings)
+) -> list[tuple[Recognised, pl.DataFrame]]:
+    """Return the entry's tables of answers, each with its first rows."""
+
+    def table_in(sheet: Sheet) -> tuple[Recognised, pl.DataFrame]:
+        found = recognise(sheet, options, siblings)
+        refuse_doubtful(found, head := found.table.head(_TELLING_ROWS), options)
+        return found, head
 
     if isinstance(entry, Sheet):
         return [table_in(entry)]
@@ -124,7 +138,12 @@ def _tables_of(
         if not chosen:
             raise InputError(f"{source} has no table {options.sheet!r}. It has {_names(sheets)}.")
         return list(map(table_in, chosen))
-    sheets = [sheet for sheet in sheets if not sheet.is_minor] or sheets
+    # A matrix stands beside the others of its length, so one of them is enough.
+    named = [sheet for sheet in sheets if sheet.name in listed(options.columns)]
+    others = [
+        sheet for sheet in sheets if sheet.name not in listed(options.votes) or not sheet.name
+    ]
+    sheets = named[:1] or [sheet for sheet in others if not sheet.is_minor] or sheets
     tables, errors = {}, []
     for number, sheet in enumerate(sheets):
         try:
@@ -140,8 +159,8 @@ def _tables_of(
     if not tables:
         raise errors[0]
     if errors:
-        others = _names([sheet for at, sheet in enumerate(sheets) if at not in tables])
-        notes.append(f"Left out of {source}, as no answers: {others}.")
+        left_out = _names([sheet for at, sheet in enumerate(sheets) if at not in tables])
+        notes.append(f"Left out of {source}, as no answers: {left_out}.")
     return list(tables.values())
 
 

@@ -3,7 +3,10 @@
 import io
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from nearer.data.labels import Labels, as_text, name_some
@@ -72,11 +75,25 @@ def _thumbnail(path: Path, side: int) -> bytes:
         with Image.open(path) as whole:
             whole.draft(None, (2 * side, 2 * side))
             image = ImageOps.exif_transpose(whole)
-            if image.mode.startswith("I;16"):  # converting would clip it to white
-                image = image.point(lambda value: value / 256)
+            if image.mode.startswith(("I", "F")):  # converting would clip it
+                image = _in_eight_bits(np.asarray(image))
             image = image.convert("RGBA")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"Cannot read the image {path}: {error}") from error
     image.thumbnail((side, side))
     image.save(encoded := io.BytesIO(), "WEBP", quality=80, method=0, exif=b"", xmp=b"")
     return encoded.getvalue()
+
+
+def _in_eight_bits(values: NDArray[Any]) -> Image.Image:
+    """Scale grey levels by the usual range that holds them, so that dark pictures stay dark."""
+    if values.dtype == np.int32 and values.min() < -(2**30):  # Pillow wraps unsigned ones around
+        values = values.view(np.uint32)
+    levels = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
+    peak, usual = np.abs(levels).max(), [255, 4095, 65535]
+    usual = [1, *usual] if values.dtype.kind == "f" else usual
+    white = next((own for own in usual if peak <= own), peak)
+    if values.dtype.kind == "f" and 0 < peak < white / 20:  # in some other unit
+        white = peak
+    black = -white if levels.min() < -white / 20 else 0
+    return Image.fromarray((255 * (levels - black) / (white - black)).clip(0).astype(np.uint8))

@@ -8,11 +8,12 @@ from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
 from nearer.data.labels import is_frame
 from nearer.errors import InputError
+from nearer.io.checks.doubts import refuse_doubtful
+from nearer.io.checks.tally import refuse_any_loss
 from nearer.io.formats.frames import array_sheet, frame_sheet
 from nearer.io.options import ReadOptions
 from nearer.io.reading import read_sources, triaged, warn_of
 from nearer.io.tables.headers import recognise
-from nearer.io.tables.tally import refuse_any_loss
 
 
 def from_labels(
@@ -20,16 +21,20 @@ def from_labels(
 ) -> Answers:
     """Return the answers in a data frame or a matrix. Only a tool's export may lose rows."""
     sheet = frame_sheet(source) if is_frame(source) else array_sheet(source)
-    found = recognise(
-        sheet, ReadOptions(kind=kind, usual_kinds=usual, may_be_unanswered=not is_answered)
-    )
-    if is_answered and found.layout.origin == "tool":
+    if is_frame(source) and "".join(map(str, source.columns)) in ("ijk", "ijkl"):  # as in papers
+        sheet = sheet._replace(has_header=False)
+    options = ReadOptions(kind=kind, usual_kinds=usual, may_be_unanswered=not is_answered)
+    found = recognise(sheet, options)
+    if is_frame(source):
+        refuse_doubtful(found, found.table.head(100), options)
+    if is_answered and (found.layout.origin == "tool" or found.layout.votes):
         answers, notes = read_sources([source], ReadOptions(kind=kind))
         warn_of(answers, notes)
         return answers
     if found.layout.origin == "tool":  # as questions, the options stay in the order shown
         found = found._replace(layout=replace(found.layout, choice=()))
-    (triage,) = triaged([found])
+    # Each row must keep its place, so no label is taken for a timeout.
+    (triage,) = triaged([found._replace(layout=replace(found.layout, missing=()))])
     refuse_any_loss(triage, " nearer.read sets such rows aside.")
     if triage.answers is None:
         raise InputError("There are no answers.")

@@ -20,7 +20,7 @@ from nearer.io.formats.sources import sheets_in
 from nearer.io.item_names import names_in
 from nearer.io.spelling import as_meant
 from nearer.io.tables.headers import under_header
-from nearer.io.tables.layouts import Header
+from nearer.io.tables.names import Header
 from nearer.runtime.validation import enforce, is_whole, whole
 
 

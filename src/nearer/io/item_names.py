@@ -76,7 +76,7 @@ def names_in(given: Any, source: str) -> Names:
 def _grid_of(sheet: Sheet) -> Grid:
     (view,) = sheet.views
     table = view.table(0, view.head(1)[0])
-    cells = table.select(list(range(len(table.names)))).collect()
+    cells = table.frame(list(range(len(table.names))))
     rows = zip(*(spelled(column).fill_null("") for column in cells), strict=True)
     return [table.names] * bool(sheet.has_header) + list(map(list, rows))
 

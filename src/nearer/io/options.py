@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # `nearer --help` needs this module, and no NumPy
     from nearer.data.kinds import Kind
 
 Names = str | Sequence[str | int]  # a list, or one text with commas
+Where = str | Sequence[str] | Mapping[str, Any]  # "stage=main", or the values for each column
 ItemNames = str | PathLike[str] | Sequence[str] | Mapping[int, str]
 
 
@@ -25,11 +26,20 @@ class ReadOptions:
     sampler: str | int | None = None
     response_time: str | int | None = None
     query_id: str | int | None = None
+    where: Where | None = None
+    votes: Names | int | None = None
+    total: str | int | None = None
+    raters: Names | None = None
+    ranks: Names | None = None
+    question_columns: Names | None = None
+    missing: Names | int | None = None
+    separate_participants: bool | None = None
     keep: Names | None = None
     header: bool | None = None
     sheet: str | None = None
     labels: ItemNames | None = None
     swap: bool | None = None
+    command: Sequence[str] = ()  # the words that the user typed, for a proposal to add to
     # For questions that are put to a map:
     may_be_unanswered: bool = False
     usual_kinds: "Sequence[Kind]" = ()  # those that it was fitted to
@@ -38,7 +48,7 @@ class ReadOptions:
 USERS_OPTIONS = [
     field.name
     for field in fields(ReadOptions)
-    if field.name not in ("may_be_unanswered", "usual_kinds")
+    if field.name not in ("command", "may_be_unanswered", "usual_kinds")
 ]
 
 

@@ -12,24 +12,35 @@ import numpy as np
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.data.kinds import parse_kind
-from nearer.data.questions import repeats_too_much
+from nearer.data.questions import question_keys, repeats_too_much
 from nearer.errors import FitWarning, InputError
+from nearer.io.checks.duplicates import refuse_copies, set_aside_resent
+from nearer.io.checks.numbering import refuse_shifted_ids, separate_participants
+from nearer.io.checks.tally import FAULTS, log_of, refuse_wrong_reading
+from nearer.io.checks.timeouts import set_aside_timeouts
 from nearer.io.gathering import gather
 from nearer.io.item_names import with_names
 from nearer.io.options import ReadOptions
 from nearer.io.pooling import as_numbers, pooled
+from nearer.io.proposal.proposing import with_proposal
 from nearer.io.spelling import is_missing_word, notes_on_lookalikes
 from nearer.io.tables.attention import add_attention_checks
 from nearer.io.tables.cells import TOOLS_TEST, Cells
 from nearer.io.tables.choices import best_coding
-from nearer.io.tables.duplicates import refuse_copies, set_aside_resent
-from nearer.io.tables.headers import Recognised
-from nearer.io.tables.tally import FAULTS, log_of, refuse_wrong_reading
+from nearer.io.tables.headers import Recognised, UnknownLayoutError
+from nearer.io.tables.times import put_times_in_seconds
 from nearer.io.tables.triage import ANSWER, Triage
 
 
 def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers, list[str]]:
     """Read and pool files, folders, frames, arrays and `Answers`. Also return any notes."""
+    try:
+        return _read(sources, options)
+    except UnknownLayoutError as error:
+        raise with_proposal(error, options, lambda own: _read(sources, own)[0]) from None
+
+
+def _read(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers, list[str]]:
     if options.kind is not None:
         parse_kind(options.kind)  # a misspelt one is refused before anything is read
     notes: list[str] = []
@@ -38,15 +49,22 @@ def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers,
     set_aside_resent(triages)
     refuse_copies(triages)
     refuse_wrong_reading(triages)
-    add_attention_checks(triages)
+    if options.labels is None:
+        refuse_shifted_ids(triages)
+    add_attention_checks(triages, are_people_separate=bool(options.separate_participants))
+    if options.separate_participants:
+        separate_participants(triages)
+    labels = None if _with_own_names(triages, options.labels, notes) else options.labels
     _check_labels(triages)
     notes += [note for triage in triages for note in triage.cells.table.notes]
 
     in_turn = iter(triages)
     parts = [next(in_turn).answers if isinstance(entry, Recognised) else entry for entry in entries]
     answers = _with_tests_settled(pooled([part for part in parts if part is not None]))
-    if options.labels is not None:
-        answers = with_names(answers, options.labels, notes)
+    if any("counts" in triage.cells.details for triage in triages):
+        answers = _with_votes_tied(answers)
+    if labels is not None:
+        answers = with_names(answers, labels, notes)
     if options.swap:
         if not any(kind.opposite for kind in answers.kinds):
             raise InputError(f"Answers of the kind {answers.kinds[0]} cannot be swapped.")
@@ -63,6 +81,27 @@ def read_sources(sources: Sequence[Any], options: ReadOptions) -> tuple[Answers,
     ]
     account = log_of(answers, triages, own, is_swapped=bool(options.swap))
     return replace(answers, account=account, is_checked=True), notes
+
+
+def _with_own_names(triages: Sequence[Triage], labels: object, notes: list[str]) -> bool:
+    """Name each table's items by a list in its own file, if `labels` is the name of that."""
+    if not triages or not all(
+        isinstance(labels, str) and labels in triage.cells.table.name_lists for triage in triages
+    ):
+        return False
+    for triage in triages:
+        names = triage.cells.table.name_lists[str(labels)]
+        triage.answers = triage.answers and with_names(triage.answers, names, notes)
+    return True
+
+
+def _with_votes_tied(answers: Answers) -> Answers:
+    """Give all the votes on a question one `question` label, unless the tables have their own."""
+    if answers.question is not None:
+        return answers
+    _, firsts, codes = np.unique(question_keys(answers), return_index=True, return_inverse=True)
+    numbers = (1 + np.argsort(np.argsort(firsts))).astype(str).astype(object)
+    return replace(answers, question=Categorical(numbers, codes.astype(np.int32)), is_checked=True)
 
 
 def _with_tests_settled(answers: Answers) -> Answers:
@@ -91,7 +130,10 @@ def triaged(tables: Sequence[Recognised]) -> list[Triage]:
 
     Tables of one layout are taken to code choices alike.
     """
-    triages = [Triage(Cells.of(*table)) for table in tables]
+    loaded = [Cells.of(*table) for table in tables]
+    put_times_in_seconds(loaded)
+    triages = list(map(Triage, loaded))
+    set_aside_timeouts(triages)
     alike = defaultdict(list)
     for triage in triages:
         alike[triage.cells.layout.choice and triage.cells.layout.title].append(triage)
@@ -107,7 +149,10 @@ def triaged(tables: Sequence[Recognised]) -> list[Triage]:
 def _keep_numbers(triage: Triage) -> None:
     answers, cells = triage.answers, triage.cells
     if answers is not None and cells.table.is_from_memory and not cells.names:
-        types = cells.table.select(list(cells.layout.items)).collect_schema().dtypes()
+        columns = list(cells.layout.items)
+        types = (
+            cells.table.select(columns, None).select(map(str, columns)).collect_schema().dtypes()
+        )
         if all(dtype.is_numeric() for dtype in types):
             numbers = as_numbers(answers.items.tolist())
             triage.answers = replace(answers, items=numbers, is_checked=True)

@@ -4,14 +4,19 @@ import ast
 import json
 import re
 import unicodedata
+import warnings
 from collections import Counter, defaultdict
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 
 import numpy as np
 from bs4 import BeautifulSoup
 
 from nearer.data.labels import Labels, as_text, is_number, name_some
 
+BRACKETS = "[]"
+
+_SEPARATORS = "|;,\t\n~ "  # of a list's entries; those that are rare within labels come first
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _PRINTED_FLOAT = re.compile(r"[0-9]\.[0-9]{7,}e\+0[0-9]")  # by NumPy's savetxt, or MATLAB's -ascii
 # A spreadsheet takes a cell that starts like this for a formula, unless an apostrophe leads.
@@ -71,12 +76,37 @@ def as_list(cell: str) -> list[str] | None:
         try:
             entries = json.loads(cell, parse_int=str, parse_float=str)
         except (ValueError, RecursionError):
+            if "," not in cell:  # as NumPy and MATLAB print one
+                found = re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", cell[1:-1])
+                return list(map("".join, found))
             entries = [entry.strip(" '\"") for entry in cell[1:-1].split(",")]  # as in [03, 12]
-            with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            with (
+                suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError),
+                warnings.catch_warnings(action="ignore") if "\\" in cell else nullcontext(),
+            ):
                 entries = ast.literal_eval(cell)
     if not isinstance(entries, list):
         return None
     return ["" if entry is None else as_text(entry) for entry in entries]
+
+
+def notation_of(cells: Iterable[str]) -> str | None:
+    """Return how these cells write lists: BRACKETS or a separator. None means that none could."""
+    cells = list(cells)
+    if any(as_list(cell) is not None for cell in cells):
+        return BRACKETS
+    return next((own for own in _SEPARATORS if any(own in cell for cell in cells)), None)
+
+
+def items_in_name(name: str) -> list[str]:
+    """Return the items that a column's name lists, as in "[a, b, c]", "a|b|c" or "a_b_c"."""
+    name = re.sub(r"^\((.*)\)$", r"[\1]", name.strip(), flags=re.DOTALL)
+    if (entries := as_list(name)) is not None:
+        return entries
+    for separator in (*_SEPARATORS[:-1], " vs ", "/", "_", "-", " ", "."):
+        if len(entries := [entry.strip() for entry in name.split(separator)]) >= 3 and all(entries):
+            return entries
+    return []
 
 
 def without_markup(label: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from nearer.data.answers import Answers
+from nearer.data.kinds import Kind
 from nearer.methods.registry import METHODS
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
@@ -35,6 +36,7 @@ class Method:
 
     chooses_dimension: ClassVar[bool] = False  # where `n_components` is None
     checks_swaps: ClassVar[bool] = False  # whether its estimator stops at swapped columns of a file
+    array_kinds: ClassVar[tuple[Kind, ...]] = ()  # that it tells by an array's width
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         """Fit checked answers, in which every item appears. The map is kept as it is turned."""

@@ -146,8 +146,9 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
     ]
     if dropped := summary["dropped_participants"]:
         sentences.append(
-            f"This excludes {counted(len(dropped), 'participant')} flagged for guessing, failed "
-            "attention checks, side bias or speed, by nearer's fixed criteria. As those use all "
+            f"This excludes {counted(len(dropped), 'participant')} flagged for failing more than "
+            f"{100 * summary['max_failed_checks']:.3g}% of attention checks, or by nearer's fixed "
+            "criteria for guessing, side bias or speed. As those use all "
             "the answers, the accuracy below is slightly optimistic."
         )
     sentences += findings.fit.steps

@@ -34,7 +34,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
     notes = [*map(scrub, findings.account.notes if findings.account else ()), *findings.notes]
     return {
         "n_items": len(answers.items),
-        "n_answers": len(answers),
+        "n_answers": answers.n_votes,
         "n_participants": people,
         "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
         "reading": findings.account and findings.account.as_data(),
@@ -48,6 +48,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         **fit.without_ids().plain_details,
         "flagged_participants": flagged,
         "dropped_participants": flagged if findings.are_flagged_dropped else [],
+        "max_failed_checks": findings.max_failed_checks,
         "noise_ceiling": findings.ceiling and findings.ceiling._asdict(),
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
@@ -57,7 +58,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "holdout_questions": assessment.questions,
         "holdout_scope": assessment.scope,
         "n_holdout_folds": len(assessment.folds),
-        "holdout_counts_questions_once": sum(len(own.scored) for own in assessment.folds)
+        "holdout_counts_questions_once": sum(own.scored.n_votes for own in assessment.folds)
         > n_held_out,
         "why_no_holdout": assessment.why_untested,
         "confidence": CONFIDENCE,

@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -26,6 +29,25 @@ INLINED = {**_OPTIONS, "forceinline": True}
 # compiled code makes an edit to a function that it calls miss the cache too.
 _SOURCES = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
 _DIGEST = zlib.crc32(b"".join(source for source in _SOURCES if __name__.encode() in source))
+# Numba tells CPUs apart within a kernel's index. But two nodes that fill it at once could each list
+# the other's code, so the name has the CPU too.
+_DIGEST = zlib.crc32(f"{llvm.get_host_cpu_name()} {get_host_cpu_features()}".encode(), _DIGEST)
+
+
+class _Cache(FunctionCache):
+    """A cache whose faults, such as a file cut short or a full disk, only cost a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # it reads the index again
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:
@@ -33,7 +55,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_DIGEST:08x}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
 
 

@@ -1,12 +1,9 @@
 """Refusing work that memory cannot hold, before the system kills it."""
 
-from contextlib import suppress
-from pathlib import Path
-
 from nearer.errors import InputError
+from nearer.runtime import control_groups
 
 _SURELY_FITS = 100e6
-_GROUPS = Path("/sys/fs/cgroup")
 
 
 def refuse_beyond_memory(n_bytes: float, work: str, advice: str = "") -> None:
@@ -26,25 +23,7 @@ def free_bytes() -> float:
 
     process = psutil.Process()
     used = process.memory_info()
-    room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _group_limits())]
+    room = [psutil.virtual_memory().available, control_groups.free_memory()]
     if psutil.LINUX and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         room.append(limit - used.vms)
     return max(min(room), 0)
-
-
-def _group_limits() -> list[int]:
-    """Containers and batch systems such as Slurm allot memory through Linux's control groups."""
-    files = []
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            for group in (own := Path(path.lstrip("/")), *own.parents):
-                if "memory" in controllers:
-                    files.append(_GROUPS / "memory" / group / "memory.limit_in_bytes")
-                elif not controllers:
-                    files.append(_GROUPS / group / "memory.max")
-    limits = []
-    for file in files:
-        with suppress(OSError, ValueError):  # no such group here, or "max"
-            limits.append(int(file.read_text()))
-    return limits

@@ -4,6 +4,7 @@ Numba's own `parallel=True` can abort under threads, fork or joblib. Serial kern
 the GIL, on an ordinary pool, cannot.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,10 +16,14 @@ from typing import Any
 import numba
 from threadpoolctl import ThreadpoolController
 
+from nearer.runtime import control_groups
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Threads for `n_jobs`: None or -1 is every allotted core, -2 all but one, and so on."""
     allotted = numba.config.NUMBA_NUM_THREADS  # follows the CPU affinity, and joblib's workers
+    if "NUMBA_NUM_THREADS" not in os.environ:
+        allotted = math.ceil(min(allotted, control_groups.cpu_quota()))
     if n_jobs is None:
         return allotted
     return n_jobs if n_jobs > 0 else max(allotted + 1 + n_jobs, 1)

@@ -34,6 +34,23 @@ def read(source: Any, *, client: Any = None, **options: Any) -> Answers:
         What `choice` holds for each option, such as the keys ["f", "j"].
     participant, question, sampler, response_time, query_id : str or int, optional
         Their columns, if the names are not the usual ones. "" leaves one out.
+    where : mapping, str or list, optional
+        The rows to read, as {"stage": "main"}, {"block": [1, 2]} or "participant!=p7".
+    votes : str or list, optional
+        The columns that count each option's votes, with "-" for one that `total` gives. A single
+        column counts how often its row's answer was given.
+    total : str or int, optional
+        The column of all the votes.
+    raters : str or list, optional
+        The columns of a table that has one for each participant's choices.
+    question_columns : str or list, optional
+        The columns of a table that has one for each question, named like "a_b_c".
+    ranks : str or list, optional
+        The columns that hold each option's rank, where the lowest is the nearest.
+    missing : str or list, optional
+        Codes that stand for no answer, such as 999. "" says that there are none.
+    separate_participants : bool, optional
+        Take the same label in two tables for two people.
     keep : str or list, optional
         Further columns to keep, for `Answers.column`. "group" and "condition" always are.
     header : bool, optional

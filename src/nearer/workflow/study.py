@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from nearer.analysis.findings import find, without_flagged
+from nearer.analysis.results import MAX_FAILED_CHECKS
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
 from nearer.data.questions import in_canonical_order
@@ -13,6 +14,7 @@ from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.model.fit import Fit
 from nearer.runtime import progress
+from nearer.runtime.validation import enforce, number
 from nearer.workflow.results import Analysis
 from nearer.workflow.swap_check import stop_if_swapped
 
@@ -25,18 +27,21 @@ def run_study(
     pictures: Mapping[int, bytes],
     sources: Sequence[Path] = (),
     fit: Fit | None = None,
+    max_failed_checks: float = MAX_FAILED_CHECKS,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
-    `pictures` are thumbnails by item, and `sources` are the paths that were read.
+    `pictures` are thumbnails by item, and `sources` are the paths that were read. Someone who
+    fails more than the share `max_failed_checks` of their attention checks is flagged.
     """
+    enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
     stop_if_swapped(answers)
-    answers = in_canonical_order(answers.expanded())
+    answers = in_canonical_order(answers)
     with progress.doing("Fitting all answers"):
         fit = fit or fitting.fit(answers, method, init)
     with progress.doing("Fitting parts of them, to judge the map"):
-        findings = find(answers, method, fit)
+        findings = find(answers, method, fit, max_failed_checks)
         findings = without_flagged(findings, method) if drop_flagged else findings
     return Analysis(
         findings, method, pictures, sources, [path.name for path in input_files(sources)]

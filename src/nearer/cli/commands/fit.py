@@ -33,6 +33,10 @@ def command(
     drop_flagged: Annotated[
         bool, Option("--drop-flagged", help="Refit without the participants who are flagged.")
     ] = False,
+    max_failed_checks: Annotated[
+        float,
+        Option(min=0, max=1, metavar="SHARE", help="Flag those who fail more attention checks."),
+    ] = 0.25,
     report: Annotated[bool, Option(help="Write report.html and the tables of distances.")] = True,
     images: Annotated[Path | None, named("DIR", "Pictures, named after the items.")] = None,
     figures: Annotated[
@@ -65,7 +69,9 @@ def command(
         if images and len(lacking := np.delete(answers.items, list(pictures))):
             note(f"Note: {images} has no image for {name_some(lacking)}.")
         with showing_progress():
-            analysis = run_study(answers, chosen, start, drop_flagged, pictures, files)
+            analysis = run_study(
+                answers, chosen, start, drop_flagged, pictures, files, None, max_failed_checks
+            )
             written = analysis.save(folder, report=report, figures=form)
 
     summary = analysis.summary

@@ -20,13 +20,14 @@ from nearer.engine.dask.answers import ClusterAnswers, fields_of
 from nearer.engine.dask.cluster import Cluster
 from nearer.engine.dask.rows import ClusterRows
 from nearer.errors import InputError
+from nearer.io.checks.duplicates import refuse_same_openings
+from nearer.io.checks.numbering import count_shared_participants
 from nearer.io.formats.sources import MAYBE_TABLES, notes_on_folders_skipped
 from nearer.io.gathering import files_of_answers
 from nearer.io.item_names import with_names
 from nearer.io.options import ReadOptions
 from nearer.io.pooling import pooled
 from nearer.io.reading import read_sources
-from nearer.io.tables.duplicates import refuse_same_openings
 
 Reading = tuple[Answers, list[str]]
 
@@ -40,15 +41,17 @@ def read_on(cluster: Cluster, sources: Sequence[Path], options: ReadOptions) -> 
     if isinstance(options.labels, str | PathLike):
         options = replace(options, labels=Path(options.labels).absolute())
     groups = _in_groups(files_of_answers(sources, options), cluster.count)
-    if len(groups) > 1:
+    if len(groups) > 1 and not (options.where or options.separate_participants):
         refuse_same_openings([path for group in groups for path in group])
         parts, notes = _read_groups(cluster, groups, replace(options, labels=None))
         logs = [part.account for part in parts if part.account]
-        if _are_independent(logs):
+        if _are_independent(logs) and _agree_on_zero(parts):
             notes += [note for source in sources for note in notes_on_folders_skipped(source)]
             whole = pooled(parts)
             whole = whole if options.labels is None else with_names(whole, options.labels, notes)
-            log = pooled_log(logs, len(whole.items), whole.in_words(0))
+            log = pooled_log(
+                logs, len(whole.items), count_shared_participants(parts), whole.in_words(0)
+            )
             return _handed_over(replace(whole, account=log)), notes
     (whole,), notes = _read_groups(cluster, [sources], options)
     return _handed_over(whole), notes
@@ -70,6 +73,11 @@ def _in_groups(files: dict[Path, bool], count: int) -> list[list[Path]]:
 def _are_independent(accounts: Sequence[ReadingLog]) -> bool:
     codings = {part.coding for account in accounts for part in account.parts} - {None}
     return len(codings) <= 1 and not any(account.compares_tables for account in accounts)
+
+
+def _agree_on_zero(parts: Sequence[Answers]) -> bool:
+    """If only some have an item 0, they may count differently, which one reading finds out."""
+    return len({"0" in part.items[:1].tolist() for part in parts}) == 1
 
 
 def _read_groups(

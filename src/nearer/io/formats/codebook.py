@@ -55,13 +55,11 @@ class Codebook:
             cells, dtype = pl.col(str(column)), schema[str(column)]
             if dtype.is_float() or (dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128)):
                 cells = cells.cast(pl.Float64 if dtype.is_float() else pl.Int64)
-            elif dtype.is_nested():
+            elif dtype.is_nested() or dtype.is_decimal() or dtype in (pl.Duration, pl.Binary):
                 cells = cells.map_batches(spelled, pl.String)
-            hashes.append(
-                (cells if dtype.is_numeric() else cells.cast(pl.String))
-                .hash()
-                .alias(f"hash {column}")
-            )
+            elif not dtype.is_numeric():
+                cells = cells.cast(pl.String)
+            hashes.append(cells.hash().alias(f"hash {column}"))
         return hashes
 
     def _through_cache(self, cells: pl.Series, hashes: NDArray[np.uint64], out: Codes) -> None:
@@ -121,6 +119,13 @@ def spelled(cells: pl.Series) -> pl.Series:
         whole = numbers.cast(pl.Int64, strict=False)
         is_whole = (whole == numbers).fill_null(False)
         return whole.cast(pl.String).zip_with(is_whole, numbers.cast(pl.String))
+    if cells.dtype.is_decimal():
+        return cells.cast(pl.String).str.replace(r"\.0+$|(\.[0-9]*[1-9])0+$", "${1}")
+    if cells.dtype == pl.Duration:
+        return spelled(cells.dt.total_microseconds() / 1e6)
+    if cells.dtype == pl.Binary:
+        texts = [cell and cell.decode(errors="backslashreplace") for cell in cells]
+        return pl.Series([text or None for text in texts], dtype=pl.String)
     if cells.dtype.is_nested():
         lists = [
             None if cell is None else json.dumps(cell, default=str) for cell in cells.to_list()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import row_number
 from nearer.data.labels import as_text
-from nearer.io.formats.sheets import Sheet, Table, numbered, sheet_of
+from nearer.io.formats.sheets import Select, Sheet, Table, numbered, sheet_of
 
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 
@@ -26,21 +26,21 @@ def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
     return sheet_of(table, has_header=are_given(names))
 
 
-def array_sheet(
-    array: NDArray[Any], file: str | None = None, name: str = "", beside: Mapping[str, Any] = {}
-) -> Sheet:
-    """Return a matrix or a record array as a sheet, with any further columns `beside` it."""
-    source = f"{name!r} in {file}" if name else file or "the array"
+def array_sheet(array: NDArray[Any], file: str | None = None, name: str = "") -> Sheet:
+    """Return a matrix or a record array as a sheet."""
     fields = list(array.dtype.names or ())
-    columns = [*([array[field] for field in fields] or array.T), *beside.values()]
-    table = Table(
-        source,
-        [*(fields or numbered(array.shape[1])), *beside],
-        (lambda row: f"row {row + 1} of {source}") if file else row_number,
-        selecting(columns.__getitem__),
-        is_from_memory=file is None,
-    )
+    columns = [array[field] for field in fields] or list(array.T)
+    table = table_of_columns(columns, fields or numbered(len(columns)), file, name)
     return sheet_of(table, has_header=bool(fields), name=name)
+
+
+def table_of_columns(
+    columns: Sequence[Any], names: list[str], file: str | None, name: str
+) -> Table:
+    """Return the table of these arrays, which have this `name` in a file or else are in memory."""
+    source = f"{name!r} in {file}" if name else file or "the array"
+    place = (lambda row: f"row {row + 1} of {source}") if file else row_number
+    return Table(source, names, place, selecting(columns.__getitem__), is_from_memory=file is None)
 
 
 def are_given(names: Sequence[str]) -> bool:
@@ -48,15 +48,19 @@ def are_given(names: Sequence[str]) -> bool:
     return not _DEFAULT_NAMES.fullmatch(",".join(names))
 
 
-def selecting(column_at: Callable[[int], Any]) -> Callable[[list[int]], pl.LazyFrame]:
+def selecting(column_at: Callable[[int], Any]) -> Select:
     """Return a table's `select`, given a function from a position to that column."""
-    return lambda columns: pl.LazyFrame({str(at): _as_series(column_at(at)) for at in columns})
+    return lambda columns, count: pl.LazyFrame(
+        {str(at): as_series(getattr(own := column_at(at), "iloc", own)[:count]) for at in columns}
+    )
 
 
-def _as_series(column: Any) -> pl.Series:
+def as_series(column: Any) -> pl.Series:
+    """Return any column as a series: numbers and durations as they are, and the rest as text."""
     if isinstance(column, pl.Series) and column.dtype != pl.Object:
         return column
-    if hasattr(column, "dtype") and (values := np.asarray(column)).dtype.kind in "iufU":
+    if hasattr(column, "dtype") and (values := np.asarray(column)).dtype.kind in "iufUm":
+        values = values.astype("m8[us]") if values.dtype.kind == "m" else values
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
     if hasattr(column, "isna"):
         column = column.to_numpy(object, na_value=None)

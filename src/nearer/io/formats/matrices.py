@@ -9,21 +9,24 @@ from numpy.typing import NDArray
 
 from nearer.errors import InputError
 from nearer.io.formats.files import File, opening, refuse_oversized, refuse_oversized_zip
-from nearer.io.formats.frames import array_sheet
 from nearer.io.formats.sheets import Sheet
+from nearer.io.formats.variables import sheets_of_variables
 
 
 def numpy_sheets(file: File) -> list[Sheet]:
     """Return a sheet for each matrix in a .npy or .npz file."""
     with opening(file, "a NumPy array of numbers or text", MemoryError), file.open() as stream:
         if file.suffix == ".npy":
-            return _sheets(file, {"": np.lib.format.read_array(stream, allow_pickle=False)})
-        refuse_oversized_zip(file)
-        return _sheets(file, dict(np.lib.npyio.NpzFile(stream, allow_pickle=False)))
+            arrays = {"": np.lib.format.read_array(stream, allow_pickle=False)}
+        else:
+            refuse_oversized_zip(file)
+            arrays = dict(np.lib.npyio.NpzFile(stream, allow_pickle=False))
+    arrays = {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+    return sheets_of_variables(file.source, arrays)
 
 
 def matlab_sheets(file: File) -> list[Sheet]:
-    """Return a sheet for each matrix in a .mat file, also within a struct."""
+    """Return a sheet for each matrix, cell array and struct array in a .mat file."""
     from scipy.io import matlab
 
     faults = matlab.MatReadError, OSError, TypeError, IndexError
@@ -32,46 +35,30 @@ def matlab_sheets(file: File) -> list[Sheet]:
             raise InputError(f"{file.source} is in MATLAB's format 7.3. Save it with '-v7'.")
         n_values = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(stream))
         refuse_oversized(file, n_values, len(file.view()))
-        variables = matlab.loadmat(stream)
-    return _sheets(file, dict(_matrices(variables.items())))
+        variables = matlab.loadmat(stream, mat_dtype=True)  # or logicals would be numbers
+    return sheets_of_variables(file.source, dict(_arrays(variables.items())))
 
 
-def _matrices(variables: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, NDArray[Any]]]:
+def _arrays(variables: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, NDArray[Any]]]:
+    unwrapped = np.frompyfunc(_in_cell, 1, 1)
     for name, value in variables:
         if type(value) is not np.ndarray:
             continue
-        if not value.dtype.names:
-            yield name, np.frompyfunc(_in_cell, 1, 1)(value) if value.dtype == object else value
-        elif value.size == 1:  # a struct
-            yield from _matrices((f"{name}.{key}", value[key].item()) for key in value.dtype.names)
+        if not (fields := value.dtype.names):
+            yield name, unwrapped(value) if value.dtype == object else value
+        elif value.size == 1:
+            yield from _arrays((f"{name}.{key}", value[key].item()) for key in fields)
+        else:  # a struct for each trial
+            trials = np.empty(value.size, [(key, object) for key in fields])
+            for key in fields:
+                trials[key] = unwrapped(value[key].ravel())
+            yield name, trials
 
 
 def _in_cell(cell: Any) -> Any:
-    """A cell array wraps each number or text in an array of its own."""
-    return np.ravel(cell)[0].item() if np.size(cell) == 1 and cell.dtype != object else None
-
-
-def _sheets(file: File, arrays: dict[str, NDArray[Any]]) -> list[Sheet]:
-    arrays = {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
-    vectors = {
-        name: array.ravel()
-        for name, array in arrays.items()
-        if name and array.size > 1 and array.size in array.shape and not array.dtype.names
-    }
-    sheets = []
-    for name, array in arrays.items():
-        if array.size and array.ndim == 2 - bool(array.dtype.names):
-            # A vector with an entry for each row, such as cblearn's y, may hold the answers.
-            beside = {
-                key: own for key, own in vectors.items() if len(own) == len(array) and key != name
-            }
-            is_minor = name in vectors or not _holds_ids(array)
-            sheets.append(array_sheet(array, file.source, name, beside)._replace(is_minor=is_minor))
-    return sheets
-
-
-def _holds_ids(array: NDArray[Any]) -> bool:
-    """Coordinates that were saved beside the answers are not whole numbers."""
-    if array.dtype.kind != "f":
-        return True
-    return bool((np.isnan(array) | (array == np.floor(array))).all(axis=0).sum() >= 3)
+    """Return a cell's number, text or list. MATLAB wraps each in an array of its own."""
+    if type(cell) is not np.ndarray or cell.dtype.names or not cell.size:
+        return None
+    if cell.dtype == object:
+        return [_in_cell(inner) for inner in cell.ravel()]
+    return cell.item() if cell.size == 1 else cell.squeeze().tolist()

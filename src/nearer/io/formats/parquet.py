@@ -18,7 +18,7 @@ from nearer.runtime.memory import refuse_beyond_memory
 SUFFIXES = (".parquet", ".pq")
 
 _MANY_ROWS = 2_000_000  # with fewer, each file can afford to be checked and labelled alone
-_BYTES_PER_CELL = 6
+_BYTES_PER_CELL, _BYTES_PER_RESHAPED_CELL = 6, 40
 
 
 def sheets(file: File) -> list[Sheet]:
@@ -77,6 +77,18 @@ def _sheet(files: Sequence[File], shapes: Sequence[tuple[pl.Schema, int]]) -> Sh
             with _opening(whole):
                 return super().load(wanted)
 
+        def frame(self, columns: list[int]) -> pl.DataFrame:
+            refuse_too_many(starts[-1])
+            refuse_beyond_memory(
+                _BYTES_PER_RESHAPED_CELL * starts[-1] * len(columns), f"Reading {starts[-1]:,} rows"
+            )
+            with _opening(whole):
+                return super().frame(columns)
+
+        def head(self, count: int) -> pl.DataFrame:
+            with _opening(whole):
+                return super().head(count)
+
     def place(row: int) -> str:
         number = min(bisect_right(starts, row), len(files)) - 1
         return f"row {row - starts[number] + 1} of {files[number].source}"
@@ -85,6 +97,6 @@ def _sheet(files: Sequence[File], shapes: Sequence[tuple[pl.Schema, int]]) -> Sh
         whole.source,
         names,
         place,
-        lambda columns: frame.select(pl.nth(at).alias(str(at)) for at in columns),
+        lambda columns, _: frame.select(pl.nth(at).alias(str(at)) for at in columns),
     )
     return sheet_of(table, has_header=are_given(names))

@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nearer.errors import InputError
 from nearer.io.formats.files import File, opening
 from nearer.io.formats.frames import selecting
 from nearer.io.formats.sheets import Sheet, Table, numbered, sheet_of
+from nearer.io.formats.variables import sheets_of_variables
 
 Record = dict[str, Any]
 
@@ -33,6 +37,8 @@ def sheets(file: File) -> list[Sheet]:
         return _sheets_of_list(file.source, records)
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
         return _sheets_of_list(file.source, content["data"], columns=content["columns"])
+    if arrays := _matrices_and_vectors(content):
+        return sheets_of_variables(file.source, arrays)
     if records := _records_from_columns(content):
         return _sheets_of_list(file.source, records)
     return [
@@ -78,6 +84,24 @@ def _sheets_of_list(
         select = selecting(lambda at: [record[at] for record in records])
     table = Table(source, names, place, select)
     return [sheet_of(table, has_header=is_named or bool(columns), name=name)]
+
+
+def _matrices_and_vectors(content: Record) -> dict[str, NDArray[Any]]:
+    """Return the lists as arrays, if the answers are a matrix with others or a `y` beside it."""
+    lists = {name: own for name, own in content.items() if isinstance(own, list) and own}
+    arrays = {}
+    for name, own in lists.items():
+        rows = own if isinstance(own[0], list) else [own]
+        if all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows) and not any(
+            isinstance(cell, list | dict) for row in rows for cell in row
+        ):
+            arrays[name] = np.array(own, object)
+    matrices = [own for own in arrays.values() if own.ndim == 2]
+    if len(arrays) < len(lists) or not any(own.shape[1] >= 3 for own in matrices):
+        return {}
+    lengths = {len(own) for own in matrices}
+    beside = {name for name, own in arrays.items() if own.ndim == 1 and len(own) in lengths}
+    return arrays if beside == {"y"} or (not beside and len(lengths) < len(matrices)) else {}
 
 
 def _records_from_columns(content: Record) -> list[Record]:

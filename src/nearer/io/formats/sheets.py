@@ -1,6 +1,6 @@
 """What every format is turned into: sheets, and once the header is known, a table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,9 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import Place, refuse_too_many
+from nearer.data.reading_log import Reason, SetAside
 from nearer.io.formats.codebook import Codebook, spelled
 
 Grid = list[list[str]]
+# Gives at least these columns, named by position, and at least so many first rows, or all.
+Select = Callable[[list[int], int | None], pl.LazyFrame]
 
 COMMENT = "# "
 
@@ -39,22 +42,35 @@ class Table:
     source: str
     names: list[str]  # as typed; without a header, the positions from "1"
     place: Place
-    select: Callable[[list[int]], pl.LazyFrame]  # at least these columns, named by position
+    select: Select
     is_from_memory: bool = False  # then its labels are taken exactly, and numbers stay numbers
     n_lines_above: int = 0  # such as a title, which were skipped
     ends_abruptly: bool = False  # as a file that was cut short does
     notes: list[str] = field(default_factory=list)  # for the user, from each step of reading it
+    n_spare: int = 0  # last columns that only stand beside a matrix, and are no part of it
+    name_lists: Mapping[str, list[str]] = field(default_factory=dict)  # stored in the same file
+    # If it was reshaped: how many rows it had, and what was set aside on the way.
+    n_source_rows: int | None = None
+    set_aside: dict[Reason, SetAside] = field(default_factory=dict)
+
+    def head(self, count: int) -> pl.DataFrame:
+        """Return the first rows with all their columns, named by position."""
+        return self.select(list(range(len(self.names))), count).head(count).collect()
+
+    def frame(self, columns: list[int]) -> pl.DataFrame:
+        """Return all rows of these columns, named by position."""
+        return self.select(columns, None).select(map(str, columns)).collect()
 
     def load(self, wanted: Wanted) -> Loaded:
         """Read the wanted columns."""
         columns = sorted({*wanted.numeric, *(column for group in wanted.coded for column in group)})
-        frame = self.select(columns)
+        frame = self.select(columns, None)
         schema = frame.collect_schema()
         loaded = load_batches(
             wanted, schema, lambda hashes: frame.with_columns(hashes).collect_batches()
         )
         if len(loaded.empty_rows) and len(schema) < len(self.names):
-            whole = self.select(list(range(len(self.names)))).collect()
+            whole = self.frame(list(range(len(self.names))))
             return loaded._replace(empty_rows=np.flatnonzero(is_empty(whole)))
         return loaded
 
@@ -82,6 +98,21 @@ def sheet_of(table: Table, *, has_header: bool, name: str = "") -> Sheet:
     return Sheet(table.source, [view], name, has_header)
 
 
+def grid_sheet(cells: pl.DataFrame, source: str, name: str) -> Sheet:
+    """Return the sheet of some columns of text, in whose rows the header is still to be found."""
+
+    def head(count: int) -> Grid:
+        return [list(row) for row in cells.head(count).fill_null("").rows()]
+
+    def table(start: int, names: list[str]) -> Table:
+        body = cells[start:].lazy().select(pl.nth(at).alias(str(at)) for at in range(cells.width))
+        return Table(
+            source, names, lambda row: f"row {start + 1 + row} of {source}", lambda *_: body
+        )
+
+    return Sheet(source, [View(head, table)], name)
+
+
 def numbered(width: int) -> list[str]:
     """Return the names of columns without a header: "1", "2" and so on."""
     return [str(position) for position in range(1, width + 1)]
@@ -104,7 +135,7 @@ def load_batches(
         for codebook in codebooks:
             codebook.add(batch)
         for column, parts in zip(wanted.numeric, numbers, strict=True):
-            parts.append(_as_numbers(batch[str(column)]))
+            parts.append(as_numbers(batch[str(column)]))
         if batch[str(wanted.coded[0][-1])].has_nulls():
             empty_rows.append(n_rows + np.flatnonzero(is_empty(batch.drop(hashes))))
         n_rows += batch.height
@@ -117,7 +148,10 @@ def is_empty(rows: pl.DataFrame) -> NDArray[np.bool_]:
     return rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
 
 
-def _as_numbers(cells: pl.Series) -> NDArray[np.float64]:
+def as_numbers(cells: pl.Series) -> NDArray[np.float64]:
+    """Return cells as numbers, durations in seconds, and anything else as NaN."""
+    if cells.dtype == pl.Duration:
+        return (cells.dt.total_microseconds() / 1e6).to_numpy()
     if not cells.dtype.is_numeric():
         cells = spelled(cells)
     numbers = cells.cast(pl.Float64, strict=False)

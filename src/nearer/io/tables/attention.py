@@ -12,11 +12,15 @@ from nearer.data.reading_log import Reason
 from nearer.io.tables.triage import Triage
 
 
-def add_attention_checks(triages: Sequence[Triage]) -> None:
+def add_attention_checks(triages: Sequence[Triage], *, are_people_separate: bool) -> None:
     """Give each answer its participant's totals of checks.
 
     Without participants, a table stands for one.
     """
+    if are_people_separate:
+        for triage in triages:
+            add_attention_checks([triage], are_people_separate=False)
+        return
     totals = {"attention_checks": Counter[object](), "failed_checks": Counter[object]()}
     for number, triage in enumerate(triages):
         rows = triage.rows_with(Reason.ATTENTION_CHECK)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import MEASURES, refuse_too_many
 from nearer.data.categorical import Categorical
-from nearer.data.kinds import MAX_OPTIONS
+from nearer.data.kinds import MAX_OPTIONS, parse_kind
 from nearer.data.labels import numbered_labels, plain_name
 from nearer.errors import InputError
 from nearer.io.formats.codebook import Codebook, Codes
@@ -21,12 +21,13 @@ from nearer.io.spelling import (
     half_float_ids,
     is_id,
     is_missing_word,
+    notation_of,
     without_markup,
 )
-from nearer.io.tables.layouts import Layout
+from nearer.io.tables.roles import Layout
 
-# Nobody takes this many seconds over a typical answer, or this few milliseconds.
-_LEAST_MILLISECONDS = 100
+_JSPSYCHS_BLANK = '"'  # in version 6
+_NUMERIC = (*MEASURES, "counts")
 # In NEXT and Salmon, "Test" is any name for a sampler. Its rows show if it was random.
 TOOLS_TEST = "test, of a tool"
 
@@ -50,8 +51,8 @@ class Cells:
     @classmethod
     def of(cls, table: Table, layout: Layout) -> "Cells":
         """Load the columns that the layout names."""
-        measures = {role: at for role, at in layout.details.items() if role in MEASURES}
-        tagged = {role: at for role, at in layout.details.items() if role not in MEASURES}
+        measures = {role: at for role, at in layout.details.items() if role in _NUMERIC}
+        tagged = {role: at for role, at in layout.details.items() if role not in _NUMERIC}
         choice_groups = (
             [[at] for at in layout.choice] if layout.has_rival_choices else [layout.choice]
         )
@@ -65,14 +66,21 @@ class Cells:
         books = iter(loaded.codebooks)
 
         may_hold_lists = len(layout.items) < 3  # elsewhere "[1]" is a label
-        labels, items = _entries(next(books), table, split=may_hold_lists)
+        labels, items = _entries(next(books), table, split=may_hold_lists, by_separator=True)
         refuse_too_many(0, len(labels))
         if may_hold_lists and layout.origin == "tool":
             labels, items = _without_markup(labels, items)
         no_rows = np.union1d(loaded.empty_rows, _repeated_headers(table, layout, labels, items))
         items[no_rows] = -1
 
-        rivals = [_entries(next(books), table, split=True, labels=labels) for _ in choice_groups]
+        has_several = layout.kind is not None and parse_kind(layout.kind).has_any_width
+        rivals = [
+            _entries(next(books), table, split=True, labels=labels, by_separator=has_several)
+            for _ in choice_groups
+        ]
+        blanks = [*(layout.missing or ()), *[_JSPSYCHS_BLANK] * ("jsPsych" in layout.title)]
+        for words, codes in rivals if blanks else ():
+            codes[np.isin(codes, _positions_of(blanks, words))] = -1
         is_question = (items[:, 2:] >= 0).any(axis=1) if len(rivals) > 1 else slice(0)
         best = int(np.argmax([(codes[is_question, :1] >= 0).sum() for _, codes in rivals]))
         layout = replace(layout, choice=tuple(choice_groups[best]))
@@ -87,9 +95,10 @@ class Cells:
             if not cells.names and (names := _names(book, cells)):
                 cells.names, cells.layout = names, replace(layout, item_names=(columns,))
         cells.details = {role: _categorical(next(books), role, layout) for role in tagged}
+        cells._fill_participants_down()
         cells.kept = {name: _categorical(next(books), "kept", layout) for name in layout.kept}
         for role, numbers in zip(measures, loaded.numbers, strict=True):
-            cells.details[role] = _in_seconds(numbers) if role == "response_time" else numbers
+            cells.details[role] = numbers.astype(np.float32) if role == "counts" else numbers
         return cells
 
     @property
@@ -99,6 +108,24 @@ class Cells:
     def first_use(self, label: int) -> str:
         """Return the place of the first row that has the label at this position."""
         return self.table.place(int((self.items == label).argmax()) // self.items.shape[1])
+
+    def mention(self, labels: Sequence[str]) -> NDArray[np.bool_]:
+        """Return a mask of the rows that have any of these labels among their items."""
+        return np.asarray(np.isin(self.items, _positions_of(labels, self.labels)).any(axis=1))
+
+    def _fill_participants_down(self) -> None:
+        """Merged cells that were saved as text leave each name only on its first row."""
+        if (people := self.details.get("participant")) is None or people.codes.min(initial=0) >= 0:
+            return
+        rows = np.flatnonzero((self.items >= 0).any(axis=1))
+        named = np.flatnonzero(people.codes >= 0)
+        if 0 < 3 * len(named) <= len(rows) and named[0] <= rows[0] and people.sizes.max() == 1:
+            above = np.searchsorted(named, np.arange(len(people)), "right").clip(1) - 1
+            self.details["participant"] = people[named[above]]
+            self.table.notes.append(
+                f"Each participant of {self.table.source} is named only once, so the rows below "
+                "that are taken to be theirs."
+            )
 
     def _blank_missing_words(self) -> None:
         """NA is a gap among numbered items, and twice in one row. Otherwise it is a name."""
@@ -140,25 +167,46 @@ class Cells:
                 )
 
 
+def _positions_of(wanted: Sequence[str], labels: Sequence[str]) -> list[int]:
+    plain = {own.casefold() for own in wanted}
+    return [at for at, label in enumerate(labels) if label.casefold().removesuffix(".0") in plain]
+
+
 def _entries(
-    book: Codebook, table: Table, *, split: bool, labels: Sequence[str] = ()
+    book: Codebook,
+    table: Table,
+    *,
+    split: bool,
+    labels: Sequence[str] = (),
+    by_separator: bool = False,
 ) -> tuple[list[str], Codes]:
-    """The distinct entries, sorted, and each row's. A blank is -1. `labels` are never split."""
-    cells = book.cells()
-    whole = {label for label in labels if label.startswith("[")}
+    """Return the distinct entries, sorted, and each row's. A blank is -1.
+
+    To `split`, lists in brackets take a column for each entry. Where there are none, and
+    `by_separator`, so do lists like "a,b" in the last column. `labels` are never split.
+    """
+    cells, whole = book.cells(), set(labels)
     lists = [None if cell in whole else as_list(cell) for cell in cells] if split else []
-    if not any(entries is not None for entries in lists):
+    is_plain = not any(entries is not None for entries in lists)
+    if is_plain and not (split and by_separator and notation_of(set(cells) - whole)):
         distinct, positions = _sorted_labels(cells, table)
         return distinct, book.rows(positions)
+    columns = book.rows(np.arange(len(cells), dtype=np.int32)).T
+    if is_plain:
+        last = np.setdiff1d(columns[-1], [-1, *np.unique(columns[:-1])]).tolist()
+        last = [at for at in last if cells[at].strip() not in whole]
+        separator = notation_of(cells[at].strip() for at in last)
+        for at in last if separator else ():
+            lists[at] = list(map(str.strip, cells[at].split(separator.strip() or None)))  # type: ignore[union-attr]
+    # One past the limit, which is then refused.
     entries = [
-        [cell] if found is None else found[: MAX_OPTIONS + 1]
+        [cell] if found is None else found[: MAX_OPTIONS + 2]
         for cell, found in zip(cells, lists, strict=True)
     ]
     distinct, positions = _sorted_labels([entry for row in entries for entry in row], table)
     lengths = np.array([*map(len, entries), 0])
-    spread = np.full((len(lengths), lengths.max()), -1, np.int32)
-    spread[np.arange(lengths.max()) < lengths[:, None]] = positions
-    columns = book.rows(np.arange(len(cells), dtype=np.int32)).T
+    spread = np.full((len(lengths), max(lengths.max(), 1)), -1, np.int32)
+    spread[np.arange(spread.shape[1]) < lengths[:, None]] = positions
     # Where two columns hold an anchor and its options, the anchor is one item whatever it holds.
     widths = [
         1 if at == 0 < len(columns) - 1 else lengths[codes].max()
@@ -182,16 +230,10 @@ def _without_markup(labels: list[str], items: Codes) -> tuple[list[str], Codes]:
     return (bare, merged) if len(bare) < len(labels) else (labels, items)
 
 
-def _in_seconds(times: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Tools disagree on the unit, and one calls its milliseconds seconds. Salmon's gap is -1."""
-    times = np.where(times >= 0, times, np.nan)
-    sample = times[:: len(times) // 10_000 + 1]
-    is_slow = (sample >= _LEAST_MILLISECONDS).sum() > (sample < _LEAST_MILLISECONDS).sum()
-    return times / 1000 if is_slow else times
-
-
 def _categorical(book: Codebook, role: str, layout: Layout) -> Categorical:
     meant = as_meant(book.cells())
+    if "jsPsych" in layout.title:
+        meant = ["" if label == _JSPSYCHS_BLANK else label for label in meant]
     if role == "sampler":
         meant = [_sampler(label, layout) for label in meant]
     if role not in ("participant", "kept"):  # NA may be initials, and None a condition

@@ -11,7 +11,9 @@ from nearer.errors import InputError
 from nearer.io.formats.sheets import COMMENT, Grid, Sheet, Table, View, numbered
 from nearer.io.options import ReadOptions, listed
 from nearer.io.spelling import is_missing_word
-from nearer.io.tables.layouts import Header, Layout, assumed_layout, layout_under, named_layout
+from nearer.io.tables.layouts import assumed_layout, layout_under, named_layout
+from nearer.io.tables.names import Header
+from nearer.io.tables.roles import Layout
 
 Match = TypeVar("Match")
 
@@ -24,13 +26,14 @@ _HOW_TO_NAME = """Say what they mean, by name or by number from 1:
   --choice COLUMN      what was chosen, if the order of the columns does not say
   --participant COLUMN who answered
   --no-header          if the first row is an answer
+`nearer convert --help` has the options for votes, ranks and wide tables.
 In Python these are keywords of nearer.read."""
 
 
 class UnknownLayoutError(InputError):
     """A sheet is no table of answers that nearer knows."""
 
-    pass
+    sheets: Sequence[Sheet] = ()  # those of its source, once the reading gives up
 
 
 class Recognised(NamedTuple):
@@ -54,11 +57,7 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
         return Recognised(*found)
 
     view, start, first = _first_row(sheet)
-    if has_header is None:
-        has_header = _looks_like_header(view.head(_ROWS_TO_JUDGE_A_HEADER)[start:], len(first))
-    is_text = sheet.has_header is None
-    names = first if has_header or not is_text else numbered(len(first))
-    table = _table_at(view, start, names, has_header=has_header)
+    (table, has_header), is_text = any_table(sheet, options), sheet.has_header is None
     header = Header(sheet.source, table.names)
     if missing := [name for name in columns if not header.find(name)]:
         listing = Header(sheet.source, first).listing()
@@ -72,7 +71,7 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
             + unanswered * header.has("anchor left right")
             + _HOW_TO_NAME
         )
-    layout = assumed_layout(header, options)
+    layout = assumed_layout(header, options, table.n_spare)
     if len(layout.items) < 3 or (layout.kind is None and len(layout.items) != 3):
         raise UnknownLayoutError(
             f"{sheet.source} has no header, and {len(first):,} columns where a triplet has 3. "
@@ -96,6 +95,16 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
             "that pandas writes, pass --header --columns 0,1,2."
         )
     return Recognised(table, layout)
+
+
+def any_table(sheet: Sheet, options: ReadOptions) -> tuple[Table, bool]:
+    """Return the table in a sheet whose columns may be any, and whether it has a header."""
+    view, start, first = _first_row(sheet)
+    has_header = options.header if sheet.has_header is None else sheet.has_header
+    if has_header is None:
+        has_header = _looks_like_header(view.head(_ROWS_TO_JUDGE_A_HEADER)[start:], len(first))
+    names = first if has_header or sheet.has_header is not None else numbered(len(first))
+    return _table_at(view, start, names, has_header=has_header), has_header
 
 
 def under_header(

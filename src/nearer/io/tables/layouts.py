@@ -1,33 +1,15 @@
 """What a table's columns mean: in the exports of known tools, in nearer's own, or as named."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
-from nearer.data.answers import CATEGORICAL, MEASURES
 from nearer.data.kinds import FIXED_KINDS, kind_for, kind_named, parse_kind
-from nearer.data.labels import plain_name, sort_naturally
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions, listed
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Columns by position. Without `choice`, the order of `items` is the answer."""
-
-    title: str
-    origin: Literal["tool", "own", "named", "assumed", "questions"]
-    kind: str | None  # None where the columns that a row fills decide
-    items: tuple[int, ...]
-    choice: tuple[int, ...] = ()
-    choice_values: tuple[str, ...] = ()  # what the choice holds for each option
-    is_chosen_by_item: bool = False  # known to hold the chosen item, and not its position
-    has_rival_choices: bool = False  # the choice is in just one of its columns
-    item_names: tuple[tuple[int, ...], ...] = ()  # each may name the ids in `items`
-    details: dict[str, int] = field(default_factory=dict)
-    kept: dict[str, int] = field(default_factory=dict)  # further columns, by name
+from nearer.io.spelling import as_list, items_in_name
+from nearer.io.tables.names import Header
+from nearer.io.tables.roles import NOT_GIVEN, OWN_COLUMN, Layout, with_options
 
 
 class _Tool(NamedTuple):
@@ -52,8 +34,8 @@ _TOOLS = [
     _Tool("tripletTools", "head winner loser"),
     _Tool("answers to nearer's questions", "anchor left right", "choice"),
     _Tool("jsPsych", "stimulus choices", "response button_pressed key_press", kind=None),
-    _Tool("MLDS", "s1 s2 s3 s4", "resp", "quadruplet", ("1", "0")),
-    _Tool("MLDS", "s2 s1 s3", "resp", "triplet", ("1", "0")),
+    _Tool("MLDS", "s1 s2 s3 s4", "resp response", "quadruplet", ("1", "0")),
+    _Tool("MLDS", "s2 s1 s3", "resp response", "triplet", ("1", "0")),
 ]
 _QUESTIONS = {  # with their kind, where the map was fitted to none like them
     "anchor a b": "triplet",
@@ -63,57 +45,6 @@ _QUESTIONS = {  # with their kind, where the map was fitted to none like them
     "a b c": "odd-one-out",
 }
 
-_DETAILS = {
-    "participant": "participant participant_id participant_uid puid worker_id subject subject_id "
-    "rater observer obs",
-    "question": "question",
-    "sampler": "sampler alg_ident alg_id sample_alg orig_alg_label alg_label",
-    "response_time": "response_time response_time_s rt",
-    "query_id": "query_uid query_id",
-}
-_OWN_DETAILS = {name: name for name in ("side", "attention_checks", "failed_checks")}
-_ALWAYS_KEPT = ("group", "condition")
-_OWN_COLUMN = re.compile(r"(rank|pick|other)([1-9][0-9]?)")
-
-
-class Header:
-    """A table's column names, looked up whatever their case and punctuation."""
-
-    def __init__(self, source: str, names: Sequence[str]) -> None:
-        self.source, self.names = source, [name.strip() for name in names]
-        self.plain = list(map(plain_name, names))
-
-    def has(self, names: str) -> bool:
-        """Whether it has all of these names, which spaces separate."""
-        return all(name.replace("_", "") in self.plain for name in names.split())
-
-    def find(self, name: str) -> list[int]:
-        """The columns with this name, or that match it as a pattern, or that stand at it."""
-        for known, wanted in ((self.names, name), (self.plain, plain_name(name))):
-            if wanted in known and name and (known is self.names or "*" not in name):
-                if known.count(wanted) > 1:
-                    raise InputError(f"{self.source} has more than one column named {name!r}.")
-                return [known.index(wanted)]
-        if name.isdecimal():
-            return [int(name) - 1] if 1 <= int(name) <= len(self.names) else []
-        pattern = name.casefold()
-        matches = {
-            own: at for at, own in enumerate(self.names) if fnmatchcase(own.casefold(), pattern)
-        }
-        return [matches[own] for own in sort_naturally(list(matches)) if own]
-
-    def find_all(self, names: Sequence[str]) -> tuple[int, ...]:
-        """Return the columns that `find` gives for each name, or raise `InputError`."""
-        for name in names:
-            if not self.find(name):
-                raise InputError(f"{self.source} has no column {name!r}. {self.listing()}")
-        return tuple(column for name in names for column in self.find(name))
-
-    def listing(self) -> str:
-        """Return a sentence that lists the columns."""
-        shown = ", ".join(repr(name)[:40] for name in self.names[:60])
-        return f"Its columns are {shown}{' and more' * (len(self.names) > 60)}."
-
 
 def layout_under(header: Header, options: ReadOptions) -> Layout | None:
     """The layout for a row that may be the header, if it has the columns of one."""
@@ -122,6 +53,10 @@ def layout_under(header: Header, options: ReadOptions) -> Layout | None:
             return None
         return named_layout(header, options)
     layout = _own_layout(header) or _tools_layout(header, options)
+    if layout is None and (wide := _wide_layout(header, options)):
+        return with_options(wide, header, options)
+    if layout is None and (other := _layout_beside_choices(header, options)):
+        return other
     if layout is None and options.may_be_unanswered:
         layout = _question_layout(header, options)
     elif layout and options.kind and not _may_be(layout, header, options.kind):
@@ -130,7 +65,7 @@ def layout_under(header: Header, options: ReadOptions) -> Layout | None:
             f"{layout.kind or 'another'}. "
             f"To read it as {options.kind}, name the columns with --columns."
         )
-    return layout and _with_options(layout, header, options)
+    return layout and with_options(layout, header, options)
 
 
 def _may_be(layout: Layout, header: Header, kind: str) -> bool:
@@ -147,16 +82,25 @@ def named_layout(header: Header, options: ReadOptions) -> Layout:
     items = header.find_all(listed(options.columns))
     if len(set(items)) < len(items):
         raise InputError("--columns names a column twice.")
-    return _with_options(Layout("the columns named", "named", options.kind, items), header, options)
+    return with_options(Layout("the columns named", "named", options.kind, items), header, options)
 
 
-def assumed_layout(header: Header, options: ReadOptions) -> Layout:
-    """Return the layout of a table without a header: columns with no other role hold the items."""
-    layout = _with_options(
-        Layout("columns without a header", "assumed", options.kind, ()), header, options
+def assumed_layout(header: Header, options: ReadOptions, n_spare: int = 0) -> Layout:
+    """Return the layout of a table without a header: columns with no other role hold the items.
+
+    The last `n_spare` do not. Vectors beside a matrix have names, and some of those a meaning.
+    """
+    has_y = "y" in header.names and not options.choice and not options.votes
+    layout = Layout(
+        "columns without a header",
+        "assumed",
+        options.kind,
+        (),
+        choice=header.find_all(["y"] * has_y),
     )
-    taken = {*layout.choice, *layout.details.values(), *layout.kept.values()}
-    items = tuple(at for at in range(len(header.names)) if at not in taken)
+    layout = with_options(layout, header, options)
+    taken = set(layout.columns)
+    items = tuple(at for at in range(len(header.names) - n_spare) if at not in taken)
     if any(kind.width == len(items) for kind in options.usual_kinds):
         layout = replace(layout, kind=str(kind_for(len(items), options.kind, options.usual_kinds)))
     return replace(layout, items=items)
@@ -167,7 +111,7 @@ def _own_layout(header: Header) -> Layout | None:
     names = [name for kind in kinds for name in kind.columns]
     is_ranked = header.has("anchor rank1") or header.has("anchor pick1")
     if is_ranked:
-        names += ["anchor", *filter(_OWN_COLUMN.fullmatch, header.plain)]
+        names += ["anchor", *filter(OWN_COLUMN.fullmatch, header.plain)]
     if not names:
         return None
     kind = kinds[0].family if len(kinds) == 1 and not is_ranked else None
@@ -212,6 +156,8 @@ def _tools_layout(header: Header, options: ReadOptions) -> Layout | None:
         tool.choice_values,
         is_chosen_by_item=tool.choice in ("answer", "winner", "target_winner"),
         has_rival_choices=len(choices) > 1,
+        lists_unasked=title in ("MLDS", "answers to nearer's questions"),
+        is_timed_in_ms=title in ("jsPsych", "tripletTools"),
         item_names=tuple(
             header.find_all(own.split())
             for own in names
@@ -233,46 +179,36 @@ def _question_layout(header: Header, options: ReadOptions) -> Layout | None:
     return None
 
 
-def _with_options(layout: Layout, header: Header, options: ReadOptions) -> Layout:
-    if options.choice is not None:
-        layout = replace(layout, is_chosen_by_item=False, has_rival_choices=False)
-    choice = header.find_all(listed(options.choice)) or layout.choice
-    if set(choice) & set(layout.items):
-        raise InputError("The column of the choice cannot also be one of the items.")
-    if options.choice_values is not None and not choice:
-        raise InputError("--choice-values describes the column that --choice names.")
-    usual = _DETAILS | (_OWN_DETAILS if layout.origin == "own" else {})
-    if "jsPsych" in layout.title:  # where a `question` is a survey's prompt
-        usual |= {"sampler": "trial_category sample_alg", "question": ""}
-    details = {}
-    for role, names in usual.items():
-        given = getattr(options, role, None)
-        wanted = (
-            [name for name in names.split() if header.has(name)] if given is None else [str(given)]
-        )
-        if wanted and wanted[0]:  # an empty name leaves the role out
-            details[role] = header.find_all(wanted[:1])[0]
-    values = tuple(listed(options.choice_values)) or layout.choice_values
-    layout = replace(layout, choice=choice, choice_values=values, details=details)
-    return replace(layout, kept=_kept_columns(layout, header, listed(options.keep)))
+def _wide_layout(header: Header, options: ReadOptions) -> Layout | None:
+    """Return the layout of a table whose columns are named by the items of a question each."""
+    wanted = listed(options.question_columns)
+    if wanted and not all(map(header.find, wanted)):
+        return None
+    columns = header.find_all(wanted) if wanted else range(len(header.names))
+    least = kind_named(options.kind, None).width if _has_fixed_width(options.kind) else 3
+    questions = sorted(
+        {
+            at
+            for at in columns
+            if (wanted or as_list(header.names[at]))
+            and len(items_in_name(header.names[at])) >= least
+        }
+    )
+    if len(questions) < 2 or options.kind is None:
+        return None
+    return Layout("a column for each question", "named", options.kind, (), questions=(*questions,))
 
 
-def _kept_columns(layout: Layout, header: Header, wanted: Sequence[str]) -> dict[str, int]:
-    kept = {
-        name: header.plain.index(name) for name in _ALWAYS_KEPT if header.plain.count(name) == 1
-    }
-    kept = {name: at for name, at in kept.items() if at not in (*layout.items, *layout.choice)}
-    roles = {plain_name(role): layout.details.get(role) for role in (*CATEGORICAL, *MEASURES)}
-    for column in header.find_all(wanted):
-        name, plain = header.names[column] or str(column + 1), header.plain[column]
-        if roles.get(plain) == column:  # it is kept as a detail already
-            continue
-        # Written beside nearer's own columns, it would be read back as one of them.
-        is_item = _OWN_COLUMN.fullmatch(plain) or any(plain in kind.columns for kind in FIXED_KINDS)
-        if is_item or plain in roles:
-            raise InputError(
-                f"The column {name!r} of {header.source} cannot be kept, as that name has another "
-                "meaning in nearer's own layout. Rename it."
-            )
-        kept[plain if plain in _ALWAYS_KEPT else name] = column
-    return kept
+def _has_fixed_width(kind: str | None) -> bool:
+    return kind is not None and not parse_kind(kind).has_any_width
+
+
+def _layout_beside_choices(header: Header, options: ReadOptions) -> Layout | None:
+    """Return the layout of a table whose votes or raters are named, but whose items are not."""
+    names = [name for name in listed(options.votes) + listed(options.raters) if name != NOT_GIVEN]
+    if not any(names) or not all(header.find(name) and not name.isdecimal() for name in names):
+        return None
+    if layout := _question_layout(header, options):
+        return with_options(replace(layout, title="questions", origin="named"), header, options)
+    layout = replace(assumed_layout(header, options), title="the other columns", origin="named")
+    return layout if len(layout.items) == 3 or (options.kind and len(layout.items) > 3) else None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Rows, Selection
-from nearer.data.kinds import Kind, kind_named, parse_kind
+from nearer.data.kinds import MAX_OPTIONS, Kind, kind_named, parse_kind
 from nearer.data.labels import plain_name
 from nearer.errors import InputError
 from nearer.io.formats.codebook import Codes
@@ -27,9 +27,14 @@ class Shape(NamedTuple):
         return items if self.columns == list(range(items.shape[1])) else items[:, self.columns]
 
 
-def shapes_in(cells: Cells) -> Iterator[Shape]:
-    """Yield the rows in groups that fill the same columns, each with its kind."""
+def shapes_in(cells: Cells, is_question: NDArray[np.bool_]) -> Iterator[Shape]:
+    """Yield the rows in groups that fill the same columns, each with its kind.
+
+    Rows that may be a question, by `is_question`, must keep to the limit of options.
+    """
     layout, width = cells.layout, cells.items.shape[1]
+    if width > MAX_OPTIONS + 1:
+        _refuse_too_many_options(cells, is_question)
     if layout.origin == "own" and layout.kind is None:
         names = [plain_name(cells.table.names[at]) for at in layout.items]
         for where, filled in _by_filled_columns(cells.items):
@@ -49,8 +54,17 @@ def shapes_in(cells: Cells) -> Iterator[Shape]:
     for where, filled in _by_filled_columns(cells.items):
         # Some questions may offer fewer options. Without a choice, a gap would shift the rest.
         may_have_gaps = bool(layout.choice) and named.has_any_width and filled[:1] == [0]
-        is_question = may_have_gaps or filled == list(range(len(filled)))
-        yield Shape(where, filled, _kind_or_none(name, len(filled)) if is_question else None)
+        is_whole = may_have_gaps or filled == list(range(len(filled)))
+        yield Shape(where, filled, _kind_or_none(name, len(filled)) if is_whole else None)
+
+
+def _refuse_too_many_options(cells: Cells, is_question: NDArray[np.bool_]) -> None:
+    is_past = is_question & (np.count_nonzero(cells.items >= 0, axis=1) > MAX_OPTIONS + 1)
+    if is_past.any():
+        raise InputError(
+            f"The question in {cells.table.place(int(is_past.argmax()))} has more options than "
+            f"the limit of {MAX_OPTIONS}."
+        )
 
 
 def _kind_or_none(name: str, width: int) -> Kind | None:

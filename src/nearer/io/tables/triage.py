@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers, Rows, Selection, write_rows
 from nearer.data.categorical import Categorical
-from nearer.data.kinds import MAX_OPTIONS, Kind, kind_named, parse_kind
+from nearer.data.kinds import MAX_OPTIONS, ODD_ONE_OUT, Kind, kind_named, parse_kind
 from nearer.data.reading_log import Reason
 from nearer.io.formats.codebook import Codes
 from nearer.io.pooling import relabelled
@@ -16,6 +16,7 @@ from nearer.io.tables.cells import Cells
 from nearer.io.tables.choices import among_offered, faults_of, picks_under
 from nearer.io.tables.screens import are_other_screens
 from nearer.io.tables.shapes import Shape, shapes_in
+from nearer.io.tables.two_rows import join_showings
 
 Mask = NDArray[np.bool_]
 Block = tuple[Kind, Selection, Rows]
@@ -38,17 +39,20 @@ class Triage:
         self.passed_checks = np.zeros(len(cells.items), bool)
         self.coding: str | None = None
         self.answers: Answers | None = None
-        self._questions: list[tuple[Kind, Shape]] = []
+        self.questions: list[tuple[Kind, Shape]] = []
 
         self.fates[cells.no_rows] = NO_ROW
+        self.set_aside(slice(None), join_showings(cells), Reason.OTHER_SCREEN)
+        if cells.layout.missing:
+            self.set_aside(slice(None), cells.mention(cells.layout.missing), Reason.UNANSWERED)
         if cells.may_hold_lists:
             self.set_aside(slice(None), are_other_screens(cells), Reason.OTHER_SCREEN)
         is_marked = self._marked_checks()
-        for shape in shapes_in(cells):
+        for shape in shapes_in(cells, self.fates == ANSWER):
             if shape.kind is None:
                 self.set_aside(shape.where, True, self._why_no_question(shape))
             else:
-                self._questions.append((shape.kind, shape))
+                self.questions.append((shape.kind, shape))
                 self._set_aside_repeats(shape.kind, shape, is_marked[shape.where])
 
     def set_aside(self, where: Selection, marked: Mask | bool, reason: Reason) -> None:
@@ -82,8 +86,11 @@ class Triage:
         if not (repeats.any() or is_marked.any()):
             return
         is_check, is_passed = is_marked.copy(), is_marked & ~repeats  # nothing says otherwise
-        if kind.has_anchor and (layout.choice or "participant" in layout.details):
-            is_check[repeats] |= (items[repeats, 1:] == items[repeats, :1]).any(axis=1)
+        if layout.choice or "participant" in layout.details:
+            if kind.has_anchor:
+                is_check[repeats] |= (items[repeats, 1:] == items[repeats, :1]).any(axis=1)
+            elif kind == ODD_ONE_OUT:  # of an item that is shown twice and another
+                is_check[repeats] |= np.ptp(items[repeats], axis=1) > 0
         if not layout.choice:
             is_passed |= items[:, 1] == items[:, 0]
         self.passed_checks[shape.where] = is_passed
@@ -96,28 +103,31 @@ class Triage:
         details.pop("query_id", None)
         if coding is None:
             blocks = [
-                (kind, shape.where, shape.items(self.cells)) for kind, shape in self._questions
+                (kind, shape.where, shape.items(self.cells)) for kind, shape in self.questions
             ]
         else:
             picks, sides = picks_under(self.cells, coding), np.full(len(self.fates), -1, np.int32)
             details["side"], blocks = Categorical(_SIDES, sides), []
-            for kind, shape in self._questions:
+            for kind, shape in self.questions:
                 own = among_offered(picks[shape.where], self.cells, shape.columns)
                 self._judge_choices(kind, shape, own)
                 sides[shape.where] = own[:, 0] + (0 if kind.n_options == 2 else 2)
                 blocks += self._answered(shape, own)
+            if "counts" in details:  # votes are pooled over the sides on which options stood
+                del details["side"]
         self.answers = self._gathered(blocks, details)
 
     def _judge_choices(self, kind: Kind, shape: Shape, picks: Codes) -> None:
         for reason, marked in faults_of(picks, kind.n_options, self.cells.kind_name).items():
             self.set_aside(shape.where, marked, reason)
-        if (
-            kind.has_anchor
-            and (self.fates[shape.where] == REASONS.index(Reason.ATTENTION_CHECK)).any()
-        ):
+        has_checks = (self.fates[shape.where] == REASONS.index(Reason.ATTENTION_CHECK)).any()
+        if has_checks and (kind.has_anchor or kind == ODD_ONE_OUT):
             items = shape.items(self.cells)
-            picked = np.take_along_axis(items, 1 + picks[:, :1].clip(0), axis=1)[:, 0]
-            self.passed_checks[shape.where] |= (picked == items[:, 0]) & (picks[:, 0] >= 0)
+            picked = np.take_along_axis(items, kind.has_anchor + picks[:, :1].clip(0), axis=1)
+            is_right = (
+                picked[:, 0] == items[:, 0] if kind.has_anchor else (items == picked).sum(1) == 1
+            )
+            self.passed_checks[shape.where] |= is_right & (picks[:, 0] >= 0)
 
     def _answered(self, shape: Shape, picks: Codes) -> Iterator[Block]:
         """A block for each number of picks."""

@@ -2,10 +2,12 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from nearer.errors import InputError
 
@@ -30,25 +32,56 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise InputError(f"Cannot write {output}: {folder} is not a writable folder.")
 
 
-def write_atomically(writers: Mapping[Path, Writer]) -> None:
-    """Write every file beside its place, and only then move them all in."""
+def write_atomically(writers: Mapping[Path, Writer], outdated: Iterable[Path] = ()) -> None:
+    """Write the files and remove the `outdated` ones, or else change none of them."""
     check_outputs(writers)
-    writers = {path.resolve(): write for path, write in writers.items()}
-    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.part") for path in writers}
+    drafts: dict[Path, Path | None] = {path.resolve(): _beside(path) for path in writers}
     try:
         for path, write in writers.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with drafts[path].open("xb") as file:
-                    write(file)
-                    file.flush()
-                    os.fsync(file.fileno())
-            except OSError as error:  # a full disk does not say which file it stopped
-                reason = f"Cannot write {path}: {error.strerror or error}. Nothing was replaced."
-                raise OSError(reason) from error
+            (draft := cast(Path, drafts[path.resolve()])).parent.mkdir(parents=True, exist_ok=True)
+            with _naming(path), draft.open("xb") as file:
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
         # Ctrl-C reaches only the main thread, so it cannot part new files from old ones.
         with ThreadPoolExecutor(1) as mover:
-            mover.submit(lambda: [draft.replace(path) for path, draft in drafts.items()]).result()
+            mover.submit(_move_in, dict.fromkeys(outdated) | drafts).result()
     finally:
-        for draft in drafts.values():
+        for draft in filter(None, drafts.values()):
             draft.unlink(missing_ok=True)
+
+
+def _move_in(drafts: Mapping[Path, Path | None]) -> None:
+    """Put each draft in its place, where None removes the file. If one fails, undo the others."""
+    copies = {path: _beside(path) for path in list(drafts)[:-1] if path.is_file()}
+    done = []
+    try:
+        for path, copy in copies.items():
+            with _naming(path):
+                shutil.copy2(path, copy)
+        for path, draft in drafts.items():
+            with _naming(path):
+                draft.replace(path) if draft else path.unlink(missing_ok=True)
+            done.append(path)
+    except OSError:
+        for path in done:
+            copies[path].replace(path) if path in copies else path.unlink(missing_ok=True)
+        raise
+    finally:
+        for copy in copies.values():
+            copy.unlink(missing_ok=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.resolve().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Name the file in any error. A full disk does not say which one it stopped."""
+    try:
+        yield
+    except OSError as error:
+        advice = " If another program has it open, close it." * isinstance(error, PermissionError)
+        reason = f"Cannot write {path}: {error.strerror or error}. Nothing was replaced.{advice}"
+        raise OSError(reason) from error

@@ -71,6 +71,11 @@ def read_model(path: Path) -> SavedModel:
     """Open a model of any released format, or raise `InputError`."""
     path = model_path(path)
     with path.open("rb") as file:
+        if path.suffix.lower() == ".csv":
+            raise InputError(
+                f"{path} is a table, not a nearer model, which also holds how people choose. Give "
+                f"the folder of results, or the {MODEL_NAME} in it."
+            )
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].item())

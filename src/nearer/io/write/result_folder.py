@@ -67,9 +67,7 @@ def write_folder(
     text = json.dumps(summary | {"outputs": list(writers)}, indent=2) + "\n"
     files = {folder / name: writer for name, writer in writers.items()}
     files[folder / SUMMARY_NAME] = lambda file: file.write(text.encode())
-    write_atomically(files)
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
+    write_atomically(files, [folder / name for name in stale])
     return list(files)
 
 

@@ -24,6 +24,8 @@ def answers_table(answers: Answers) -> pl.DataFrame:
     for name, values in answers.details().items():
         if name in CATEGORICAL:
             columns[name] = _cells(values.labels)[values.codes]
+        elif name == "counts":
+            columns["count"] = pl.Series(values).round().cast(pl.Int64)
         elif name in MEASURES:
             numbers = pl.Series(values, nan_to_null=True)
             columns[name] = (

@@ -32,7 +32,8 @@ def design_effect(answers: Answers, tied: Categorical, draw: Map, seed: int) -> 
         kept = is_watched[judged.rows].any(axis=1)
         judged, groups = judged[kept], groups[kept]
     points, probabilities = principal_axes(draw.points)[:, :_AXES], draw.probabilities(judged)
-    cells, pulls = [], []
+    cells, pulls, repeats = [], [], []
+    counts = np.ones(len(judged)) if judged.counts is None else judged.counts
     for kind, where, rows in judged.by_kind():
         surprises = -probabilities[where, : kind.n_options]
         surprises[:, kind.winners] += 1 / surprises[:, kind.winners].shape[1]
@@ -44,7 +45,9 @@ def design_effect(answers: Answers, tied: Categorical, draw: Map, seed: int) -> 
             own[:, one] += gap
             own[:, other] -= gap
         cells.append((groups[where, None] * n_items + rows).ravel())
+        repeats.append(counts[where].repeat(kind.width))
         pulls.append((own * is_watched[rows, None]).reshape(-1, points.shape[1]))
     cell, by_row = np.unique(np.concatenate(cells), return_inverse=True)[1], np.vstack(pulls)
-    by_group = sum(np.square(np.bincount(cell, axis)).sum() for axis in by_row.T)
-    return max(float(by_group / (np.square(by_row).sum() + 1e-12)), 1.0)
+    times = np.concatenate(repeats, dtype=np.float64)
+    by_group = sum(np.square(np.bincount(cell, times * axis)).sum() for axis in by_row.T)
+    return max(float(by_group / (np.dot(times, squared_norms(by_row)) + 1e-12)), 1.0)

@@ -45,7 +45,7 @@ def plausible_maps(
 
     Items that no answer mentions follow the prior.
     """
-    answers = in_canonical_order(answers.among(fitted.items))
+    answers = in_canonical_order(answers.among(fitted.items)).with_even_votes()
     start = off_the_saddle(np.nan_to_num(fitted.points[:, : len(fitted.items) - 1]), 1.0)
     design, weights, ties = design_of(answers), balanced(answers), _tied_rows(answers)
     if start.shape[1] > 1 or abs(trend(start)) < 0.5:

@@ -88,7 +88,10 @@ class OrdinalEmbedding(Method):
     chooses_dimension = checks_swaps = True
 
     def solve(self, answers: Answers, start: Start) -> Fit:
-        answers, random = in_canonical_order(answers), generator(self.random_state or 0)
+        answers, random = (
+            in_canonical_order(answers).with_even_votes(),
+            generator(self.random_state or 0),
+        )
         first, threads = balanced(answers), thread_count(self.n_jobs)
         design = design_of(answers)
         may_reweigh = bool(answers.people or answers.question or design.is_loose)
@@ -133,7 +136,7 @@ class OrdinalEmbedding(Method):
             mode.width,
             answers.kinds,
             loss=loss,
-            stress=loss * (len(answers) if answers.counts is None else float(answers.counts.sum())),
+            stress=loss * answers.n_votes,
             n_iterations=len(chain.losses),
             converged=converged,
             steps=describe_steps(fitted, design, weights, mode.width, is_given=bool(given)),

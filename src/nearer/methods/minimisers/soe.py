@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from nearer.data.kinds import QUADRUPLET
 from nearer.methods.base import Seed
 from nearer.methods.minimisers.base import Minimiser, Recipe
 from nearer.model import losses, transforms
@@ -46,6 +47,7 @@ class SOE(Minimiser):
     n_jobs: int | None = None
 
     title = "soft ordinal embedding (Terada and von Luxburg, 2014)"
+    array_kinds = (QUADRUPLET,)  # as in cblearn
 
     def recipe(self) -> Recipe:
         return Recipe(transforms.DISTANCE, losses.squared_hinge(self.margin), stress_is_mean=True)

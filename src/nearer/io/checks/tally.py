@@ -9,6 +9,7 @@ from nearer.data.answers import Answers
 from nearer.data.labels import name_some
 from nearer.data.reading_log import Part, ReadingLog, Reason, SetAside
 from nearer.errors import InputError
+from nearer.io.checks.numbering import count_shared_participants
 from nearer.io.tables.triage import ANSWER, NO_ROW, REASONS, Triage
 
 # A right reading leaves few rows with these faults.
@@ -33,7 +34,14 @@ def log_of(
 
     `starts` has the position in `answers` at which each table's begin.
     """
-    total = sum(map(tally, triages), Counter[Reason]())
+    set_aside = _set_aside(triages)
+    n_aside = sum(aside.count for aside in set_aside.values())
+    reshaped = [triage for triage in triages if triage.cells.table.n_source_rows is not None]
+    n_rows = len(answers) + n_aside
+    for triage in reshaped:
+        table = triage.cells.table
+        n_rows += (table.n_source_rows or 0) - len(triage.answers or ()) - tally(triage).total()
+        n_rows -= sum(aside.count for aside in table.set_aside.values())
     parts = tuple(
         Part(
             triage.cells.table.source,
@@ -47,36 +55,57 @@ def log_of(
     first = next(at for at, triage in enumerate(triages) if triage.answers is not None)
     return ReadingLog(
         parts=parts,
-        example=answers.in_words(starts[first]),
+        example=_example(answers, starts[first]),
         example_place=triages[first].cells.table.place(
             int((triages[first].fates == ANSWER).argmax())
         ),
-        n_answers=len(answers),
+        n_rows=n_rows,
+        n_answers=answers.n_votes,
+        n_shared_participants=count_shared_participants([triage.answers for triage in triages]),
         n_items=len(answers.items),
         n_lines_above=sum(triage.cells.table.n_lines_above for triage in triages),
-        set_aside={
-            why: SetAside(total[why], _places(triages, why)[0]) for why in REASONS if total[why]
-        },
+        set_aside=set_aside,
         are_questions=any(layout.origin == "questions" for layout in layouts),
         is_swapped=is_swapped,
-        compares_tables=Reason.ATTENTION_CHECK in total
+        compares_tables=Reason.ATTENTION_CHECK in set_aside
+        or answers.counts is not None
         or any(layout.origin == "tool" or "query_id" in layout.details for layout in layouts),
     )
+
+
+def _set_aside(triages: Sequence[Triage]) -> dict[Reason, SetAside]:
+    """Return for each reason the count and the first place, those of reshaping included."""
+    total, found = sum(map(tally, triages), Counter[Reason]()), {}
+    for why in REASONS:
+        early = [own for t in triages if (own := t.cells.table.set_aside.get(why))]
+        if count := total[why] + sum(own.count for own in early):
+            found[why] = SetAside(
+                count, early[0].first_place if early else _places(triages, why)[0]
+            )
+    return found
+
+
+def _example(answers: Answers, row: int) -> str:
+    if answers.counts is None:
+        return answers.in_words(row)
+    count = float(answers.counts[row])
+    return f"{answers.in_words(row)} ({count:,.0f} vote{'s' * (count != 1)})"
 
 
 def _in_words(triage: Triage) -> str:
     layout, names = triage.cells.layout, triage.cells.table.names
 
     def named(columns: Sequence[int]) -> str:
-        return ", ".join(names[column].strip() for column in columns)
+        return ", ".join(filter(None, (names[column].strip() for column in columns)))
 
-    parts = [f"items in {named(layout.item_names[0] if triage.cells.names else layout.items)}"]
-    if triage.coding:
+    parts = [layout.reshaped] if layout.reshaped else []
+    parts.append(f"items in {named(layout.item_names[0] if triage.cells.names else layout.items)}")
+    if triage.coding and named(layout.choice):
         parts.append(f"the choice in {named(layout.choice)}, as {triage.coding}")
     parts += [
         f"{role.replace('_', ' ')} in {names[at].strip()}"
         for role, at in layout.details.items()
-        if role != names[at]
+        if role not in (names[at], "counts")
     ]
     return f"{layout.title} ({'; '.join(parts)})"
 
@@ -102,18 +131,27 @@ def refuse_wrong_reading(triages: Sequence[Triage]) -> None:
             raise _wrong_reading([triage], faults, n_questions)
     total = sum(tallies, Counter[Reason]())
     lost = [why for why in REASONS if why not in (Reason.OTHER_SCREEN, Reason.RESENT)]
+    if all(triage.cells.layout.lists_unasked for triage in triages):
+        lost.remove(Reason.UNANSWERED)
     n_lost = sum(total[why] for why in lost)
     if n_lost > _FEW_ROWS and sum(n_answers) < _LEAST_ANSWERED_SHARE * (sum(n_answers) + n_lost):
         raise _wrong_reading(triages, lost, sum(n_answers) + n_lost)
     if not sum(n_answers):
         if total:
             raise _wrong_reading(triages, REASONS, total.total())
-        raise InputError(f"There are no answers in {triages[0].cells.table.source}.")
+        are_excluded = Reason.EXCLUDED in _set_aside(triages)
+        raise InputError(
+            f"There are no answers in {triages[0].cells.table.source}"
+            + (" that meet all of --where." if are_excluded else ".")
+        )
 
 
 def refuse_any_loss(triage: Triage, advice: str = "") -> None:
     """Raise `InputError` if any row was set aside, for a caller who matches results to rows."""
-    if len(rows := np.flatnonzero(triage.fates != ANSWER)):
+    is_lost = triage.fates != ANSWER
+    if not triage.cells.table.is_from_memory:  # a blank line of a file is no row
+        is_lost &= triage.fates != NO_ROW
+    if len(rows := np.flatnonzero(is_lost)):
         fate, cells = triage.fates[rows[0]], triage.cells
         reason = (
             REASONS[fate]
@@ -145,6 +183,9 @@ def _wrong_reading(triages: Sequence[Triage], reasons: Sequence[Reason], n_rows:
             f"The choices there are {name_some(np.array(words, object))}. If those are keys or "
             "codes, give the one for each option in turn, as in --choice-values f,j or 1,2."
         )
+    if Reason.UNANSWERED in reasons and total[Reason.UNANSWERED] and cells.layout.choice:
+        column = cells.table.names[cells.layout.choice[0]].strip()
+        lines.append(f"If those were never asked, leave them out with --where {column + '!='!r}.")
     if Reason.RESENT in reasons and total[Reason.RESENT]:
         lines.append('If rows with the same query id are genuine repeats, pass --query-id "".')
     return InputError("\n".join([*lines, "Check --kind, --columns and --choice."]))

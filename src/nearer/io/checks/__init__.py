@@ -1,0 +1,1 @@
+"""Signs that a reading is wrong, which often take all its tables to see."""

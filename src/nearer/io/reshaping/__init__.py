@@ -1,0 +1,1 @@
+"""Tables of other shapes, turned into a row for each answer."""

@@ -25,7 +25,8 @@ def test_python_stops_at_swapped_columns(tmp_path):
         with pytest.raises(nearer.InputError, match="look swapped"):
             use(nearer.read(path))
     assert nearer.analyse(nearer.read(path, swap=True)).summary["holdout_accuracy"] > 0.88
-    assert nearer.analyse(nearer.read(path, swap=False)).summary["holdout_accuracy"] < 0.88
+    as_it_is = nearer.OrdinalEmbedding().fit(nearer.read(path, swap=False))
+    assert as_it_is.score(nearer.read(COLOURS)) < 0.2
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -21,7 +21,7 @@ from nearer.methods.minimisers.sketch import Sketch
 
 _DECISIVE = 4.0  # standard errors
 _LEAST_ACCURACY_GAINED = 0.02
-_DIMENSION = 2
+_DIMENSION, _ROUGH_STEPS = 2, 18
 _MOST_TABLES_CHECKED = 20
 _LEAST_ITEMS = 6  # fewer can be put in any order
 _LEAST_ANSWERS_PER_ITEM = 3  # and so can items with fewer answers
@@ -55,17 +55,27 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
             readings[(chosen - shift) % 3] = replace(
                 sample, rows=np.roll(sample.rows, shift, axis=1)
             )
+    shares = 1 if sample.counts is None else sample.counts
+
+    def rough_fit(reading: Answers) -> float:
+        return float(
+            (shares * _log_likelihoods(reading, Sketch(_DIMENSION, _ROUGH_STEPS))[0]).sum()
+        )
+
+    # Most readings are right, and a rough fit shows that.
+    as_it_is = rough_fit(sample) if readings else 0.0
+    readings = {column: own for column, own in readings.items() if rough_fit(own) > as_it_is}
     if not readings:
         return None
 
     # Answers about the same items are no independent evidence.
     marks = np.random.default_rng(0).integers(2**62, size=len(sample.items))
     question = np.unique(marks[sample.rows].sum(axis=1), return_inverse=True)[1]
-    shares = 1 if sample.counts is None else sample.counts
-    as_read, accuracy_as_read = _log_likelihoods(sample)
+    sketch = Sketch.of(_DIMENSION, len(sample))
+    as_read, accuracy_as_read = _log_likelihoods(sample, sketch)
     best, most_gained = None, 0.0
     for column, reading in readings.items():
-        theirs, accuracy = _log_likelihoods(reading)
+        theirs, accuracy = _log_likelihoods(reading, sketch)
         gains = np.bincount(question, shares * (theirs - as_read))
         # Chained questions make one column easier to predict, so there it takes twice the fit.
         least = 0 if column is None else float((shares * (as_read - np.log(sample.chance))).sum())
@@ -101,7 +111,7 @@ def parts_to_check(answers: Answers) -> Iterator[tuple[str | None, Answers]]:
             yield group[0].source + " and those like it" * (len(group) > 1), answers[rows]
 
 
-def _log_likelihoods(answers: Answers) -> tuple[NDArray[np.float64], float]:
+def _log_likelihoods(answers: Answers, sketch: Sketch) -> tuple[NDArray[np.float64], float]:
     """Of each answer's first pick, under a map fitted to them; and its accuracy."""
-    fitted = fit(answers, Sketch.of(_DIMENSION, len(answers)), must_connect=False).map
+    fitted = fit(answers, sketch, must_connect=False).map
     return np.log(fitted.likelihoods(answers)), fitted.accuracy(answers)

@@ -28,7 +28,7 @@ from nearer.solvers.subspace import Matrix
 # Minus the log density of some points, and its gradient.
 Energy = Callable[[Matrix], tuple[float, Matrix]]
 
-_STRANGERS_PER_PAIR = 4
+_STRANGERS_PER_PAIR = 2
 _NEARNESS = log_distance(0.05)._replace(gain=4.0)  # how sharply neighbours differ from strangers
 _COST_OF_A_FALL, _SOFTNESS = 2.0, 0.3  # in nats and in mean steps of the scale
 _LANDMARKS = 60

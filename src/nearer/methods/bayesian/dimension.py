@@ -27,6 +27,8 @@ _LIMITS, _LOCAL_LIMITS = (0.002, 40), (0.0005, 150)
 _NATS_PER_ITEM, _NATS_BY_LUCK = 1.2, 3.0
 _CROWDING = 2.0
 _SHARE_OF_GAIN = 0.005  # an axis that adds less to the map's gain over guessing does not count
+_BEYOND_DOUBT = 8  # times its price, which no axis of noise is worth
+_DROP = 2.5  # in variance, from one axis to the next
 _KEEN_OBSERVER = np.array([2.0, 0.5, -3.5, -3.2])
 _SHARP = 1.5  # the log of an observer's slope
 _RESTARTS, _FEW_ANSWERS = 3, 100_000
@@ -80,43 +82,55 @@ class Search:
         by_noise = _NATS_PER_ITEM * (n_items - n_before) * crowding + _NATS_BY_LUCK
         return np.maximum(by_noise, _SHARE_OF_GAIN * gain)
 
-    def _n_needed(self, mode: Mode) -> int:
-        """Return how many of a map's axes it would miss if the others stayed as they are."""
+    def _n_needed(self, mode: Mode, margin: float = 1) -> int:
+        """Return how many of a map's axes it would miss if the others stayed as they are.
+
+        Each must be worth `margin` times its price.
+        """
         model, axes = observer_model(mode.observer), np.arange(mode.width)
 
         def loss_without(axis: int) -> float:
             return self.engine.evaluate(mode.points * (axes != axis), *model).loss
 
-        bearable = loss_without(-1) + self._price(mode.width) / self.engine.n_answers
+        bearable = loss_without(-1) + margin * self._price(mode.width) / self.engine.n_answers
         return bisect_left(range(mode.width), True, key=lambda axis: loss_without(axis) < bearable)
 
     def try_other_widths(self) -> None:
-        """Double the width while every axis is needed. Then narrow it until that clearly hurts."""
+        """Narrow the widest map until that clearly hurts. While it stays the best, double it."""
         most, mode = min(_MOST_WIDTH, self.engine.n_items - 1), self.widest
-        while self.best is mode and mode.width < most and self._n_needed(mode) == mode.width:
+        while True:
+            if mode.width >= most or self._n_needed(mode, _BEYOND_DOUBT) < mode.width:
+                self._narrow(mode)
+            if mode.width >= most or self.best.width < mode.width:
+                break
             start = widened(mode.points, min(2 * mode.width, most), self.random)
             mode = self.attempt(start, mode.observer)
-        for width in sorted(self.modes, reverse=True):
-            if width <= mode.width:
-                mode = self._narrowed(self.modes[width])
         # Under a sharp observer, items that flattening has put in the wrong order cannot get back.
         while (mode := self.best).width > 1 and mode.observer[0] > _SHARP:
             self.attempt(mode.points[:, :-1])
             if self.best.width >= mode.width:
                 break
 
-    def _narrowed(self, mode: Mode) -> Mode:
-        """Fit ever narrower maps from this one, and return the last."""
+    def _narrow(self, mode: Mode) -> None:
+        """Fit ever narrower maps from this one."""
+        known = dict(self.modes)
+        # Axes of noise are about equally thin, so the last sharp drop is the first place to look.
+        variances = mode.points.var(axis=0)
+        for drop in 1 + np.flatnonzero(variances[:-1] > _DROP * variances[1:])[-1:]:
+            if drop + 1 < mode.width:
+                rival = self.flattened(above := self.flattened(mode, drop + 1), drop)
+                mode = rival if self.cost(rival) < self.cost(above) < self.cost(mode) else mode
         # A wide map fits noise better than a narrow one, so one poor step is not yet the end.
         while mode.width > 1 and (
             mode.width >= self.best.width
             or self.cost(mode) < self.cost(self.best) + 2 * self._price(mode.width)
         ):
-            rival = self.flattened(mode, int(np.clip(self._n_needed(mode), 1, mode.width - 1)))
+            most = mode.width - max(mode.width // 8, 1)
+            rival = self.flattened(mode, int(np.clip(self._n_needed(mode), 1, most)))
             if self.cost(rival) > self.cost(mode) and rival.width < mode.width - 1:
                 rival = self.flattened(mode, mode.width - 1)
-            mode = self.modes[rival.width]
-        return mode
+            if (mode := self.modes[rival.width]) is known.get(rival.width):
+                return  # the way on from there has been tried
 
 
 def search_maps(

@@ -18,7 +18,8 @@ from nearer.solvers.subspace import Matrix
 
 _INVERSE_CURVATURES = np.array([5, 5, 50, 50], np.float32)  # of the mean loss, roughly
 # Each item pays a nat for each unit of gain. Past this gain it pays for ratios only, or noise-free
-# answers would buy sharpness with further axes.
+# answers would buy sharpness with further axes. It is higher for a wide map, which could otherwise
+# fit nearly every answer sharply and call the rest lapses.
 _KNEE = 2.0
 _FULL_PULL = 20  # nats of answers per coordinate, beyond which that pull fades
 _PRECISIONS = np.array([0, 10, 0.05, 0.3])  # per item, of a pull towards the prior's means
@@ -72,7 +73,7 @@ def find_mode(
     """
     points, n_items = resized(standard_pose(start), 1.0), engine.n_items
     rows = inverse_curvature(Objective(engine, *observer_model(observer)), points, 0.5, 0.0)
-    per_item = n_items / engine.n_answers
+    per_item, knee = n_items / engine.n_answers, max(_KNEE, points.shape[1] / 2)
     precisions = _PRECISIONS * min(1, _FULL_PULL * points.size / engine.totals.log_outcomes)
     steps = {
         "points": rows.diagonal,
@@ -85,7 +86,7 @@ def find_mode(
         points, excess = scale * given["points"], given["observer"] - OBSERVER_PRIOR.means
         loss, slopes = likelihood(engine, {**given, "points": points})
         gain = math.exp(min(given["observer"][0], 50))
-        price, rise = _KNEE * math.log1p(gain / _KNEE), gain / (1 + gain / _KNEE)
+        price, rise = knee * math.log1p(gain / knee), gain / (1 + gain / knee)
         outward = float(np.vdot(slopes["points"], points)) / n_items
         return loss + per_item * (price + float(precisions @ excess**2) / 2), {
             "points": scale * (slopes["points"] - outward * points),

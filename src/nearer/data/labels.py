@@ -92,3 +92,8 @@ def name_some(labels: Labels, most: int = 6) -> str:
 def plain_name(column: str) -> str:
     """Return a column's name in lower case and without punctuation, which R and people vary."""
     return re.sub(r"[\W_]+", "", column).casefold()
+
+
+def well_formed(text: str) -> str:
+    """Return text that UTF-8 can hold. Half an emoji, as JavaScript may cut one, is spelled out."""
+    return text.encode(errors="backslashreplace").decode()

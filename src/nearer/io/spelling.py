@@ -12,7 +12,7 @@ from contextlib import nullcontext, suppress
 import numpy as np
 from bs4 import BeautifulSoup
 
-from nearer.data.labels import Labels, as_text, is_number, name_some
+from nearer.data.labels import Labels, as_text, is_number, name_some, well_formed
 
 BRACKETS = "[]"
 
@@ -87,7 +87,8 @@ def as_list(cell: str) -> list[str] | None:
                 entries = ast.literal_eval(cell)
     if not isinstance(entries, list):
         return None
-    return ["" if entry is None else as_text(entry) for entry in entries]
+    texts = ["" if entry is None else as_text(entry) for entry in entries]
+    return list(map(well_formed, texts)) if "\\" in cell else texts
 
 
 def notation_of(cells: Iterable[str]) -> str | None:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import row_number
-from nearer.data.labels import as_text
+from nearer.data.labels import as_text, well_formed
 from nearer.io.formats.sheets import Select, Sheet, Table, numbered, sheet_of
 
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
@@ -65,9 +65,14 @@ def as_series(column: Any) -> pl.Series:
     if hasattr(column, "isna"):
         column = column.to_numpy(object, na_value=None)
     cells = column.tolist() if isinstance(column, np.ndarray) else column
-    return pl.Series(
-        [cell if type(cell) is str else _as_cell(cell) for cell in cells], dtype=pl.String
-    )
+    return _text_series([cell if type(cell) is str else _as_cell(cell) for cell in cells])
+
+
+def _text_series(cells: list[str | None]) -> pl.Series:
+    try:
+        return pl.Series(cells, dtype=pl.String)
+    except UnicodeEncodeError:
+        return pl.Series([cell and well_formed(cell) for cell in cells], dtype=pl.String)
 
 
 def _as_cell(value: Any) -> str | None:

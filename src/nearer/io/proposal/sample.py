@@ -51,7 +51,7 @@ class Column:
 
 def sample_of(table: Table) -> list[Column]:
     """Return the columns of a table's first rows."""
-    head = table.head(min(_ROWS, _MOST_CELLS // len(table.names) + 5))
+    head = table.head(min(_ROWS, _MOST_CELLS // max(len(table.names), 1) + 5))
     columns = []
     for at, name in enumerate(table.names):
         cells = texts(head[str(at)]).to_list()

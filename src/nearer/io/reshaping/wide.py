@@ -52,7 +52,8 @@ def _unpivot(rows: Rows, columns: Sequence[int]) -> int:
         gaps = [word for word in cells.drop_nulls().unique() if is_missing_word(word)]
         is_blank = cells.is_null() | cells.is_in(gaps)
         places = (~is_blank).arg_true()
-        filled.append(pl.DataFrame({"place": places, COLUMN: at + 1, "cell": cells[places]}))
+        number = pl.repeat(at + 1, len(places), dtype=pl.Int32, eager=True)
+        filled.append(pl.DataFrame({"place": places, COLUMN: number, "cell": cells[places]}))
         if is_blank.any():
             blank = is_blank.arg_true()[0], at + 1
             first_blank = min(blank, first_blank or blank)

@@ -65,7 +65,8 @@ class Cells:
         loaded = table.load(Wanted(groups, list(measures.values())))
         books = iter(loaded.codebooks)
 
-        may_hold_lists = len(layout.items) < 3  # elsewhere "[1]" is a label
+        # Elsewhere "[1]" is a label.
+        may_hold_lists = len(layout.items) < 3 and layout.origin != "own"
         labels, items = _entries(next(books), table, split=may_hold_lists, by_separator=True)
         refuse_too_many(0, len(labels))
         if may_hold_lists and layout.origin == "tool":

@@ -138,7 +138,7 @@ def test_waves_that_reuse_participant_numbers(tmp_path):
     for name, part in [("a", ROWS[:150]), ("b", ROWS[150:])]:
         rows = np.column_stack([part, np.arange(150) % 3])
         text(tmp_path / f"{name}.csv", [*NAMES, "participant"], rows)
-    assert "3 participants' labels occur in several" in str(nearer.read(tmp_path).account)
+    assert "labels in several tables: 3" in str(nearer.read(tmp_path).account)
     parted = nearer.read(tmp_path, separate_participants=True)
     assert len(parted.participant.in_use()) == 6
     assert "same people" not in str(parted.account)
@@ -212,3 +212,74 @@ def test_a_blank_last_line_is_no_question(run, tmp_path):
     (tmp_path / "q.csv").write_text("anchor,left,right\n1,2,3\n\n")
     assert len(run("predict", "model.npz", "q.csv")[1].splitlines()) == 2
     assert "not a nearer model" in run("predict", "q.csv", "q.csv")[0]
+
+
+def test_a_blank_count_gives_the_other_option_no_votes(tmp_path):
+    rows = [[*row, 3, 4] for row in ROWS[:20]]
+    rows[2][3], rows[5][3], rows[7][3] = "", "NA", 999
+    path = text(tmp_path / "a.csv", ["ref", "a", "b", "k", "n"], rows)
+    answers = nearer.read(path, columns="ref,a,b", votes="k,-", total="n", missing=999)
+    assert answers.n_votes == 17 * 4
+
+
+def test_shares_of_a_total_are_votes(tmp_path):
+    rows = [[*row, round(at % 4 / 3, 2), 3] for at, row in enumerate(ROWS[:8])]
+    path = text(tmp_path / "a.csv", ["ref", "a", "b", "share", "n"], rows)
+    answers = nearer.read(path, columns="ref,a,b", votes="share,-", total="n")
+    assert sorted(answers.counts) == [1] * 4 + [2] * 4 + [3] * 4
+
+
+def test_a_code_for_no_rank_leaves_the_other_ranks_alone(tmp_path):
+    header = ["ref", "s1", "s2", "s3", "r1", "r2", "r3"]
+    path = text(tmp_path / "a.csv", header, [[*"abcd", 1, 2, "0.0"], [*"abcd", 2, 0, 1]])
+    answers = nearer.read(path, columns="ref,s*", ranks="r*", missing=0)
+    assert np.asarray(answers).tolist() == [list("abcd"), list("adbc")]
+
+
+def test_an_item_0_that_is_always_the_odd_one_is_no_timeout(tmp_path):
+    rows = [row[::-1] for row in combinations(range(9), 3)]
+    answers = nearer.read(text(tmp_path / "a.csv", ["first", "second", "odd"], rows))
+    assert (len(answers), len(answers.items)) == (len(rows), 9)
+
+
+def test_an_answer_may_stand_above_its_question(tmp_path):
+    rows = [own for row in ROWS for own in (["", "", "", "left"], [*row, ""])]
+    path = text(tmp_path / "a.csv", ["ref", "left", "right", "key"], rows)
+    assert ids(nearer.read(path, columns="ref,left,right", choice="key")) == ROWS.tolist()
+
+
+def test_a_dropouts_short_file_has_the_same_items_as_the_others(tmp_path):
+    for name, rows in {"a": ROWS, "b": np.array([[1, 2, 3]])}.items():
+        choices = [json.dumps([f'<img src="{own}">' for own in row[1:]]) for row in rows]
+        table = {"stimulus": rows[:, 0], "choices": choices, "response": [0] * len(rows)}
+        pl.DataFrame(table).write_csv(tmp_path / f"{name}.csv")
+    assert ids(nearer.read(tmp_path)) == [*ROWS.tolist(), [1, 2, 3]]
+
+
+def test_qualtrics_and_rows_that_name_nobody(tmp_path):
+    header = ["Odd one out [a; b; c]", "Odd one out [b; c; d]"]
+    for name in "ab":
+        rows = [["Which?"] * 2, ['{"ImportId":"QID1"}'] * 2, ["a", "b"], [name, "d"]]
+        names = [own.replace(";", ",") for own in header]
+        pl.DataFrame(rows, names, orient="row").write_csv(tmp_path / f"{name}.csv")
+    answers = nearer.read(tmp_path, kind="odd-one-out", question_columns="Odd*")
+    assert (len(answers), len(answers.participant.in_use())) == (8, 4)
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "expected"),
+    [
+        ("n_right n_left", lambda at: [at % 7, 8], "votes='n_left,n_right'"),
+        ("chose_right asked", lambda at: [at % 7, 8], "votes='-,chose_right', total='asked'"),
+        (
+            "votes_left votes_right votes_unsure",
+            lambda at: [at % 7, 8, 1],
+            "'votes_left,votes_right'",
+        ),
+        ("resp", lambda at: [[1, 2, 2, 1, 0][at % 5]], "choice='resp', missing='0'"),
+    ],
+)
+def test_a_proposal_heeds_the_names_of_the_columns(tmp_path, names, cells, expected):
+    rows = [[*(f"s{own}" for own in row), *cells(at)] for at, row in enumerate(ROWS)]
+    with pytest.raises(nearer.InputError, match=expected):
+        nearer.read(text(tmp_path / "a.csv", ["ref", "left", "right", *names.split()], rows))

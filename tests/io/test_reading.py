@@ -91,7 +91,7 @@ def test_one_letter_encoded_two_ways_is_one_item(tmp_path):
             "(?s)columns are 'target', 'chosen', 'other'.*--kind",
         ),
         ("A,B,C\n1,2,3\n", "columns are 'A', 'B', 'C'"),
-        ("1,2,3,4\n", "no header, and 4 columns"),
+        ("1,2,3,4\n", "no header that nearer knows, and 4 columns"),
         ("anchor,near,far,near\na,b,c,d\n", "more than one column named 'near'"),
         ("title\nanchor,near,far\n\na,b,c\na,b\n", "Line 5 of .* has 2 fields"),
         ("anchor,near,far,remark\na,b,c,\nb,c,a\nc,a,b,\n", "Line 3 of .* has 3 fields"),

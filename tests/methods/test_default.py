@@ -262,7 +262,7 @@ def test_small_studies_seldom_gain_a_dimension_by_luck():
             truth_of("ratio", 16, 1, random), transform=log_distance(0)._replace(gain=3)
         )
         found.append(nearer.OrdinalEmbedding().fit(simulate(truth, 1000, random)).dimension_)
-    assert found.count(1) >= 48  # the manual says seven in eight
+    assert found.count(1) >= 48
 
 
 def test_counted_rows_are_judged_as_the_answers_that_they_stand_for():

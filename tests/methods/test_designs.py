@@ -179,3 +179,36 @@ def test_row_order_changes_nothing_and_the_seed_changes_the_fit(design):
     maps = [nearer.OrdinalEmbedding(random_state=seed).fit_transform(shuffled) for seed in (0, 1)]
     np.testing.assert_array_equal(maps[0], one.model.embedding_)
     assert not np.allclose(maps[0][:, 0], maps[1][:, 0], atol=1e-3)
+
+
+def test_a_list_of_all_combinations_is_no_difference_scale():
+    truth = observer("ratio", 16, 2, random := np.random.default_rng(0))
+    rows = np.array(list(combinations(range(16), 4)), np.int32)
+    answers = truth.answer(nearer.Answers(truth.items, rows, kinds=(QUADRUPLET,)), random)
+    assert share_ordered(nearer.OrdinalEmbedding().fit(answers).embedding_, truth.points) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_scale_that_turns_back_is_found(seed):
+    scale = np.array([0, 0.3, 0.55, 0.75, 0.9, 1, 0.9, 0.7, 0.5, 0.3])
+    rows = np.array(list(combinations(range(10), 3)) * 3)[:, [1, 0, 2]]
+    gaps = np.abs(scale[rows[:, :1]] - scale[rows[:, 1:]])
+    is_first = gaps @ [-1, 1] > np.random.default_rng(seed).normal(0, 0.08, len(rows))
+    found = nearer.OrdinalEmbedding().fit(rows, is_first).embedding_
+    assert found.shape[1] == 1
+    assert abs(np.corrcoef(found[:, 0], scale)[0, 1]) > 0.9
+
+
+def test_clusters_that_lie_far_apart_are_parted_and_covered():
+    random, groups = np.random.default_rng(0), np.arange(30) // 10
+    truth = observer("ratio", 30, 2, random)
+    centres = 10 * truth.points.std() * np.array([[0, 0], [1, 0], [0.4, 0.9]])
+    truth = replace(truth, points=truth.points + centres[groups])
+    within = np.argsort(random.random((1500, 10)))[:, :3] + 10 * (np.arange(1500) % 3)[:, None]
+    rows = np.vstack([within, np.argsort(random.random((40, 30)))[:, :3]]).astype(np.int32)
+    analysis = nearer.analyse(truth.answer(nearer.Answers(truth.items, rows), random))
+    table = analysis.distances().to_numpy().astype(float)
+    is_within = table[:, 0] // 10 == table[:, 1] // 10
+    assert table[~is_within, 2].mean() > 1.5 * table[is_within, 2].mean()
+    assert share_covered(analysis.uncertainty.wide_draws, truth.points) > 0.9
+    assert len(analysis.summary["open_parts"]) == 3

@@ -115,3 +115,32 @@ def test_a_locked_output_leaves_the_whole_folder_as_it_was(run, monkeypatch, loc
     message = run("fit", COLOURS, "-o", "out", "--no-report")[0]
     assert locked in message
     assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def people_with_a_guesser():
+    rows = study(15, 2, 1200)[1]
+    rows[:200:2] = rows[:200:2][:, [0, 2, 1]]
+    table = pl.DataFrame(rows, ["anchor", "near", "far"], orient="row")
+    names = np.repeat(["frank", "grace", "heidi", "irene", "james", "karen"], 200)
+    return table.with_columns(participant=names)
+
+
+def test_other_rows_get_another_folder_and_nobody_left_out_is_named(run):
+    Path("d").mkdir()
+    for (name,), table in people_with_a_guesser().group_by("participant"):
+        table.write_csv(f"d/{name}.csv")
+    for name in ("frank", "grace", "frank"):
+        assert not run("fit", "d", "--where", f"participant!={name}", "--no-report")[0]
+    assert sorted(path.name for path in Path().glob("d-*")) == ["d-map", "d-map-2"]
+    assert "frank" not in Path("d-map/summary.json").read_text()
+
+
+def test_a_loaded_model_weighs_the_right_people(tmp_path):
+    table = people_with_a_guesser()
+    nearer.analyse(table, drop_flagged=True).save(tmp_path / "a", report=False)
+    assert "grace" in nearer.load(tmp_path / "a").participant_weights_
+    nearer.OrdinalEmbedding().fit(table).save(tmp_path / "model.npz")
+    for step in (37, 41):
+        fewer = table.filter(pl.int_range(pl.len()) % step > 0)
+        people = nearer.analyse(fewer, nearer.load(tmp_path / "model.npz")).participants
+        assert people.filter(pl.col("weight") < 0.5)["participant"].to_list() == ["frank"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import polars as pl
 
 from nearer.analysis.accuracy import assess
 from nearer.analysis.curves import (
@@ -27,6 +28,7 @@ from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.bayesian.weights import weights_under
 from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
 from nearer.model.fit import Fit
@@ -40,8 +42,9 @@ def find(
 ) -> Findings:
     """Judge a method's fit of these answers, and the people who gave them."""
     design, names = design_of(answers), pseudonyms_of(answers)
-    if not fit.knows_participants:  # it was loaded, and these answers give the same pseudonyms
-        fit = fit.with_ids(names)
+    if not fit.knows_participants:  # it was loaded, and its pseudonyms may not suit these answers
+        weighed = {"participant_weights": weights_under(fit.map, answers).by_name(answers)}
+        fit = replace(fit, details={**fit.details, **weighed}, knows_participants=True)
     assessment, weights = (
         assess(answers, method, fit, design),
         fit.details.get("participant_weights"),
@@ -53,11 +56,7 @@ def find(
         )
         if method.n_components is None:
             least = smallest_nearly_as_good(accuracies[: fit.dimension])
-    uncertainty = (
-        find_uncertainty(answers, method, fit)
-        if design.is_loose and not design.is_among_neighbours
-        else None
-    )
+    uncertainty = find_uncertainty(answers, method, fit) if design.may_be_open else None
     parts = open_parts(design, uncertainty) if uncertainty else []
     return Findings(
         answers,
@@ -89,10 +88,14 @@ def without_flagged(findings: Findings, method: Method) -> Findings:
         raise InputError("Every participant is flagged, so dropping them would leave no answers.")
     kept = findings.answers[is_kept[people.codes]]
     found = find(kept, method, fitting.fit(kept, method), findings.max_failed_checks)
+    table, weights = findings.participants, found.fit.details.get("participant_weights")
+    if table is not None and weights:
+        own = pl.col("participant").replace_strict(weights, default=None, return_dtype=pl.Float64)
+        table = table.with_columns(weight=own)
     return replace(
         found,
         fit=replace(found.fit, pseudonyms=findings.fit.pseudonyms),
-        participants=findings.participants,
+        participants=table,
         account=findings.account,
         are_flagged_dropped=True,
     )

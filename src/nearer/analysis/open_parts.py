@@ -22,9 +22,15 @@ def open_parts(design: StudyDesign, uncertainty: Uncertainty) -> list[Labels]:
     parts = np.unique(parts_of(design.questions)[is_placed], return_inverse=True)[1]
     members = [placed[parts == part][:_ITEMS_PER_PART] for part in range(parts.max() + 1)]
 
-    def doubt(some: NDArray[np.intp], others: NDArray[np.intp]) -> float:
+    def distances(some: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.float32]:
         gaps = uncertainty.wide_draws[:, some, None] - uncertainty.wide_draws[:, None, others]
-        spreads = np.linalg.norm(gaps, axis=3).std(axis=0)[some[:, None] != others]
+        return np.linalg.norm(gaps, axis=3)[:, some[:, None] != others]
+
+    # Draws share one overall size, so the parts shrink in those that hold them far apart.
+    sizes = np.hstack([distances(some, some) for some in members]).mean(axis=1, keepdims=True)
+
+    def doubt(some: NDArray[np.intp], others: NDArray[np.intp]) -> float:
+        spreads = (distances(some, others) / sizes).std(axis=0)
         return float(np.median(spreads)) if len(spreads) else np.inf
 
     doubts = np.array([[doubt(some, others) for others in members] for some in members])
@@ -40,5 +46,5 @@ def note_on_open_parts(parts: Sequence[Labels]) -> str:
     return (
         f"The answers leave open how {len(parts)} parts of the map lie relative to one another: "
         f"{named}. Distances between them are one guess among many, as their intervals show. "
-        "`nearer ask` chooses questions that link them."
+        "The command “nearer ask” chooses questions that link them."
     )

@@ -63,7 +63,7 @@ class Uncertainty:
             raise InputError(
                 f"axes must be one or two of the columns 0 to {width - 1}, not {axes}."
             )
-        return self.reach(len(axes), level) * self.spreads(axes)
+        return self.reach(len(axes), level) * self.second_moments(axes)
 
     def reach(self, n_axes: int, level: float = 0.95) -> float:
         """Hotelling's factor from a spread to a region, since the spread is only estimated."""
@@ -71,7 +71,7 @@ class Uncertainty:
         freedom = len(self.draws) - n_axes + 1
         return n_axes * len(self.draws) / freedom * float(fdtri(n_axes, freedom, level))
 
-    def spreads(self, axes: tuple[int, ...]) -> NDArray[np.float64]:
+    def second_moments(self, axes: tuple[int, ...]) -> NDArray[np.float64]:
         """For each item, the draws' second moments about its point."""
         offsets = (self.draws[:, :, axes] - self.points[:, axes].astype(np.float32)).transpose(
             1, 2, 0

@@ -9,6 +9,7 @@ from nearer.data.answers import Answers
 from nearer.engine.workers import THIS_PROCESS, Workers
 from nearer.io.formats.sources import input_files
 from nearer.io.options import ReadOptions
+from nearer.io.write.result_folder import Origin, default_folder
 from nearer.workflow.reading import read_answers
 
 
@@ -17,17 +18,18 @@ def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
     return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
 
 
-def folder_after(
-    sources: Sequence[Path], ending: str, *others: Path, update: Path | None = None
-) -> Path:
+def origin_of(sources: Sequence[Path], options: ReadOptions) -> Origin:
+    """Return where the answers of this reading come from."""
+    return Origin(sources, [sorted(options.where or ()), options.sheet])
+
+
+def folder_after(origin: Origin, ending: str, update: Path | None = None) -> Path:
     """Return the default folder for results, which is named after the first source.
 
-    `others` are further inputs, and `update` is a model that the results are meant to replace.
+    `update` is a model that the results are meant to replace.
     """
-    from nearer.io.write.result_folder import default_folder
-
-    name = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", sources[0].resolve().name, flags=re.IGNORECASE)
-    folder = default_folder(usual := f"{name}-{ending}", [*sources, *others], update)
+    name = re.sub(r"(\.\w+)?\.(zip|gz)$|\.\w+$", "", origin.paths[0].resolve().name, flags=re.I)
+    folder = default_folder(usual := f"{name}-{ending}", origin, update)
     if folder.name != usual:
         note(f"Note: {usual} holds other results, so these go to {folder}.")
     return folder

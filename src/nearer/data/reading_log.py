@@ -84,8 +84,8 @@ class ReadingLog:
                 *[f"Lines skipped above the table: {self.n_lines_above:,}."]
                 * bool(self.n_lines_above),
                 *[
-                    f"{self.n_shared_participants:,} participants' labels occur in several tables, "
-                    "and were taken as the same people. --separate-participants parts them."
+                    f"Participants' labels in several tables: {self.n_shared_participants:,}. "
+                    "They were taken as the same people. --separate-participants parts them."
                 ]
                 * bool(self.n_shared_participants),
                 *(

@@ -39,6 +39,11 @@ class StudyDesign(NamedTuple):
         return self.clustering is not None
 
     @property
+    def may_be_open(self) -> bool:
+        """Whether it has parts whose arrangement the answers may leave open."""
+        return self.is_loose and not self.is_among_neighbours
+
+    @property
     def is_local(self) -> bool:
         """Whether the answers hold the map together only piece by piece, so that it may fold."""
         return self.is_among_neighbours or self.is_loose

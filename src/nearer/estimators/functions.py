@@ -80,7 +80,7 @@ def analyse(
     study, fit = workers_of(client).keep(study), model._fitted() if is_fitted else None
     pictures = item_pictures(images, study.items)
     with own._reporting():
-        analysis = run_study(study, own, None, drop_flagged, pictures, (), fit, max_failed_checks)
+        analysis = run_study(study, own, None, drop_flagged, pictures, None, fit, max_failed_checks)
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:
             warnings.warn(note, FitWarning, stacklevel=2)

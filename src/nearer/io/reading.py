@@ -28,6 +28,7 @@ from nearer.io.tables.attention import add_attention_checks
 from nearer.io.tables.cells import TOOLS_TEST, Cells
 from nearer.io.tables.choices import best_coding
 from nearer.io.tables.headers import Recognised, UnknownLayoutError
+from nearer.io.tables.markup import drop_markup
 from nearer.io.tables.times import put_times_in_seconds
 from nearer.io.tables.triage import ANSWER, Triage
 
@@ -131,6 +132,7 @@ def triaged(tables: Sequence[Recognised]) -> list[Triage]:
     Tables of one layout are taken to code choices alike.
     """
     loaded = [Cells.of(*table) for table in tables]
+    drop_markup(loaded)
     put_times_in_seconds(loaded)
     triages = list(map(Triage, loaded))
     set_aside_timeouts(triages)

@@ -79,7 +79,7 @@ def as_list(cell: str) -> list[str] | None:
             if "," not in cell:  # as NumPy and MATLAB print one
                 found = re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", cell[1:-1])
                 return list(map("".join, found))
-            entries = [entry.strip(" '\"") for entry in cell[1:-1].split(",")]  # as in [03, 12]
+            entries = [own.strip().strip("'\"") for own in cell[1:-1].split(",")]  # as in [03, 12]
             with (
                 suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError),
                 warnings.catch_warnings(action="ignore") if "\\" in cell else nullcontext(),
@@ -102,6 +102,8 @@ def notation_of(cells: Iterable[str]) -> str | None:
 def items_in_name(name: str) -> list[str]:
     """Return the items that a column's name lists, as in "[a, b, c]", "a|b|c" or "a_b_c"."""
     name = re.sub(r"^\((.*)\)$", r"[\1]", name.strip(), flags=re.DOTALL)
+    if name.endswith("]") and "," in (bracketed := name[name.find("[") :]):  # after any prompt
+        name = bracketed
     if (entries := as_list(name)) is not None:
         return entries
     for separator in (*_SEPARATORS[:-1], " vs ", "/", "_", "-", " ", "."):

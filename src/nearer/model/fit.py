@@ -96,8 +96,6 @@ class Fit:
 class DimensionCurve(NamedTuple):
     """How well the first 1, 2, ... axes of a map predict further answers."""
 
-    dimension: int  # the fewest that predict about as well as any number
+    dimension: int  # as many as the answers show, or as were asked for
     log_losses: tuple[float, ...]
     log_loss_at_chance: float
-    is_held_out: bool  # or else expected under the posterior, for random triplets
-    is_binding: bool  # whether the dimension was left to the method

@@ -66,7 +66,9 @@ def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[s
     shown, width = np.flatnonzero(~np.isnan(uncertainty.points[:, 0])), uncertainty.points.shape[1]
     shown = np.random.default_rng(0).permutation(shown)[:_MOST_ITEMS]  # labels are tried in turn
     n_axes = min(width, 3 if len(shown) > _MANY_ITEMS else 12)
-    regions = uncertainty.spreads(tuple(range(n_axes)))[shown] * uncertainty.reach(min(width, 2))
+    regions = uncertainty.second_moments(tuple(range(n_axes)))[shown] * uncertainty.reach(
+        min(width, 2)
+    )
     return {
         "labels": list(map(as_text, uncertainty.items[shown].tolist())),
         "width": width,

@@ -100,8 +100,10 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
     enough += " nearly as well as any number"
     if curves.dimension != findings.accuracy_by_dimension:
         enough += f" under the default method, and this map was fitted in {findings.fit.dimension}"
-    else:
+    elif curves.enough < findings.fit.dimension:
         enough += f" up to the {findings.fit.dimension} of this map"
+    else:
+        enough = f"The answers show {counted(curves.enough, 'dimension')}"
     learning = (
         "Fits to parts of the study, scored on the same held-out questions, with 95% intervals."
     )
@@ -129,7 +131,8 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
             "at face value where the bars, which show chance variation, reach the line."
         ),
         "participants": (
-            "How often each participant's answers agree with a map that was fitted without them."
+            "How often each participant's answers agree with a map that was fitted without them. "
+            "If others answered the same questions, that is easier than predicting new ones."
         ),
     }
 

@@ -17,7 +17,7 @@ from nearer.data.answers import Answers
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
-from nearer.io.write.result_folder import PARTICIPANTS_NAME, write_folder
+from nearer.io.write.result_folder import PARTICIPANTS_NAME, Origin, write_folder
 from nearer.io.write.tidy import as_cells
 from nearer.methods.base import Method
 from nearer.report.summary import summarize
@@ -70,11 +70,11 @@ class Analysis:
         findings: Findings,
         method: Method,
         pictures: Mapping[int, bytes],
-        sources: Sequence[Path],
+        origin: Origin,
         files: Sequence[str],
     ) -> None:
         self.findings, self._method, self._pictures = findings, method, pictures
-        self._sources = sources
+        self._origin = origin
         self.summary = summarize(findings, files)
 
     @cached_property
@@ -192,7 +192,7 @@ class Analysis:
         names = file_names(self.findings.answers, report=report, figures=figures)
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
-        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME, self._sources)
+        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME, self._origin)
 
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")

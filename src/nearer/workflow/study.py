@@ -1,6 +1,6 @@
 """The steps after reading: check, fit and analyse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from nearer.analysis.results import MAX_FAILED_CHECKS
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
 from nearer.data.questions import in_canonical_order
+from nearer.data.reading_log import ReadingLog
 from nearer.io.formats.sources import input_files
+from nearer.io.write.result_folder import Origin
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.model.fit import Fit
@@ -25,14 +27,14 @@ def run_study(
     init: Fit | None,
     drop_flagged: bool,
     pictures: Mapping[int, bytes],
-    sources: Sequence[Path] = (),
+    origin: Origin | None = None,
     fit: Fit | None = None,
     max_failed_checks: float = MAX_FAILED_CHECKS,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
-    `pictures` are thumbnails by item, and `sources` are the paths that were read. Someone who
+    `pictures` are thumbnails by item, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
@@ -43,9 +45,15 @@ def run_study(
     with progress.doing("Fitting parts of them, to judge the map"):
         findings = find(answers, method, fit, max_failed_checks)
         findings = without_flagged(findings, method) if drop_flagged else findings
-    return Analysis(
-        findings, method, pictures, sources, [path.name for path in input_files(sources)]
-    )
+    origin = origin or Origin()
+    return Analysis(findings, method, pictures, origin, _files_used(origin, findings.account))
+
+
+def _files_used(origin: Origin, account: ReadingLog | None) -> list[str]:
+    """Return the names of the inputs that gave answers. Others may name someone who is left out."""
+    parts = account.parts if account else ()
+    unused = {Path(own.source).name for own in parts if own.answers.start == own.answers.stop}
+    return [path.name for path in input_files(origin.paths) if path.name not in unused]
 
 
 def item_pictures(folder: str | PathLike[str] | None, items: Labels) -> dict[int, bytes]:

@@ -53,7 +53,7 @@ def command(
         raise InputError("Name the answers so far, or --items for a first design.")
     write_tables({output: as_cells(table := questions_table(questions))})
     note(
-        f"Chose {count:,} questions about {len(questions.items):,} items, "
+        f"Chose {count:,} question{'s' * (count != 1)} about {len(questions.items):,} items, "
         f"{np.count_nonzero(questions.sampler == 'random'):,} of them at random. "
         "Keep the columns, and add `choice`."
     )

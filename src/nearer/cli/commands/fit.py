@@ -48,7 +48,7 @@ def command(
     """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, folder_after, read_aloud
+    from nearer.cli.inputs import files_read, folder_after, origin_of, read_aloud
     from nearer.cli.terminal import note, showing_progress
     from nearer.data.labels import name_some
     from nearer.io.write.model_file import read_model
@@ -58,7 +58,8 @@ def command(
     from nearer.workflow.study import item_pictures, run_study
 
     inputs = files_read(files, reading)
-    folder = output or folder_after(files, "map", update=init)
+    origin = origin_of(files, reading)
+    folder = output or folder_after(origin, "map", update=init)
     check_folder(folder, inputs=inputs)  # the earlier model may be replaced: that is an update
     start, form = read_model(init).fit if init else None, figures and figures.value
     chosen = method_named(method.value, random_state=seed, **({"n_components": dim} if dim else {}))
@@ -70,7 +71,7 @@ def command(
             note(f"Note: {images} has no image for {name_some(lacking)}.")
         with showing_progress():
             analysis = run_study(
-                answers, chosen, start, drop_flagged, pictures, files, None, max_failed_checks
+                answers, chosen, start, drop_flagged, pictures, origin, None, max_failed_checks
             )
             written = analysis.save(folder, report=report, figures=form)
 

@@ -20,14 +20,15 @@ def command(
     ] = None,
 ) -> None:
     """Put new items on a saved map, from answers about them. No other item moves."""
-    from nearer.cli.inputs import files_read, folder_after, read_aloud
+    from nearer.cli.inputs import files_read, folder_after, origin_of, read_aloud
     from nearer.data.labels import as_text, name_some
     from nearer.io.write.model_file import model_path, read_model
     from nearer.io.write.result_folder import check_folder, holds_more_than_a_map, write_folder
     from nearer.methods.placing import place
     from nearer.report.summary import counted
 
-    folder = output or folder_after(files, "placed", model)
+    origin = origin_of([*files, model], reading)
+    folder = output or folder_after(origin, "placed")
     check_folder(folder, inputs=[model_path(model), *files_read(files, reading)])
     if holds_more_than_a_map(folder):
         raise InputError(f"{folder} holds the results of a fit. Choose another folder.")
@@ -40,7 +41,7 @@ def command(
         "placed_items": list(map(as_text, new.tolist())),
         "training_accuracy": fit.map.accuracy(answers),
     }
-    written = write_folder(folder, saved._replace(fit=fit), summary, {}, (), [*files, model])
+    written = write_folder(folder, saved._replace(fit=fit), summary, {}, (), origin)
     print(f"Placed {counted(len(new), 'new item')}: {name_some(new)}. The others have not moved.")
     print(f"The map now agrees with {summary['training_accuracy']:.1%} of these answers.")
     print(f"Wrote {', '.join(path.name for path in written)} to {folder}")

@@ -52,9 +52,9 @@ def set_aside_timeouts(triages: Sequence[Triage]) -> None:
             label
         ) <= 2 * max(numbers, default=0)
         is_telling = count > math.log(len(labels) / _BY_CHANCE, 3)
-        if (is_code and (is_telling or (is_apart and uses > 10))) or (
-            are_numbered and not is_number(label) and uses > 10
-        ):
+        if (
+            is_code and ((is_telling and has_anchor) or (is_apart and (is_telling or uses > 10)))
+        ) or (are_numbered and not is_number(label) and uses > 10):
             _set_aside(triages, label, count)
         elif is_telling and has_anchor:  # an item may well be the odd one every time
             cells = next(own.cells for own in triages if label in own.cells.labels)

@@ -21,7 +21,10 @@ _PERSON = r"subj|partic|worker|user|rater|person|session|sona|prolific|observer|
 _NO_ITEMS = (
     rf"{_PERSON}|^rt$|[._ ]rt$|time(?!s)|^trial[._ ]?(n|i|$)|^index$|^$|(?<![a-z])(round|block)"
 )
-_COUNT, _TOTAL = rf"{VOTES.pattern}|times|^n[_( ]|^k$|^n$|total|chose", r"total|asked|repeat|^n$"
+_COUNT, _TOTAL = (
+    rf"{VOTES.pattern}|times|^n[_( ]|^k$|^n$|total|asked|chose",
+    r"total|asked|repeat|^n$",
+)
 _SECOND = r"second|right|[^a-z]b$|2$|>"
 _PRACTICE = re.compile(r"prac|demo$|example|tutorial|warm.?up|^training$", re.IGNORECASE)
 _KEYS_FROM_THE_LEFT = "1qaz2wsx3edc4rfv5tgb6yhn7ujm8ik,9ol.0p;/"
@@ -54,7 +57,8 @@ def _wide_options(columns: list[Column]) -> Iterator[Options]:
         for own, items in named.items()
         if as_list(own.name) or (own.uses and set(own.values) <= set(items))
     ]
-    if len(questions) < 2:
+    wording = set.intersection(*map(set, named.values())) if len(named) > 2 else ()
+    if len(questions) < 2 or len(wording) > 1:  # the names are sentences
         return
     picks_first = any(named[own][0] in own.uses or "3" in own.uses for own in questions)
     kind = "pick" if len(named[questions[0]]) > 3 else "odd-one-out" if picks_first else "triplet"
@@ -65,7 +69,8 @@ def _wide_options(columns: list[Column]) -> Iterator[Options]:
 
 def _long_options(columns: list[Column]) -> Iterator[Options]:
     items, echoes = item_columns([own for own in columns if not own.is_named(_NO_ITEMS)])
-    if not items:
+    numbered = [own for own in columns if own.is_named(rf"({_ANCHOR})\D?[0-9]+$")]
+    if not items or (len(numbered) > 1 and not set(numbered) <= set(items)):  # several trials
         return
     others = [own for own in columns if own not in items and own not in echoes and own.uses]
     anchors = [own for own in items if own.is_named(_ANCHOR)]
@@ -83,8 +88,11 @@ def _long_options(columns: list[Column]) -> Iterator[Options]:
         return {"columns": items} | ({} if kind == "triplet" else {"kind": kind})
 
     if ranks := _ranks(others, len(items) - 1):
-        yield {"columns": items, "ranks": ranks}
-    if votes := _votes(others):
+        are_picks = ranks[0].is_named(f"first|1st|{_CHOICE}")
+        yield {"columns": items} | (
+            {"kind": "rank", "choice": ranks} if are_picks else {"ranks": ranks}
+        )
+    if votes := _votes(others, items[has_anchor:]):
         yield asked(max(len(votes["votes"]), 2), ()) | votes
     if echoes:
         is_rated = len(echoes) > 2 or (len(echoes) == 2 and _are_numbered(echoes))
@@ -96,15 +104,20 @@ def _long_options(columns: list[Column]) -> Iterator[Options]:
         alike = [own for own in coded if set(own.values) <= set(first.values)]
         alike.sort(key=lambda own: own.position)
         is_rated = len(alike) > 1 and (not first.is_named(_CHOICE) or _are_numbered(alike))
-        found = asked(len(first.values), [first]) | (
+        values = first.values
+        if has_anchor and len(values) == len(items) and not first.is_named("odd|cent"):
+            values = sorted(own for own, _ in first.uses.most_common(len(items) - 1))  # a timeout
+        found = asked(len(values), [first]) | (
             {"raters": alike} if is_rated else {"choice": [first]}
         )
+        if codes := sorted(set(first.values) - set(values)):
+            found["missing"] = codes
         yield found
-        yield found | {"choice_values": _from_the_left(first.values)}
+        yield found | {"choice_values": _from_the_left(values)}
     for own in others:  # picks in turn, as a list
         if own.is_named(_CHOICE) and len(as_list(next(iter(own.uses))) or ()) > 1:
             yield {"kind": "rank", "columns": items, "choice": [own]}
-    if not any(own.is_named(_CHOICE) for own in others):
+    if not any(own.is_named(_CHOICE) or own.are_shares for own in others):
         yield _in_order(items, has_anchor)
 
 
@@ -155,9 +168,15 @@ def _ranks(columns: list[Column], n_options: int) -> list[Column]:
     return named if len(named) == n_options else []
 
 
-def _votes(columns: list[Column]) -> Options:
+def _votes(columns: list[Column], options: list[Column]) -> Options:
     numeric = [own for own in columns if own.counts]
     counts = [own for own in numeric if own.is_named(_COUNT)]
+    words = {own: set(re.findall("[a-z]+|[0-9]+", own.name.casefold())) for own in counts}
+    named = [[own for own in counts if option.name.casefold() in words[own]] for option in options]
+    if all(len(own) == 1 for own in named):
+        return {"votes": [own[0] for own in named]}
+    if len(counts) == 1 and (shares := [own for own in columns if own.are_shares]):
+        return {"votes": [NOT_GIVEN, shares[0]], "total": counts}
     if len(numeric) == len(columns) == 2 and all(own.name.isdecimal() for own in numeric):
         counts = numeric if max(numeric[0].counts or ()) > 1 else []
     totals = [

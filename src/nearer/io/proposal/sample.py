@@ -13,6 +13,7 @@ from nearer.io.reshaping.rows import texts
 from nearer.io.spelling import BRACKETS, as_list, is_missing_word, notation_of
 
 _ROWS, _MOST_CELLS, _MOST_COMPARED = 3000, 300_000, 150
+_SHARE = re.compile(r"0(\.[0-9]+)?|1(\.0+)?")
 _ECHO = 0.8  # of the rows, in which a column of chosen items repeats one of the others
 
 
@@ -38,6 +39,11 @@ class Column:
         """The cells as whole numbers from 0, if they all are such."""
         are_whole = all(re.fullmatch(r"[0-9]{1,9}(\.0+)?", cell) for cell in self.uses)
         return [int(float(cell or 0)) for cell in self.cells] if self.uses and are_whole else None
+
+    @cached_property
+    def are_shares(self) -> bool:
+        """Whether the cells are numbers from 0 to 1, and not all whole."""
+        return not self.counts and bool(self.uses) and all(map(_SHARE.fullmatch, self.uses))
 
     def is_named(self, pattern: str) -> bool:
         """Whether its name, in lower case, holds this regular expression."""

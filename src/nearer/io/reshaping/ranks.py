@@ -7,7 +7,6 @@ from nearer.data.kinds import MAX_OPTIONS, parse_kind
 from nearer.errors import InputError
 from nearer.io.formats.sheets import as_numbers
 from nearer.io.reshaping.rows import Rows, texts
-from nearer.io.spelling import is_missing_word
 
 _TIE = "tie"
 
@@ -47,6 +46,7 @@ def order_by_rank(rows: Rows) -> None:
     rows.now_has(
         f"{n_ranks:,} columns of ranks",
         ranks=(),
+        missing=(),  # the choices below are positions, and no codes of the user's
         kind=kind,
         items=items,
         choice=tuple(rows.add("", own) for own in picks),
@@ -59,9 +59,7 @@ def order_by_rank(rows: Rows) -> None:
 def _ranks(rows: Rows, column: int) -> np.ndarray:
     cells = texts(rows[column])
     ranks = as_numbers(cells).copy()
-    gaps = {*(rows.layout.missing or ()), "-"}
-    blanks = [word for word in cells.drop_nulls().unique() if is_missing_word(word) or word in gaps]
-    is_blank = (cells.is_null() | cells.is_in(blanks)).to_numpy()
+    is_blank = rows.blanks(cells, "-")
     if (is_wrong := ~is_blank & ~(ranks >= 0)).any():
         row = int(is_wrong.argmax())
         raise InputError(

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from nearer.data.answers import refuse_too_many
 from nearer.data.reading_log import Reason, SetAside
 from nearer.io.formats.codebook import spelled
 from nearer.io.formats.sheets import Table
+from nearer.io.spelling import is_missing_word
 from nearer.io.tables.headers import Recognised
 from nearer.io.tables.roles import Layout
 
@@ -54,6 +57,16 @@ class Rows:
         if count := (~is_kept).sum():
             self.count_aside(reason, int(count), self.place((~is_kept).arg_true()[0]))
             self.frame = self.frame.filter(is_kept)
+
+    def blanks(self, cells: pl.Series, *codes: str) -> NDArray[np.bool_]:
+        """Return a mask of the texts that stand for no value: NA, `codes`, or the user's codes."""
+        gaps = {"", *codes, *map(str.casefold, self.layout.missing or ())}
+        words = [
+            word
+            for word in cells.drop_nulls().unique()
+            if is_missing_word(word) or word.casefold().removesuffix(".0") in gaps
+        ]
+        return (cells.is_null() | cells.is_in(words)).to_numpy()
 
     def count_aside(self, reason: Reason, count: int, place: str) -> None:
         """Record that this many were set aside, the first at this place."""

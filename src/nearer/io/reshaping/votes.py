@@ -10,7 +10,9 @@ from nearer.data.reading_log import Reason
 from nearer.errors import InputError
 from nearer.io.formats.sheets import as_numbers
 from nearer.io.reshaping.rows import Rows, texts
-from nearer.io.spelling import as_list, is_missing_word
+from nearer.io.spelling import as_list
+
+_ROUNDING = 0.00501  # of a share that is written with two decimals
 
 
 def count_votes(rows: Rows) -> None:
@@ -33,6 +35,7 @@ def count_votes(rows: Rows) -> None:
         f"votes in {words}",
         votes=(),
         total=None,
+        missing=(),  # the choices below are positions, and no codes of the user's
         details=details,
         choice=(rows.add("", pl.Series(option)),),
         choice_values=tuple(map(str, range(votes.shape[1]))),
@@ -46,9 +49,12 @@ def _votes(rows: Rows) -> NDArray[np.float64]:
     columns, total = rows.layout.votes, rows.layout.total
     if columns.count(None) > 1 or (None in columns and (total is None or len(columns) == 1)):
         raise InputError("One option's votes may be left out as '-', if --total names all votes.")
-    given = [_counts(rows, at) for at in columns if at is not None]
+    totals = None if total is None else np.nan_to_num(_counts(rows, total)[:, :1])
+    given = [_counts(rows, at, totals) for at in columns if at is not None]
+    is_whole = ~np.isnan(np.hstack(given).sum(axis=1, keepdims=True))
+    given = [np.nan_to_num(own) for own in given]
     votes = np.hstack(given)
-    if total is None:
+    if totals is None:
         return votes
     if votes.shape[1] == 1 and None not in columns:
         name = rows.names[columns[0] or 0].strip()
@@ -56,20 +62,26 @@ def _votes(rows: Rows) -> NDArray[np.float64]:
             f"Say which option's votes {name!r} counts: --votes {name},- for the first, or "
             f"--votes -,{name} for the second."
         )
-    rest = _counts(rows, total)[:, :1] - votes.sum(axis=1, keepdims=True)
+    rest = totals - votes.sum(axis=1, keepdims=True)
     if (is_wrong := rest < 0 if None in columns else rest != 0).any():
         row = int(is_wrong.argmax())
         raise InputError(
             f"The votes in {rows.place(row)} add up to {votes[row].sum():.0f}, and the total is "
             f"{votes[row].sum() + rest[row, 0]:.0f}."
         )
-    if None in columns:
-        given.insert(columns.index(None), rest)
-    return np.hstack(given)
+    if None not in columns:
+        return votes
+    given.insert(columns.index(None), rest)
+    return np.hstack(given) * is_whole  # beside a blank, the rest is unknown too
 
 
-def _counts(rows: Rows, column: int) -> NDArray[np.float64]:
-    """Return a column's whole numbers, with 0 for a blank. A list gives several columns."""
+def _counts(
+    rows: Rows, column: int, totals: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """Return a column's whole numbers, with NaN for a blank. A list gives several columns.
+
+    Beside the `totals`, it may hold shares of those.
+    """
     cells = texts(rows[column])
     parts = [cells]
     if cells.str.starts_with("[").any():
@@ -78,8 +90,11 @@ def _counts(rows: Rows, column: int) -> NDArray[np.float64]:
         parts = [entries.get(at, null_on_oob=True) for at in range(max(entries.len().drop_nulls()))]
     counts = np.column_stack([as_numbers(part) for part in parts])
     for own, part in zip(counts.T, parts, strict=True):
-        gaps = [word for word in part.drop_nulls().unique() if is_missing_word(word) or not word]
-        own[(part.is_null() | part.is_in(gaps)).to_numpy()] = 0
+        own[is_blank := rows.blanks(part)] = 0
+        if totals is not None and (own % 1).any() and (own <= 1).all():
+            exact = own * totals[:, 0]
+            is_rounded = np.abs(exact - exact.round()) <= _ROUNDING * totals[:, 0]
+            own[is_rounded] = exact.round()[is_rounded]
         # 1,000 and 1.000 are a thousand in some countries, and one in others.
         is_unclear = part.str.contains(r"^[1-9][0-9]{0,2}[.,][0-9]{3}$").fill_null(False).to_numpy()
         is_count = (own >= 0) & (own <= MAX_ANSWERS) & (own == np.floor(own)) & ~is_unclear
@@ -89,6 +104,7 @@ def _counts(rows: Rows, column: int) -> NDArray[np.float64]:
                 f"{part[row][:40]!r} in {rows.names[column].strip()!r}, in {rows.place(row)}, is "
                 f"no count of votes. That is a whole number up to {MAX_ANSWERS:,}, in digits alone."
             )
+        own[is_blank] = np.nan
     return counts
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from nearer.data.reading_log import Reason
 from nearer.io.reshaping.rows import COLUMN, ROW, Rows, texts
-from nearer.io.spelling import is_missing_word, items_in_name
+from nearer.io.spelling import items_in_name
 
 
 def unpivot_raters(rows: Rows) -> None:
@@ -27,8 +27,13 @@ def unpivot_raters(rows: Rows) -> None:
 def unpivot_questions(rows: Rows) -> None:
     """Give each choice a row of its own. The column's name lists the items; a row is a person."""
     questions, details = rows.layout.questions, rows.layout.details
+    # Qualtrics repeats the header in words, and then in JSON.
+    is_import_id = texts(rows[questions[0]].head(2)).str.starts_with('{"ImportId"')
+    n_headers = max(is_import_id.arg_true(), default=-1) + 1
+    rows.keep(pl.int_range(rows.frame.height, eager=True) >= n_headers, Reason.OTHER_SCREEN)
     if "participant" not in details:
-        details = details | {"participant": rows.add("participant", pl.int_range(pl.len()) + 1)}
+        places = pl.Series(list(map(rows.table.place, rows.frame[ROW])), dtype=pl.String)
+        details = details | {"participant": rows.add("participant", places)}
     choice = _unpivot(rows, questions)
     lists = {at + 1: json.dumps(items_in_name(rows.names[at])) for at in questions}
     items = rows.add("their names", pl.col(COLUMN).replace_strict(lists, return_dtype=pl.String))
@@ -49,8 +54,7 @@ def _unpivot(rows: Rows, columns: Sequence[int]) -> int:
     filled, first_blank = [], None
     for at in columns:
         cells = texts(rows[at])
-        gaps = [word for word in cells.drop_nulls().unique() if is_missing_word(word)]
-        is_blank = cells.is_null() | cells.is_in(gaps)
+        is_blank = pl.Series(rows.blanks(cells))
         places = (~is_blank).arg_true()
         number = pl.repeat(at + 1, len(places), dtype=pl.Int32, eager=True)
         filled.append(pl.DataFrame({"place": places, COLUMN: number, "cell": cells[places]}))

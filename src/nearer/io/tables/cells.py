@@ -22,7 +22,6 @@ from nearer.io.spelling import (
     is_id,
     is_missing_word,
     notation_of,
-    without_markup,
 )
 from nearer.io.tables.roles import Layout
 
@@ -69,8 +68,6 @@ class Cells:
         may_hold_lists = len(layout.items) < 3 and layout.origin != "own"
         labels, items = _entries(next(books), table, split=may_hold_lists, by_separator=True)
         refuse_too_many(0, len(labels))
-        if may_hold_lists and layout.origin == "tool":
-            labels, items = _without_markup(labels, items)
         no_rows = np.union1d(loaded.empty_rows, _repeated_headers(table, layout, labels, items))
         items[no_rows] = -1
 
@@ -220,15 +217,6 @@ def _entries(
 
 def _sorted_labels(cells: list[str], table: Table) -> tuple[list[str], list[int]]:
     return numbered_labels(cells if table.is_from_memory else as_meant(cells))
-
-
-def _without_markup(labels: list[str], items: Codes) -> tuple[list[str], Codes]:
-    """A page may show an item in one way as the anchor and in another as an option."""
-    if np.isin(items[:, 1:], items[items[:, 0] >= 0, 0]).any():
-        return labels, items
-    bare, positions = numbered_labels(list(map(without_markup, labels)))
-    merged = np.array([*positions, -1], np.int32)[items]
-    return (bare, merged) if len(bare) < len(labels) else (labels, items)
 
 
 def _categorical(book: Codebook, role: str, layout: Layout) -> Categorical:

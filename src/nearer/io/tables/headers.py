@@ -74,7 +74,8 @@ def recognise(sheet: Sheet, options: ReadOptions, siblings: Sequence[list[str]] 
     layout = assumed_layout(header, options, table.n_spare)
     if len(layout.items) < 3 or (layout.kind is None and len(layout.items) != 3):
         raise UnknownLayoutError(
-            f"{sheet.source} has no header, and {len(first):,} columns where a triplet has 3. "
+            f"{sheet.source} has no header that nearer knows, and {len(first):,} columns where a "
+            "triplet has 3. "
             f"{'Its first row is' if is_text else 'They are'} "
             f"{', '.join(repr(cell)[:40] for cell in first[:12])}."
             + " If each column is an answer, transpose it." * (len(first) > MAX_OPTIONS)
@@ -118,7 +119,8 @@ def under_header(
                 names = _with_blanks_filled(row, siblings)
                 if len(names) > 1 and match(Header(sheet.source, names)):
                     table = _table_at(view, start, names, has_header=True)
-                    return table, match(Header(sheet.source, table.names))  # type: ignore[return-value]
+                    if found := match(Header(sheet.source, table.names)):  # they may be fewer
+                        return table, found
     return None
 
 
@@ -146,9 +148,11 @@ def _first_row(sheet: Sheet) -> tuple[View, int, list[str]]:
         counts = Counter(len(row) for row in rows if filled_width(row))
         return max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
-    def agreement(view: View) -> tuple[bool, int]:
-        width, count = usual_width(view.head(2 * _MOST_TITLE_LINES))
-        return width > 1, count
+    def agreement(view: View) -> tuple[bool, bool, int]:
+        width, count = usual_width(rows := view.head(2 * _MOST_TITLE_LINES))
+        # Split at a separator within quoted cells, a row keeps the quotes between them.
+        n_misquoted = sum(row[0].count('"') % 2 for row in rows if row)
+        return width > 1, 2 * n_misquoted <= count, count
 
     view = max(sheet.views, key=agreement)
     rows = view.head(2 * _MOST_TITLE_LINES)

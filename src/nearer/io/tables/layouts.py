@@ -1,5 +1,6 @@
 """What a table's columns mean: in the exports of known tools, in nearer's own, or as named."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -194,9 +195,9 @@ def _wide_layout(header: Header, options: ReadOptions) -> Layout | None:
             and len(items_in_name(header.names[at])) >= least
         }
     )
-    if len(questions) < 2 or options.kind is None:
+    if len(questions) < 2 or not (kind := options.kind or (wanted and "triplet")):
         return None
-    return Layout("a column for each question", "named", options.kind, (), questions=(*questions,))
+    return Layout("a column for each question", "named", kind, (), questions=(*questions,))
 
 
 def _has_fixed_width(kind: str | None) -> bool:
@@ -211,4 +212,7 @@ def _layout_beside_choices(header: Header, options: ReadOptions) -> Layout | Non
     if layout := _question_layout(header, options):
         return with_options(replace(layout, title="questions", origin="named"), header, options)
     layout = replace(assumed_layout(header, options), title="the other columns", origin="named")
+    if len({re.sub("[0-9]+$", "", header.plain[at]) for at in layout.items}) == 1:
+        in_order = sorted(layout.items, key=lambda at: (len(header.plain[at]), header.plain[at]))
+        layout = replace(layout, items=tuple(in_order))  # as a position among them means
     return layout if len(layout.items) == 3 or (options.kind and len(layout.items) > 3) else None

@@ -30,12 +30,18 @@ def join_showings(cells: Cells) -> NDArray[np.bool_]:
     has_items = np.count_nonzero(cells.items >= 0, axis=1) >= 3
     rows = np.flatnonzero(has_items | has_choice)
     rows = rows[np.argsort(who[rows], kind="stable")]
-    shown, answered = rows[:-1], rows[1:]
-    is_pair = (who[shown] == who[answered]) & ~has_choice[shown] & has_choice[answered]
-    is_bare = is_pair & (cells.items[answered] < 0).all(axis=1)
-    if not (has_items & has_choice).any() and is_bare.sum() >= _USUAL * has_items.sum():
-        cells.items[answered[is_bare]] = cells.items[shown[is_bare]]
-        is_showing[shown[is_bare]] = True
+
+    def bare_answers(shown: NDArray[np.intp], answered: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Return the pairs of these rows in which one has only items, and one only a choice."""
+        is_pair = (who[shown] == who[answered]) & ~has_choice[shown] & has_choice[answered]
+        return np.stack([shown, answered])[:, is_pair & (cells.items[answered] < 0).all(axis=1)]
+
+    # The answer mostly follows. Where it leads, that order leaves fewer rows without a partner.
+    orders = bare_answers(rows[:-1], rows[1:]), bare_answers(rows[1:], rows[:-1])
+    shown, answered = max(orders, key=np.size)
+    if not (has_items & has_choice).any() and len(shown) >= _USUAL * has_items.sum():
+        cells.items[answered] = cells.items[shown]
+        is_showing[shown] = True
         return is_showing
     trials = pl.DataFrame(np.column_stack([who, cells.items]), orient="row")
     keys = trials.hash_rows().to_numpy()

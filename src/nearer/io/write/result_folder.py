@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nearer.errors import InputError
 from nearer.io.formats.files import File
@@ -27,6 +27,25 @@ SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
 )
 
 _ALWAYS = (EMBEDDING_NAME, SUMMARY_NAME, MODEL_NAME)
+
+
+class Origin(NamedTuple):
+    """Where a run's answers came from."""
+
+    paths: Sequence[Path] = ()
+    selection: Any = None  # which of their sheets and rows, if not all
+
+    def checksum(self, folder: Path) -> str | None:
+        """Return a checksum of it as seen from a folder of results, or None without paths."""
+        base = folder.resolve()
+        # On Windows there is no relative path to another drive.
+        places = sorted(
+            os.path.relpath(path, base if path.drive == base.drive else path.anchor)
+            for path in map(Path.resolve, self.paths)
+        )
+        return (
+            f"{zlib.crc32(json.dumps([places, self.selection]).encode()):08x}" if places else None
+        )
 
 
 def check_folder(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> None:
@@ -48,8 +67,8 @@ def write_folder(
     model: SavedModel,
     summary: dict[str, Any],
     writers: Mapping[str, Writer],
-    known: Iterable[str] = (),
-    sources: Sequence[Path] = (),
+    known: Iterable[str],
+    origin: Origin,
 ) -> list[Path]:
     """Write the results and return their paths.
 
@@ -63,7 +82,7 @@ def write_folder(
         MODEL_NAME: partial(write_model, model),
         **writers,
     }
-    summary = summary | {"sources_checksum": mark_of(sources, folder) if sources else None}
+    summary = summary | {"sources_checksum": origin.checksum(folder)}
     text = json.dumps(summary | {"outputs": list(writers)}, indent=2) + "\n"
     files = {folder / name: writer for name, writer in writers.items()}
     files[folder / SUMMARY_NAME] = lambda file: file.write(text.encode())
@@ -97,25 +116,14 @@ def with_ids_beside(model: Path, fit: Fit) -> Fit:
     return fit
 
 
-def mark_of(sources: Sequence[Path], folder: Path) -> str:
-    """Return a checksum of where the sources lie, as seen from a folder of results."""
-    base = folder.resolve()
-    # On Windows there is no relative path to another drive.
-    places = sorted(
-        os.path.relpath(path, base if path.drive == base.drive else path.anchor)
-        for path in map(Path.resolve, sources)
-    )
-    return f"{zlib.crc32(json.dumps(places).encode()):08x}"
+def default_folder(name: str, origin: Origin, update: Path | None = None) -> Path:
+    """Return the folder of this name, or one with a number if it holds other answers' results.
 
-
-def default_folder(name: str, sources: Sequence[Path], update: Path | None = None) -> Path:
-    """Return the folder of this name, or one with a number if it holds other sources' results.
-
-    The folder of the model to `update` counts as these sources' own.
+    The folder of the model to `update` counts as these answers' own.
     """
     for number in itertools.count(1):
         folder = Path(name if number == 1 else f"{name}-{number}")
-        summary, mark = _summary(folder), mark_of(sources, folder)
+        summary, mark = _summary(folder), origin.checksum(folder)
         is_update = update is not None and model_path(update).parent.resolve() == folder.resolve()
         if not summary or is_update or summary.get("sources_checksum") == mark:
             break

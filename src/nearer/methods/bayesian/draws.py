@@ -59,8 +59,9 @@ def plausible_maps(
     weights = reweigh(chain, answers, ties, weights, 3 * n_steps, random)
     draw, seed = current_map(chain, answers.items), int(random.integers(2**32))
     variance = _variance_of_weights(answers, draw, weights, seed)
-    is_open = design.is_loose and not design.is_among_neighbours
-    layouts = other_layouts(chain.engine, design, mode, random) if is_open else None
+    layouts = (
+        other_layouts(chain.engine, answers, design, mode, random) if design.may_be_open else None
+    )
     offsets: Matrix | float = 0.0
     for number in range(count):
         if layouts and number % _DRAWS_PER_LAYOUT == 0:

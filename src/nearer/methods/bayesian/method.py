@@ -5,8 +5,6 @@ import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import cast
 
-import numpy as np
-
 from nearer.data.answers import Answers
 from nearer.data.pseudonyms import pseudonyms_of
 from nearer.data.questions import in_canonical_order
@@ -16,9 +14,10 @@ from nearer.engine.protocol import Engine
 from nearer.errors import FitWarning
 from nearer.methods.base import Method, Seed, Start
 from nearer.methods.bayesian.calibration import calibrate
-from nearer.methods.bayesian.design_prior import with_design_prior
-from nearer.methods.bayesian.dimension import Search, search_maps
-from nearer.methods.bayesian.layouts import align_parts
+from nearer.methods.bayesian.design_search import search_in_design
+from nearer.methods.bayesian.dimension import Search
+from nearer.methods.bayesian.layouts import spread_parts
+from nearer.methods.bayesian.mode import Mode
 from nearer.methods.bayesian.model import at_unit_offset, new_chain, observer_model
 from nearer.methods.bayesian.posterior import (
     SETTLING,
@@ -40,6 +39,7 @@ from nearer.runtime.threads import thread_count
 _SPARE_AXES, _SPARSE_WIDTH = 4, 16
 _CLEARLY_LOW_DIMENSIONAL = 0.3  # the clustering of neighbours in up to about five dimensions
 _AMPLE_NATS = 40  # per item, that the map gains over guessing
+_ERR_ALIKE = 0.8  # if repeats count less than this, their shared noise may have passed for axes
 _SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
 
 _NOT_SETTLED = (
@@ -88,31 +88,24 @@ class OrdinalEmbedding(Method):
     chooses_dimension = checks_swaps = True
 
     def solve(self, answers: Answers, start: Start) -> Fit:
-        answers, random = (
-            in_canonical_order(answers).with_even_votes(),
-            generator(self.random_state or 0),
-        )
+        n_votes, random = answers.n_votes, generator(self.random_state or 0)
+        answers = in_canonical_order(answers).with_even_votes()
         first, threads = balanced(answers), thread_count(self.n_jobs)
         design = design_of(answers)
         may_reweigh = bool(answers.people or answers.question or design.is_loose)
         plain = engine_for(answers, threads, first.of_rows(answers), may_reweigh=may_reweigh)
-        design, search = self._search(answers, design, plain, start, random)
+        design, search = search_in_design(plain, answers, design, start, self.n_components, random)
 
         given = 1 if design.is_difference_scale else self.n_components
-        mode = origin = search.modes[given] if given else search.best
-        width = mode.width + _SPARE_AXES * (not given)
-        if not given and plain.totals.log_outcomes - mode.loss < _AMPLE_NATS * plain.n_items:
-            width, origin = max(width, _SPARSE_WIDTH), mode if design.is_local else search.widest
-        if (design.clustering or 0) > _CLEARLY_LOW_DIMENSIONAL:  # spare axes would let it crumple
-            width = mode.width
-        width = min(width, plain.n_items - 1)
+        mode = search.modes[given] if given else search.best
+        origin, width = (mode, mode.width) if given else _first_state(search, plain, design)
         chain = new_chain(search.engine, origin.points, origin.observer, width, random)
         length = count_stretches(answers, is_warm=start.earlier is not None)
         chain.run(int(WARM_UP * length * STRETCH))
         weights = reweigh(
             chain, answers, answers.question, first, int(SETTLING * length * STRETCH), random
         )
-        if weights.overall < 0.8 and not given:  # their shared noise may have passed for axes
+        if weights.overall < _ERR_ALIKE and not given:
             search = Search(chain.engine, design, random)
             search.attempt(mode.points, mode.observer)
             search.try_other_widths()
@@ -125,11 +118,14 @@ class OrdinalEmbedding(Method):
         points, observer, losses = calibrate(mean, predicted, mode.width)
         if design.is_difference_scale:
             points = points * math.copysign(1, trend(points))
+        if design.may_be_open:
+            leading = Mode(points[:, : mode.width], observer, 0.0)
+            points[:, : mode.width] = spread_parts(leading, answers, design, random)
         transform, link = observer_model(observer)
         fitted = Map(answers.items, *at_unit_offset(points, transform), link)
         final = plain if weights is first else plain.reweighted(weights.of_rows(answers))
         loss = final.evaluate(fitted.points, fitted.transform, link).loss
-        curve = DimensionCurve(mode.width, losses, math.log(2), False, self.n_components is None)
+        curve = DimensionCurve(mode.width, losses, math.log(2))
         is_flat = design.is_difference_scale and (self.n_components or 1) > 1
         return Fit(
             fitted,
@@ -139,7 +135,9 @@ class OrdinalEmbedding(Method):
             stress=loss * answers.n_votes,
             n_iterations=len(chain.losses),
             converged=converged,
-            steps=describe_steps(fitted, design, weights, mode.width, is_given=bool(given)),
+            steps=describe_steps(
+                fitted, design, weights, mode.width, answers.n_votes / n_votes, is_given=bool(given)
+            ),
             notes=(_NOT_SETTLED,) * (not converged) + (_ONE_AXIS,) * is_flat,
             details={
                 "dimension_curve": curve._asdict(),
@@ -149,34 +147,6 @@ class OrdinalEmbedding(Method):
             },
             pseudonyms=pseudonyms_of(answers),
         )
-
-    def _search(
-        self,
-        answers: Answers,
-        design: StudyDesign,
-        plain: Engine,
-        start: Start,
-        random: np.random.Generator,
-    ) -> tuple[StudyDesign, Search]:
-        """Return the design, and the likeliest maps under its prior."""
-        engine = with_design_prior(plain, design, random)
-        if not design.is_difference_scale:
-            search = search_maps(plain, engine, design, start, self.n_components, random)
-            if design.is_loose and not design.is_among_neighbours:
-                align_parts(search, answers, design, self.n_components)
-            return design, search
-        scale = Search(engine, design, random)
-        gain = (
-            plain.totals.log_outcomes
-            - scale.attempt(np.linspace(-1, 1, plain.n_items)[:, None]).loss
-        )
-        if gain > plain.totals.log_outcomes / 5:
-            return design, scale
-        # A list of all combinations has this form too, but then the labels are no levels.
-        other = design._replace(is_difference_scale=False)
-        free = search_maps(plain, plain, other, start, self.n_components, random)
-        is_better = plain.totals.log_outcomes - free.cost(free.best) > 2 * max(gain, plain.n_items)
-        return (other, free) if is_better else (design, scale)
 
     @property
     def dimension_(self) -> int:
@@ -209,3 +179,13 @@ class OrdinalEmbedding(Method):
         if not (fit := self._fitted()).knows_participants:
             warnings.warn(IDS_UNKNOWN, FitWarning, stacklevel=2)
         return fit.details["participant_weights"]
+
+
+def _first_state(search: Search, plain: Engine, design: StudyDesign) -> tuple[Mode, int]:
+    """Return the map from which the chain starts, and the chain's number of axes."""
+    mode, most = search.best, plain.n_items - 1
+    is_sparse = plain.totals.log_outcomes - mode.loss < _AMPLE_NATS * plain.n_items
+    origin = search.widest if is_sparse and not design.is_local else mode
+    if (design.clustering or 0) > _CLEARLY_LOW_DIMENSIONAL:  # spare axes would let it crumple
+        return origin, mode.width
+    return origin, min(max(mode.width + _SPARE_AXES, _SPARSE_WIDTH * is_sparse), most)

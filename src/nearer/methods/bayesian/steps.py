@@ -6,9 +6,18 @@ from nearer.model.choice_model import Map
 
 
 def describe_steps(
-    fitted: Map, design: StudyDesign, weights: Weights, dimension: int, *, is_given: bool
+    fitted: Map,
+    design: StudyDesign,
+    weights: Weights,
+    dimension: int,
+    share_of_votes: float,
+    *,
+    is_given: bool,
 ) -> tuple[str, ...]:
-    """Return a sentence for each step that was taken."""
+    """Return a sentence for each step that was taken.
+
+    `share_of_votes` is what remained of them once no question had too many.
+    """
     steps = [
         "The map is the posterior mean under a choice model in which the probability of picking a "
         "pair of items is a softmax of a Box-Cox transform of their squared distance, with a "
@@ -19,6 +28,15 @@ def describe_steps(
         steps.append(
             "As options had been drawn from each anchor's neighbours, the prior also held chosen "
             "options nearer to the anchor than items that were never offered with it."
+        )
+    if design.may_be_open:
+        steps.append(
+            "As few questions link some parts of the map, it was also fitted from scattered starts."
+        )
+    if share_of_votes < 1:
+        steps.append(
+            "No question counted for more than ten times the median number of votes, which left "
+            f"{share_of_votes:.0%} of their weight."
         )
     if weights.participants is not None and weights.participants.min() < 0.95:
         steps.append("Participants were weighted by the probability that they were not guessing.")

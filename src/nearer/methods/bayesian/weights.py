@@ -11,6 +11,7 @@ from nearer.data.labels import as_text
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.guessers import participant_weights
 from nearer.methods.bayesian.model import current_map
+from nearer.model.choice_model import Map
 from nearer.runtime.jit import Floats
 from nearer.solvers.sampler import Chain
 
@@ -64,6 +65,14 @@ def balanced(answers: Answers) -> Weights:
         Weights(np.append(np.minimum(most / sizes.clip(1), 1), 1))
         if (sizes > most).any()
         else Weights()
+    )
+
+
+def weights_under(fitted: Map, answers: Answers) -> Weights:
+    """Return the weights of the participants, as a finished map judges them."""
+    people = answers.people
+    return Weights(
+        participant_weights(answers, people, fitted, 0, is_final=True) if people else None
     )
 
 

@@ -86,7 +86,10 @@ function traceRegion(item) {
 function drawPoints(visible) {
   const colour = (item) => (shades ? SHADES[shades[item]] : ACCENT), crowd = Math.sqrt(visible.length);
   if (byId("regions").checked && hasRegions() && visible.length <= MOST_REGIONS) {
-    pen.globalAlpha = up < 0 ? 0.25 : clamp(0.9 / crowd, 0.05, 0.2);
+    const area = (item) => view.scaleX ** 2 * Math.sqrt(region(item, across, across) * region(item, up, up));
+    // About how many regions lie on one spot; together they must not hide the dots.
+    const depth = () => (10 * visible.reduce((sum, item) => sum + area(item), 0)) / (stage.clientWidth * stage.clientHeight);
+    pen.globalAlpha = up < 0 ? 0.25 : clamp(Math.min(0.9 / crowd, 0.5 / depth()), 0.012, 0.2);
     for (const item of visible) { pen.fillStyle = colour(item); traceRegion(item); pen.fill(); }
   }
   const radius = clamp(100 / crowd, 0.7, 4);

@@ -42,7 +42,7 @@ WITHOUT = {
     "The share of the likeliest map": {"method._SHARE_OF_THE_MODE": 0},
     "Spare axes in the chain": {"method._SPARE_AXES": 0, "method._SPARSE_WIDTH": 0},
     "Weights of participants and repeats": {"method.reweigh": lambda *_: Weights()},
-    "The prior of a design": {"method.with_design_prior": lambda engine, *_: engine},
+    "The prior of a design": {"design_search.with_design_prior": lambda engine, *_: engine},
     "Calibration": {"method.calibrate": uncalibrated},
 }
 CONSTANTS = {
@@ -59,13 +59,16 @@ CONSTANTS = {
 }
 WITHOUT_IN_DESIGN = {
     ("neighbours", "The prior of the design"): {
-        "method.with_design_prior": lambda engine, *_: engine,
+        "design_search.with_design_prior": lambda engine, *_: engine,
         "draws.with_design_prior": lambda engine, *_: engine,
     },
     ("distant clusters", "Other layouts among the draws"): {"draws.other_layouts": lambda *_: None},
-    ("distant clusters", "Aligning the parts"): {"method.align_parts": lambda *_: None},
+    ("distant clusters", "Aligning the parts"): {"design_search.align_parts": lambda *_: None},
+    ("distant clusters", "Moving the parts apart"): {
+        "method.spread_parts": lambda mode, *_: mode.points
+    },
     ("blocks", "Other layouts among the draws"): {"draws.other_layouts": lambda *_: None},
-    ("blocks", "Aligning the parts"): {"method.align_parts": lambda *_: None},
+    ("blocks", "Aligning the parts"): {"design_search.align_parts": lambda *_: None},
 }
 SETTINGS = {
     None: {},

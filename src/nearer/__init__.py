@@ -11,12 +11,14 @@ from nearer.runtime.version import __version__ as __version__
 
 _HOMES = {
     "Answers": "data.answers",
+    "extract_features": "networks.extraction",
     "FitWarning": "errors",
     "InputError": "errors",
     "load": "estimators.catalogue",
     "read": "workflow.reading",
     **dict.fromkeys(
-        ["analyse", "next_questions", "plan", "sample_embeddings"], "estimators.functions"
+        ["analyse", "next_questions", "plan", "sample_embeddings", "score_features"],
+        "estimators.functions",
     ),
 }
 __all__ = sorted({*_HOMES, "theory", *(entry.class_name for entry in METHODS.values())})

@@ -67,6 +67,17 @@ def credit_by_question(folds: Sequence[Fold]) -> NDArray[np.float64]:
     return np.concatenate([[], *(fold.credit() for fold in folds)])
 
 
+def loss_by_question(folds: Sequence[Fold]) -> NDArray[np.float64]:
+    """Return the mean log-loss of the first picks, for each question of each fold."""
+    losses = (-np.log(fold.map.likelihoods(fold.scored).clip(1e-9)) for fold in folds)
+    return np.concatenate(
+        [
+            mean_by(fold.questions, own, fold.scored.counts)
+            for fold, own in zip(folds, losses, strict=True)
+        ]
+    )
+
+
 def by_other_people(
     answers: Answers, method: Method, unseen: Mask, random: np.random.Generator
 ) -> Verdicts:

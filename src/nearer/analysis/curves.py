@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from nearer.analysis.cross_validation import Fold, credit_by_question, mean_by
+from nearer.analysis.cross_validation import Fold, credit_by_question, loss_by_question, mean_by
 from nearer.data.answers import Answers
 from nearer.data.splits import Mask, random_questions
 from nearer.methods.base import Method
@@ -17,7 +17,7 @@ from nearer.runtime.jit import Floats
 COSTLY_ANSWERS = 1_000_000
 
 _HALVINGS = 4
-_LEAST_PER_ITEM = 2
+_LEAST_PER_ITEM, _LEAST_WITH_FEATURES = 2, 0.5
 _MOST_COMPARED = 200_000
 _NEARLY = 0.02  # a share of the gain in accuracy
 _MOST_BINS, _LEAST_PER_BIN = 10, 50
@@ -30,6 +30,7 @@ class Stage(NamedTuple):
     accuracy: float
     error: float  # standard
     gain_error: float  # of the rise from the stage before
+    log_loss: float
 
 
 class Bin(NamedTuple):
@@ -41,25 +42,28 @@ class Bin(NamedTuple):
 
 
 def learning_curve(
-    answers: Answers, method: Method, fold: Fold, random: np.random.Generator
+    answers: Answers, method: Method, folds: Sequence[Fold], random: np.random.Generator
 ) -> list[Stage]:
-    """Return the accuracy on a fold's questions as its training answers are halved repeatedly."""
-    masks = [fold.training]
+    """Return the accuracy on the folds' questions as the training answers are halved in turn."""
+    masks = [[fold.training for fold in folds]]
+    least = (_LEAST_WITH_FEATURES if method.features else _LEAST_PER_ITEM) * len(answers.items)
     while len(masks) <= (_HALVINGS if len(answers) <= COSTLY_ANSWERS else 1):
-        half = masks[0] & random_questions(answers, 0.5, random)
-        if np.count_nonzero(half) < _LEAST_PER_ITEM * len(answers.items):
+        half = random_questions(answers, 0.5, random)
+        if np.count_nonzero(masks[0][0] & half) < least:
             break
-        masks.insert(0, half)
-    stages, last = [], None
-    for rows, fitted in zip(
-        masks, [*fit_subsets(answers, masks[:-1], method), fold.map], strict=True
-    ):
-        if fitted:
-            credit = fold.credit(fitted)
+        masks.insert(0, [rows & half for rows in masks[0]])
+    maps = fit_subsets(answers, [rows for own in masks[:-1] for rows in own], method)
+    remaining, stages, last = iter([*maps, *(fold.map for fold in folds)]), [], None
+    for own in masks:
+        refits = [fold._replace(map=fitted) for fold in folds if (fitted := next(remaining))]
+        if len(refits) == len(folds):
+            credit = credit_by_question(refits)
             gain_error = 0.0 if last is None else float(np.std(credit - last) / len(credit) ** 0.5)
             accuracy, last = float(credit.mean()), credit
-            error = _standard_error(accuracy, len(credit))
-            stages.append(Stage(_n_votes(answers, rows), accuracy, error, gain_error))
+            error, loss = _standard_error(accuracy, len(credit)), loss_by_question(refits).mean()
+            stages.append(
+                Stage(_n_votes(answers, own[0]), accuracy, error, gain_error, float(loss))
+            )
     return stages
 
 

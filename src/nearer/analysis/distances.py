@@ -5,20 +5,21 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.data.labels import Labels, as_text
+from nearer.data.labels import as_text
 from nearer.errors import InputError
+from nearer.model.fit import Fit
 from nearer.model.geometry import pair_distances
 
 MAX_ROWS = 50_000_000
 
 
 def distance_table(
-    items: Labels,
-    points: NDArray[np.float64],
+    fit: Fit,
     nearest: int | None = None,
     uncertainty: Uncertainty | None = None,
 ) -> pl.DataFrame:
     """Return a row for every pair, or for the `nearest` others of each item, with any intervals."""
+    items, points = fit.map.items, fit.leading_map.points
     placed = np.flatnonzero(~np.isnan(points[:, 0])).astype(np.int32)
     if nearest is not None:
         nearest = min(nearest, len(placed) - 1)
@@ -40,6 +41,8 @@ def distance_table(
     if uncertainty:
         low, high = uncertainty.intervals_at(pairs).T
         table = table.with_columns(low=low, high=high)
+    if (is_predicted := fit.is_predicted).any():
+        table = table.with_columns(predicted=is_predicted[pairs[:, 0]] | is_predicted[pairs[:, 1]])
     return table
 
 

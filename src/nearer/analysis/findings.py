@@ -14,6 +14,7 @@ from nearer.analysis.curves import (
     learning_curve,
     smallest_nearly_as_good,
 )
+from nearer.analysis.feature_worth import feature_worth
 from nearer.analysis.noise_ceiling import noise_ceiling
 from nearer.analysis.open_parts import note_on_open_parts, open_parts
 from nearer.analysis.participants import participant_table
@@ -57,7 +58,7 @@ def find(
         if method.n_components is None:
             least = smallest_nearly_as_good(accuracies[: fit.dimension])
     uncertainty = find_uncertainty(answers, method, fit) if design.may_be_open else None
-    parts = open_parts(design, uncertainty) if uncertainty else []
+    parts = open_parts(design, uncertainty.among(answers.items)) if uncertainty else []
     return Findings(
         answers,
         method.name,
@@ -72,6 +73,7 @@ def find(
         parts,
         (*fit.notes, *([note_on_open_parts(parts)] if parts else [])),
         uncertainty,
+        feature_worth(answers, method, fit, folds),
         max_failed_checks=max_failed_checks,
     )
 
@@ -106,7 +108,7 @@ def find_uncertainty(answers: Answers, method: Method, fit: Fit) -> Uncertainty:
     shown = fit.leading_map
     count = int(np.clip(_DRAWS_TIMES_ANSWERS / len(answers), _LEAST_DRAWS, _MOST_DRAWS))
     draws = aligned_draws(fit, answers, count, generator(method.random_state), method.n_jobs)
-    return Uncertainty(shown.items, shown.points, draws)
+    return Uncertainty(shown.items, shown.points, draws, fit.is_predicted)
 
 
 def find_curves(findings: Findings, method: Method) -> Curves:
@@ -122,5 +124,9 @@ def find_curves(findings: Findings, method: Method) -> Curves:
             accuracies = accuracy_by_dimension([folds[0]._replace(map=free)], most)
     if method.n_components is not None:
         enough = smallest_nearly_as_good(accuracies)
-    stages = learning_curve(answers, method, folds[0], generator(method.random_state))
+    if worth := findings.feature_worth:
+        random = generator(method.random_state)
+        plain = learning_curve(answers, method.guided_by(None), worth.folds_without, random)
+        return Curves(accuracies, enough, worth.learning, calibration(folds), plain)
+    stages = learning_curve(answers, method, folds[:1], generator(method.random_state))
     return Curves(accuracies, enough, stages, calibration(folds))

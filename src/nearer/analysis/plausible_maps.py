@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.methods.bayesian.draws import plausible_maps
-from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.model.geometry import aligned
 from nearer.runtime.memory import refuse_beyond_memory
 from nearer.runtime.threads import serial_blas, thread_count
-from nearer.solvers.subspace import Matrix
 
 _DRAWS_PER_CHAIN = 50
 _MOST_FURTHER_AXES = 4
@@ -34,11 +32,8 @@ def aligned_draws(
     refuse_beyond_memory(8 * n_draws * len(fit.map.items) * widths[-1], f"Drawing {n_draws:,} maps")
     n_chains = min(max(n_draws // _DRAWS_PER_CHAIN, len(widths)), n_draws)
     counts = list(map(len, np.array_split(range(n_draws), n_chains)))
-    work = partial(
-        _aligned_chain,
-        fit.leading_map.points,
-        replace(fit.map, points=fit.map.points[:, : widths[-1]]),
-    )
+    narrowed = replace(fit.map, points=fit.map.points[:, : widths[-1]])
+    work = partial(_aligned_chain, replace(fit, map=narrowed))
     seeds = random.integers(2**62, size=n_chains).tolist()
     return np.concatenate(
         answers.run_jobs(work, n_jobs, (widths * n_chains)[:n_chains], counts, seeds)
@@ -46,19 +41,15 @@ def aligned_draws(
 
 
 def _aligned_chain(
-    leading: Matrix,
-    fitted: Map,
-    answers: Answers,
-    n_jobs: int | None,
-    width: int,
-    count: int,
-    seed: int,
+    fit: Fit, answers: Answers, n_jobs: int | None, width: int, count: int, seed: int
 ) -> NDArray[np.float32]:
-    is_placed, start = ~np.isnan(leading[:, 0]), replace(fitted, points=fitted.points[:, :width])
-    target = np.pad(leading[is_placed], ((0, 0), (0, fitted.points.shape[1] - leading.shape[1])))
-    draws = np.full((count, *fitted.points.shape), np.nan, np.float32)
-    maps = plausible_maps(start, answers, count, np.random.default_rng(seed), thread_count(n_jobs))
+    points, random = fit.map.points, np.random.default_rng(seed)
+    is_placed, start = ~np.isnan(points[:, 0]), replace(fit.map, points=points[:, :width])
+    target = points[is_placed] * (np.arange(points.shape[1]) < fit.dimension)
+    is_judged = ~fit.is_predicted[is_placed]
+    draws = np.full((count, *points.shape), np.nan, np.float32)
+    maps = plausible_maps(start, answers, count, random, thread_count(n_jobs), fit.features)
     with serial_blas():
         for draw, plausible in zip(draws, maps, strict=True):
-            draw[is_placed] = aligned(plausible.points[is_placed], target)
+            draw[is_placed] = aligned(plausible.points[is_placed], target, is_judged)
     return draws

@@ -1,5 +1,6 @@
 """What was found out about a study, as finished data. The report is written from these alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ from nearer.model.fit import Fit
 if TYPE_CHECKING:
     from nearer.analysis.accuracy import Assessment
     from nearer.analysis.curves import Bin, Stage
+    from nearer.analysis.feature_worth import FeatureWorth
     from nearer.analysis.noise_ceiling import Ceiling
 
 CONFIDENCE = 0.95
@@ -37,6 +39,7 @@ class Findings:
     open_parts: list[Labels]
     notes: tuple[str, ...]  # of the fit and of the analysis
     uncertainty: Uncertainty | None  # if it was needed for the above
+    feature_worth: "FeatureWorth | None"  # if features were trusted, and questions held out
     max_failed_checks: float
     are_flagged_dropped: bool = False
 
@@ -53,3 +56,4 @@ class Curves(NamedTuple):
     enough: int  # of those axes
     learning: list["Stage"]
     calibration: list["Bin"]
+    learning_without_features: Sequence["Stage"] = ()

@@ -29,16 +29,24 @@ class Uncertainty:
         The map, in as many dimensions as were asked for or found.
     draws : ndarray of shape (n_draws, n_items, d)
         The plausible maps.
+    predicted : ndarray of shape (n_items,)
+        True where features alone placed the item.
     """
 
     items: Labels
     points: NDArray[np.float64]
     wide_draws: NDArray[np.float32]  # with any further axes, which count in distances
+    predicted: NDArray[np.bool_]
 
     @property
     def draws(self) -> NDArray[np.float32]:
         """The plausible maps, in the dimensions of `points`."""
         return self.wide_draws[:, :, : self.points.shape[1]]
+
+    def among(self, items: Labels) -> "Uncertainty":
+        """Return the same for only these items, in their order."""
+        rows = positions(items, self.items)
+        return Uncertainty(items, self.points[rows], self.wide_draws[:, rows], self.predicted[rows])
 
     def regions(
         self, axes: Sequence[int] | None = None, level: float = 0.95

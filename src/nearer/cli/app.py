@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from nearer.cli.commands import ask, convert, distances, fit, paper, place, plan, predict, simulate
+from nearer.cli.commands import (
+    ask,
+    convert,
+    distances,
+    features,
+    fit,
+    paper,
+    place,
+    plan,
+    predict,
+    score,
+    simulate,
+)
 from nearer.errors import InputError
 from nearer.runtime.version import __version__
 
@@ -20,7 +32,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (fit, plan, ask, place, distances, convert, predict, simulate, paper):
+for module in (
+    fit,
+    features,
+    plan,
+    ask,
+    place,
+    score,
+    distances,
+    convert,
+    predict,
+    simulate,
+    paper,
+):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 
 

@@ -24,6 +24,10 @@ def output_to(metavar: str, text: str) -> Any:
 _FILES = "CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them."
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FILES)]
+Features = Annotated[
+    list[Path] | None,
+    named("FILE", "A table of what is known about the items; may be repeated."),
+]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")]
 OutputFile = Annotated[Path | None, output_to("FILE", "Write here instead of to standard output.")]
 RandomSeed = Annotated[int, number("Seed of what is drawn at random.", least=0)]

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -63,11 +63,16 @@ def showing_progress(task: str = "Fitting") -> Iterator[None]:
         yield
 
 
-def write_tables(tables: Mapping[Path | None, pl.DataFrame]) -> None:
-    """Write each table to its file as CSV, or under the key None to standard output."""
-    for path in filter(None, tables):
+def refuse_other_formats(paths: Iterable[Path | None]) -> None:
+    """Raise `InputError` if a table's path promises another format than CSV."""
+    for path in filter(None, paths):
         if path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"Cannot write {path}: the table is CSV, so end its name in .csv.")
+
+
+def write_tables(tables: Mapping[Path | None, pl.DataFrame]) -> None:
+    """Write each table to its file as CSV, or under the key None to standard output."""
+    refuse_other_formats(tables)
     write_atomically({path: table.write_csv for path, table in tables.items() if path})
     if None in tables:
         # Python does the writing, so that a closed pipe is an error that Typer ends quietly on.

@@ -1,5 +1,6 @@
 """Setting questions aside, to judge a fit on questions that it has not seen."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -63,6 +64,21 @@ def question_folds(answers: Answers, random: np.random.Generator) -> list[Split]
             splits.append(Split(~is_near, scored, questions))
             n_questions += len(distinct)
     return splits
+
+
+def held_out(
+    answers: Answers, scored: NDArray[np.intp], random: np.random.Generator
+) -> tuple[list[Mask], NDArray[np.intp]]:
+    """Return masks of rows to fit, and for each `scored` row the one that lacks its question.
+
+    Each leaves out at most about a fifth of the questions.
+    """
+    keys = question_keys(answers)
+    ties = keys if answers.question is None else _tied_keys(answers, keys)
+    n_folds = math.ceil(_FOLDS * len(np.unique(ties[scored])) / len(np.unique(ties)))
+    folds = (lots(ties[scored], random) * n_folds).astype(np.intp)
+    parts = (scored[folds == fold] for fold in range(n_folds))
+    return [~np.isin(ties, ties[own]) & ~np.isin(keys, keys[own]) for own in parts], folds
 
 
 def _tied_keys(answers: Answers, keys: Keys) -> Keys:

@@ -11,9 +11,8 @@ from nearer.data.kinds import Kind, kind_named
 from nearer.data.labels import Labels, as_text, positions, united
 from nearer.data.questions import question_keys
 from nearer.errors import InputError
-from nearer.methods import fitting
 from nearer.methods.bayesian.draws import plausible_maps
-from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.unjudged import judged_only
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.runtime.threads import serial_blas, thread_count
@@ -22,6 +21,10 @@ from nearer.theory.triplets import random_triplets
 
 RANDOM_SHARE = 0.1
 MAX_QUESTIONS = 1_000_000
+FEATURES_NEED_ANSWERS = (
+    "Features guide the choice of questions once some answers show how far to trust them. Leave "
+    "them out of the first design."
+)
 
 _RULES = {"count": whole(1, MAX_QUESTIONS), "random_share": number(0, 1)}
 _DRAWS = 32
@@ -58,7 +61,7 @@ def first_questions(
 
 
 def next_questions(
-    fit: Fit | None,
+    fit: Fit,
     answers: Answers,
     count: int,
     random: np.random.Generator,
@@ -67,13 +70,9 @@ def next_questions(
     random_share: float,
     n_jobs: int | None = None,
 ) -> Answers:
-    """Questions in random order, with `sampler` set. Any further `items` take part too.
-
-    Without a `fit`, the default method makes one.
-    """
+    """Questions in random order, with `sampler` set. Any further `items` take part too."""
     enforce(_RULES, {"count": count, "random_share": random_share})
     answers, used = answers.in_memory(), answers.uses() > 0
-    fit = fit or fitting.fit(answers, OrdinalEmbedding(), must_connect=False)
     fitted = _map_to_ask_about(fit, answers.items[used], items)
     asked_kind = kind_named(kind) if kind else answers.commonest_kind
     answers, n_items = answers.among(fitted.items), _enough(fitted.items, asked_kind)
@@ -88,7 +87,9 @@ def next_questions(
         keys, firsts = np.unique(question_keys(pool), return_index=True)
         pool = pool[firsts]
         with serial_blas():
-            maps = plausible_maps(fitted, answers, _DRAWS, random, thread_count(n_jobs))
+            maps = plausible_maps(
+                fitted, answers, _DRAWS, random, thread_count(n_jobs), fit.features
+            )
             worth = _information(pool, list(maps))
         asked = np.sort(question_keys(answers))
         worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
@@ -99,8 +100,8 @@ def next_questions(
 
 
 def _map_to_ask_about(fit: Fit, asked: Labels, wanted: Labels | None) -> Map:
-    """Of the items that are placed, `asked` about or `wanted`, and not of gaps among ids."""
-    labels = united(fit.map.items, asked)
+    """Of the items that answers placed, `asked` about or `wanted`, and not of gaps among ids."""
+    labels = united(judged_only(fit, asked).map.items, asked)
     is_in = ~np.isnan(fit.map.points_of(labels)[:, 0]) | (positions(labels, asked) >= 0)
     labels = labels[is_in]
     if wanted is not None:  # a folder of stimuli has their names without the experiment's paths

@@ -19,7 +19,9 @@ from nearer.design.simulated_study import Asker, Outcome, asked_like, simulated_
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.workers import Workers
 from nearer.errors import InputError
+from nearer.methods.base import Method
 from nearer.methods.bayesian.draws import plausible_maps
+from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.fitting import fit
 from nearer.model.choice_model import Map
@@ -71,12 +73,17 @@ def plan(
     budgets: Sequence[int] | None,
     random: np.random.Generator,
     workers: Workers,
+    features: FeatureSpace | None = None,
 ) -> pl.DataFrame:
-    """Return the table of what to expect from each budget, which is a number of answers."""
+    """Return the table of what to expect from each budget, which is a number of answers.
+
+    Any `features` are those of a pilot's items.
+    """
     if isinstance(basis, Design):
         return _from_design(basis, budgets, random, workers)
+    method = OrdinalEmbedding().guided_by(features)
     with serial_blas():
-        return _from_pilot(basis.in_memory().expanded(), budgets, random, workers)
+        return _from_pilot(basis.in_memory().expanded(), method, budgets, random, workers)
 
 
 def _from_design(
@@ -98,13 +105,23 @@ def _from_design(
 
     chosen = list(islice(truths(), _count_trials(n_simulated, counts)))
     outcomes = _mean_outcomes(
-        chosen, partial(simulate, kinds=[kind]), counts, dimension, random, workers
+        OrdinalEmbedding(),
+        chosen,
+        partial(simulate, kinds=[kind]),
+        counts,
+        dimension,
+        random,
+        workers,
     )
     return _table(budgets, n_items, outcomes, has_bound=kind == TRIPLET)
 
 
 def _from_pilot(
-    pilot: Answers, budgets: Sequence[int] | None, random: np.random.Generator, workers: Workers
+    pilot: Answers,
+    method: Method,
+    budgets: Sequence[int] | None,
+    random: np.random.Generator,
+    workers: Workers,
 ) -> pl.DataFrame:
     """Plausible maps serve as the truth, and the questions resemble the pilot's.
 
@@ -115,11 +132,9 @@ def _from_pilot(
     if size < _LEAST_PILOT:
         raise InputError(f"A pilot needs at least {_LEAST_PILOT} answers, and this has {size}.")
     usual = [times * size for times in _TIMES_THE_PILOT if times * size <= MAX_SIMULATED]
-    budgets, found = (
-        _checked(budgets or usual or [size], 1),
-        fit(pilot, OrdinalEmbedding(), must_connect=False),
-    )
-    folds = fitted_folds(workers.keep(pilot), OrdinalEmbedding(), random)
+    budgets = _checked(budgets or usual or [size], 1)
+    found = fit(pilot, method, must_connect=False)
+    folds = fitted_folds(workers.keep(pilot), method, random)
     credit, chance = credit_by_question(folds), float(pilot.chance.mean())
     if len(credit) < 2:
         raise InputError(f"This pilot is no basis for a plan, as {why_too_few(pilot)}.")
@@ -132,10 +147,11 @@ def _from_pilot(
 
     counts = [int(folds[0].training.sum()), *budgets]
     n_draws = 5 * _count_trials(len(pilot.items), counts)
-    maps = plausible_maps(found.map, pilot, n_draws, random, thread_count(None))
+    fitted = replace(found.map, items=pilot.items, points=found.map.points_of(pilot.items))
+    maps = plausible_maps(fitted, pilot, n_draws, random, thread_count(None), found.features)
     truths = list(islice(maps, 0, None, 5))
     start, *outcomes = _mean_outcomes(
-        truths, partial(asked_like, pilot), counts, found.dimension, random, workers
+        method, truths, partial(asked_like, pilot), counts, found.dimension, random, workers
     )
     factor = (1 - credit.mean()) / max(1 - start.accuracy, 1e-9)
     outcomes = [
@@ -178,6 +194,7 @@ def _count_trials(n_items: int, counts: list[int]) -> int:
 
 
 def _mean_outcomes(
+    method: Method,
     truths: list[Map],
     ask: Asker,
     counts: list[int],
@@ -190,7 +207,7 @@ def _mean_outcomes(
         ask,
         counts,
         dimension,
-        OrdinalEmbedding(n_jobs=workers.threads_for(len(truths))),
+        method.copy(n_jobs=workers.threads_for(len(truths))),
     )
     trials = workers.run(
         work, truths, np.random.default_rng(random.integers(2**32)).spawn(len(truths))

@@ -9,7 +9,7 @@ import numpy as np
 from nearer.data.answers import Answers, write_rows
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
-from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.base import Method
 from nearer.methods.fitting import fit
 from nearer.model.choice_model import Map
 from nearer.model.geometry import aligned, principal_axes, squared_norms
@@ -39,7 +39,7 @@ def simulated_outcomes(
     ask: Asker,
     counts: Sequence[int],
     dimension: int,
-    method: OrdinalEmbedding,
+    method: Method,
     truth: Map,
     random: np.random.Generator,
 ) -> list[Outcome]:
@@ -52,7 +52,9 @@ def simulated_outcomes(
         diagonal = gain * squared_norms(points)
         for count in counts:
             fitted = fit(answers[:count], method, must_connect=False).map
-            offsets = (aligned(np.nan_to_num(fitted.points), points) - points)[:, :dimension]
+            offsets = (aligned(np.nan_to_num(fitted.points_of(truth.items)), points) - points)[
+                :, :dimension
+            ]
             error = float(np.linalg.norm(offsets) / np.linalg.norm(points[:, :dimension]))
             ratios = (chances + 1e-12) / (fitted.probabilities(test) + 1e-12)
             excess = float((chances * np.log(ratios)).sum()) / len(test)

@@ -21,11 +21,14 @@ from nearer.errors import FitWarning, InputError
 from nearer.io.arrays import as_answers, as_questions
 from nearer.io.write.atomic import write_atomically
 from nearer.io.write.model_file import SavedModel, write_model
-from nearer.methods import fitting, placing
+from nearer.methods import fitting
 from nearer.methods.base import Method
+from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.model.choice_model import Map, note_on_unknown
 from nearer.model.fit import Fit
 from nearer.runtime import progress
+from nearer.workflow.features import with_features
+from nearer.workflow.placing import place_items
 from nearer.workflow.swap_check import stop_if_swapped
 
 
@@ -57,6 +60,7 @@ class Estimator(Method, BaseEstimator):
         n_objects: int | None = None,
         kind: str | None = None,
         client: Any = None,
+        features: Any = None,
     ) -> Self:
         """Fit the map.
 
@@ -78,6 +82,9 @@ class Estimator(Method, BaseEstimator):
             central", "rank" or "pick". Later calls take arrays to be of the same kind.
         client : distributed.Client, optional
             Run on this Dask cluster.
+        features : path, data frame or array, or a list of those, optional
+            What is known about the items, for `OrdinalEmbedding`. A table's first column names
+            them, and an array has a row for each. Items that nobody judged are placed too.
 
         Returns
         -------
@@ -90,11 +97,12 @@ class Estimator(Method, BaseEstimator):
         answers = workers_of(client).keep(as_answers(X, y, n_objects, kind, self.array_kinds))
         if self.checks_swaps and answers.column_order == "unconfirmed":
             stop_if_swapped(answers)
+        method = with_features(self, features, answers)
         with self._reporting():
-            result = fitting.fit(answers, self, start)
+            result = fitting.fit(answers, method, start)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
-        return self._adopt(result)
+        return self._adopt(result, method.features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -107,8 +115,8 @@ class Estimator(Method, BaseEstimator):
     def _reporting(self) -> Any:
         return progress.listening(partial(_print_step, count()) if self.verbose else None)
 
-    def _adopt(self, result: Fit) -> Self:
-        self._fit = result
+    def _adopt(self, result: Fit, features: FeatureSpace | None = None) -> Self:
+        self._fit, self._features = result, features  # which `analyse` needs for further fits
         self.embedding_, self.items_ = result.map.points, result.map.items
         self.loss_, self.stress_ = result.loss, result.stress
         self.converged_, self.n_iter_ = result.converged, result.n_iterations
@@ -137,25 +145,36 @@ class Estimator(Method, BaseEstimator):
             source, fit.map.items, y, is_answered=is_answered, kind=kind, usual=fit.kinds
         )
 
-    def place(self, X: Any, y: ArrayLike | None = None, kind: str | None = None) -> Self:
+    def place(
+        self,
+        X: Any = None,
+        y: ArrayLike | None = None,
+        kind: str | None = None,
+        features: Any = None,
+    ) -> Self:
         """Put new items on the map, without moving any other.
 
         Parameters
         ----------
-        X : Answers, data frame or array
+        X : Answers, data frame or array, optional
             Answers that link the new items to those on the map.
         y : array of shape (n_answers,), optional
             Which option was nearer, as for `fit`.
         kind : str, optional
             The kind of question in an array, if not the one that was fitted.
+        features : path, data frame or array, or a list of those, optional
+            Features like those that the model was fitted with. They place items without answers.
 
         Returns
         -------
         estimator
             A new model that also has those items.
         """
-        fit = placing.place(self._fitted(), self._answers(X, y, kind), self.n_jobs)[0]
-        return type(self)(**self.settings())._adopt(fit)
+        answers = None if X is None else self._answers(X, y, kind)
+        fit, _, notes = place_items(self._fitted(), answers, features, self.n_jobs)
+        for note in notes:
+            warnings.warn(note, FitWarning, stacklevel=2)
+        return type(self)(**self.settings())._adopt(fit, self._features)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
         """Return the map.

@@ -21,12 +21,19 @@ from nearer.estimators.catalogue import estimator_named
 from nearer.io.arrays import as_answers
 from nearer.io.item_list import as_items
 from nearer.io.write.tidy import questions_table
-from nearer.methods.base import Seed
+from nearer.methods import fitting
+from nearer.methods.base import Method, Seed
+from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.settings import check_settings, generator
+from nearer.methods.unjudged import judged_only
+from nearer.workflow.features import features_of_pilot, score_tables, with_features
 from nearer.workflow.results import Analysis
 from nearer.workflow.study import item_pictures, run_study
 
 _ROWS_CHECKED = 5000
+_FITTED_WITHOUT = (
+    "This model was fitted without features. Pass them to `fit`, or leave the model out."
+)
 
 
 def analyse(
@@ -34,6 +41,7 @@ def analyse(
     model: Estimator | None = None,
     *,
     y: Any = None,
+    features: Any = None,
     drop_flagged: bool = False,
     max_failed_checks: float = MAX_FAILED_CHECKS,
     images: str | PathLike[str] | None = None,
@@ -49,6 +57,8 @@ def analyse(
         One that was fitted to these answers, or one to fit. By default `OrdinalEmbedding`.
     y : array of shape (n_answers,), optional
         Which option was nearer, as for `fit`.
+    features : path, data frame or array, or a list of those, optional
+        What is known about the items, as for `fit`. By default, those that the model was given.
     drop_flagged : bool, default=False
         Refit without the participants who are flagged as careless.
     max_failed_checks : float, default=0.25
@@ -69,22 +79,26 @@ def analyse(
     >>> analysis.summary["holdout_accuracy"]
     """
     model = _estimator(estimator_named("OrdinalEmbedding")() if model is None else model)
-    own, is_fitted = type(model)(**model.settings()), hasattr(model, "embedding_")
+    own = type(model)(**model.settings())
+    fit = model._fitted() if hasattr(model, "embedding_") else None
     if own.random_state is None:  # a methods section needs a seed
         own.random_state = 0
     study = (
-        _answers_for(model, answers, y).among(model.items_)
-        if is_fitted
-        else as_answers(answers, y, usual=model.array_kinds)
+        _answers_for(model, answers, y) if fit else as_answers(answers, y, usual=model.array_kinds)
     )
-    study, fit = workers_of(client).keep(study), model._fitted() if is_fitted else None
-    pictures = item_pictures(images, study.items)
+    if fit:
+        study = study.among(judged_only(fit, study.items[study.uses() > 0]).map.items)
+    study = workers_of(client).keep(study)
+    method = _method_of(model, own, features, study) if fit else with_features(own, features, study)
+    pictures = item_pictures(images, study.items, method)
     with own._reporting():
-        analysis = run_study(study, own, None, drop_flagged, pictures, None, fit, max_failed_checks)
+        analysis = run_study(
+            study, method, None, drop_flagged, pictures, None, fit, max_failed_checks
+        )
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
-    analysis.model = own._adopt(analysis.findings.fit)
+    analysis.model = own._adopt(analysis.findings.fit, method.features)
     return analysis
 
 
@@ -139,6 +153,7 @@ def next_questions(
     count: int = 100,
     *,
     y: Any = None,
+    features: Any = None,
     items: Any = None,
     kind: str | None = None,
     as_table: bool = False,
@@ -157,6 +172,8 @@ def next_questions(
         How many questions.
     y : array of shape (n_answers,), optional
         Which option was nearer, as for `fit`.
+    features : path, data frame or array, or a list of those, optional
+        What is known about the items, if the answers are to be fitted. A model brings its own.
     items : int, labels or path, optional
         The items, which are added to any in the study.
     kind : str, optional
@@ -182,12 +199,21 @@ def next_questions(
     check_settings(random_state=random_state)
     random, labels = generator(random_state), None if items is None else as_items(items)
     if answers is None:
+        if features is not None:
+            raise InputError(asking.FEATURES_NEED_ANSWERS)
         if labels is None or model is not None:
             raise InputError("Pass a model and its answers, or `items` for a first design.")
         questions = asking.first_questions(labels, kind, count, random)
     else:
-        fit, n_jobs = (None, None) if model is None else (_estimator(model)._fitted(), model.n_jobs)
-        study = as_answers(answers, y) if model is None else _answers_for(model, answers, y)
+        if model is None:
+            study = as_answers(answers, y)
+            method = with_features(OrdinalEmbedding(), features, study)
+            fit, n_jobs = fitting.fit(study, method, must_connect=False), None
+        else:
+            fit, n_jobs = _estimator(model)._fitted(), model.n_jobs
+            study = _answers_for(model, answers, y)
+            if features is not None and not fit.features:
+                raise InputError(_FITTED_WITHOUT)
         share = asking.RANDOM_SHARE * as_table if random_share is None else random_share
         questions = asking.next_questions(fit, study, count, random, labels, kind, share, n_jobs)
     return questions_table(questions) if as_table else np.asarray(questions)
@@ -197,6 +223,7 @@ def plan(
     pilot: Any = None,
     *,
     y: Any = None,
+    features: Any = None,
     n_items: int | None = None,
     dimension: int | None = None,
     noise: float | None = None,
@@ -214,6 +241,8 @@ def plan(
         Answers from which to learn the items, their dimension and the noise.
     y : array of shape (n_answers,), optional
         Which option was nearer, as for `fit`.
+    features : path, data frame or array, or a list of those, optional
+        What is known about the pilot's items, as for `fit`.
     n_items : int, optional
         Without a pilot, the number of items.
     dimension : int, default=3
@@ -246,7 +275,59 @@ def plan(
         study, n_items=n_items, dimension=dimension, noise=noise, observer=observer, kind=kind
     )
     totals = None if budgets is None else np.ravel(budgets).tolist()
-    return planning.plan(basis, totals, generator(random_state), workers_of(client))
+    space = features_of_pilot(features, study)
+    return planning.plan(basis, totals, generator(random_state), workers_of(client), space)
+
+
+def score_features(
+    features: Any, answers: Any, *, y: Any = None, random_state: Seed = 0
+) -> pl.DataFrame:
+    """Rank embeddings of the items by how well they predict people's answers.
+
+    Parameters
+    ----------
+    features : path, data frame or array, or a list or a dict by name of those
+        The embeddings, such as a network's features or any tool's embedding.csv.
+    answers : Answers, data frame or array
+        The answers, as for `fit`.
+    y : array of shape (n_answers,), optional
+        Which option was nearer, as for `fit`.
+    random_state : int or numpy.random.Generator
+        Seeds the choice of held-out items.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each `embedding`, the best first, and then for nearer's own map and any noise
+        ceiling. `accuracy` is by Euclidean distance, `cosine` by angle, and `learned` after a
+        linear transform that was fitted on other items. Columns that end in `_low` and `_high`
+        give 95% intervals.
+
+    Examples
+    --------
+    >>> nearer.score_features(["clip.csv", "word2vec.csv"], nearer.read("answers.csv"))
+    """
+    check_settings(random_state=random_state)
+    table, notes = score_tables(features, as_answers(answers, y), generator(random_state))
+    for note in notes:
+        warnings.warn(note, FitWarning, stacklevel=2)
+    return table
+
+
+def _method_of(model: Estimator, unfitted: Method, features: Any, answers: Answers) -> Method:
+    """Return the method that repeats a model's fit on parts of its answers."""
+    if not model._fitted().features:
+        if features is not None:
+            raise InputError(_FITTED_WITHOUT)
+        return unfitted
+    if features is None and not model._features:
+        raise InputError(
+            "This model was fitted with features, which a saved model does not hold. To judge it "
+            "on held-out questions, pass them as features=."
+        )
+    if features is None:
+        return unfitted.guided_by(model._features)
+    return with_features(unfitted, features, answers)
 
 
 def _estimator(model: object) -> Estimator:

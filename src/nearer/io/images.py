@@ -70,16 +70,21 @@ def _matched(folder: Path, labels: list[str]) -> dict[int, Path]:
     return matched
 
 
-def _thumbnail(path: Path, side: int) -> bytes:
+def read_image(path: Path, side: int) -> Image.Image:
+    """Return a picture upright and in RGBA. A large one may be reduced, but not below this side."""
     try:
         with Image.open(path) as whole:
-            whole.draft(None, (2 * side, 2 * side))
+            whole.draft(None, (side, side))
             image = ImageOps.exif_transpose(whole)
             if image.mode.startswith(("I", "F")):  # converting would clip it
                 image = _in_eight_bits(np.asarray(image))
-            image = image.convert("RGBA")
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+            return image.convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"Cannot read the image {path}: {error}") from error
+
+
+def _thumbnail(path: Path, side: int) -> bytes:
+    image = read_image(path, 2 * side)
     image.thumbnail((side, side))
     image.save(encoded := io.BytesIO(), "WEBP", quality=80, method=0, exif=b"", xmp=b"")
     return encoded.getvalue()

@@ -15,7 +15,7 @@ from nearer.data.answers import MAX_ITEMS
 from nearer.data.labels import Labels, as_text, sort_naturally
 from nearer.errors import InputError
 from nearer.io.formats.files import File
-from nearer.io.formats.sheets import Wanted
+from nearer.io.formats.sheets import Loaded, Table, Wanted
 from nearer.io.formats.sources import sheets_in
 from nearer.io.item_names import names_in
 from nearer.io.spelling import as_meant
@@ -58,17 +58,21 @@ def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
     table, (item, *axes) = found
     loaded = table.load(Wanted([[item]], axes))
     rows = np.delete(np.arange(loaded.n_rows), loaded.empty_rows)
+    items, points = labels_in(table, loaded, rows), np.column_stack(loaded.numbers)[rows]
+    _refuse(table, rows[~np.isfinite(points).all(axis=1)], "a coordinate that is not a number")
+    return items, points
+
+
+def labels_in(table: Table, loaded: Loaded, rows: NDArray[np.intp]) -> Labels:
+    """Return the item of each of these rows, from the one column that was loaded as labels."""
     labels = as_meant(loaded.codebooks[0].cells())
     items = np.array([*labels, ""], object)[loaded.codebooks[0].rows(range(len(labels)))[rows, 0]]
-    points = np.column_stack(loaded.numbers)[rows]
-    for is_wrong, fault in [
-        (~np.isfinite(points).all(axis=1), "a coordinate that is not a number"),
-        (items == "", "no item"),
-        (
-            ~pl.Series(items.tolist(), dtype=pl.String).is_first_distinct().to_numpy(),
-            "an item that an earlier one has",
-        ),
-    ]:
-        if is_wrong.any():
-            raise InputError(f"There is {fault} in {table.place(rows[is_wrong.argmax()])}.")
-    return items, points
+    _refuse(table, rows[items == ""], "no item")
+    is_first = pl.Series(items.tolist(), dtype=pl.String).is_first_distinct().to_numpy()
+    _refuse(table, rows[~is_first], "an item that an earlier one has")
+    return items
+
+
+def _refuse(table: Table, rows: NDArray[np.intp], fault: str) -> None:
+    if len(rows):
+        raise InputError(f"There is {fault} in {table.place(rows[0])}.")

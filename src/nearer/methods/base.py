@@ -5,7 +5,7 @@ a method with `Estimator` mixed in, so its parameters and its docstring are thos
 """
 
 from dataclasses import fields
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from nearer.methods.registry import METHODS
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.solvers.subspace import Matrix
+
+if TYPE_CHECKING:
+    from nearer.methods.bayesian.features.space import FeatureSpace
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -37,6 +40,9 @@ class Method:
     chooses_dimension: ClassVar[bool] = False  # where `n_components` is None
     checks_swaps: ClassVar[bool] = False  # whether its estimator stops at swapped columns of a file
     array_kinds: ClassVar[tuple[Kind, ...]] = ()  # that it tells by an array's width
+    takes_features: ClassVar[bool] = False
+
+    features: "FeatureSpace | None" = None  # no setting, but data that all fits of a study share
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         """Fit checked answers, in which every item appears. The map is kept as it is turned."""
@@ -62,8 +68,16 @@ class Method:
         return {field.name: getattr(self, field.name) for field in fields(self._own_class())}
 
     def copy(self, **changes: Any) -> "Method":
-        """Return just the method, with any changed settings: no estimator and no fit."""
-        return self._own_class()(**self.settings() | changes)
+        """Return just the method and its features, with any changed settings: no fit."""
+        method = self._own_class()(**self.settings() | changes)
+        method.features = self.features
+        return method
+
+    def guided_by(self, features: "FeatureSpace | None") -> "Method":
+        """Return a copy that uses these features of the items, or none."""
+        method = self.copy()
+        method.features = features
+        return method
 
     def _own_class(self) -> Any:
         return next(each for each in type(self).__mro__ if "__dataclass_fields__" in vars(each))

@@ -15,6 +15,7 @@ from nearer.errors import InputError
 from nearer.methods.base import Method, Start
 from nearer.methods.settings import check_settings
 from nearer.methods.starts import carried_over, checked_init
+from nearer.methods.unjudged import with_predicted_points, with_unjudged
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.runtime.memory import refuse_beyond_memory
@@ -35,13 +36,15 @@ def fit(
     """Fit a map, in which an item without answers has a row of NaN.
 
     `init` is a map to start from, a stack of them, or an earlier fit. Unless `must_connect` is
-    False, groups of items that no question connects are refused.
+    False, groups of items that no question connects are refused. If the method has features, the
+    map gains every item that they describe.
     """
     settings = method.settings()
     if method.chooses_dimension and method.n_components is None:
         del settings["n_components"]
     check_settings(**settings)
-    return answers.run_jobs(partial(_fit, method.copy(), must_connect), method.n_jobs, [init])[0]
+    found = answers.run_jobs(partial(_fit, method.copy(), must_connect), method.n_jobs, [init])[0]
+    return with_unjudged(found, method.features.given)[0] if method.features else found
 
 
 def fit_subsets(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
@@ -54,7 +57,7 @@ def _fit_subset(method: Method, answers: Answers, n_jobs: int | None, rows: Mask
         method.n_components or 2
     ):
         return None
-    return fit(part, method.copy(n_jobs=n_jobs), must_connect=False).map
+    return _fit(method, False, part, n_jobs, None).map
 
 
 def _fit(
@@ -64,7 +67,7 @@ def _fit(
     n_jobs: int | None,
     init: ArrayLike | Fit | None,
 ) -> Fit:
-    part, answered = answered_part(answers, must_connect=must_connect)
+    part, answered = answered_part(answers, must_connect=must_connect and not method.features)
     n_items, dimension = len(part.items), method.n_components
     if dimension is not None and dimension >= n_items:
         raise InputError(
@@ -83,10 +86,12 @@ def _fit(
         start = Start(None if init is None else checked_init(init, answered, dimension))
     with serial_blas():
         found = method.copy(n_jobs=n_jobs).solve(part, start)
+    if must_connect and found.features and not found.features.is_trusted:
+        answered_part(answers, must_connect=True)  # only features could have linked the groups
     points = _with_gaps(found.map.points, answered, dimension or 0)
     arrays = {name: _with_gaps(own, answered) for name, own in found.item_details.items()}
     whole = replace(found.map, items=answers.items, points=points)
-    return replace(found, map=whole, details={**found.details, **arrays})
+    return with_predicted_points(replace(found, map=whole, details={**found.details, **arrays}))
 
 
 def _with_gaps(points: Matrix, answered: NDArray[np.bool_], width: int = 0) -> NDArray[np.float64]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.connectivity import connected_groups
-from nearer.data.labels import Labels, name_some, united
+from nearer.data.labels import Labels, name_some, positions, united
 from nearer.data.splits import Mask
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
@@ -31,7 +31,12 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
 
     Answers about old items alone play no part.
     """
-    fitted = _widened_to(earlier.map, answers.items[answers.uses() > 0])
+    asked = answers.items[answers.uses() > 0]
+    fitted, features = widened_to(earlier.map, asked), earlier.features
+    if features:  # answers about a predicted item replace the prediction
+        is_judged = features.is_predicted & (positions(features.items, asked) >= 0)
+        fitted.points[positions(features.items[is_judged], fitted.items)] = np.nan
+        features = replace(features, is_predicted=features.is_predicted & ~is_judged)
     answers, points = answers.among(fitted.items).in_memory(), fitted.points
     is_old = ~np.isnan(points[:, 0])
     if (is_known := is_old[answers.rows].all(axis=1)).all():
@@ -46,19 +51,25 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
             "No question links these items to any that is on the map: "
             f"{name_some(fitted.items[is_adrift])}."
         )
+    guesses, doubts = earlier.map.points_of(fitted.items), np.ones(len(points), np.float32)
+    if features:
+        doubts = features.rows_for(fitted.items)[1]
     with serial_blas():
-        points[is_new] = _positions(
-            fitted, engine_for(answers, thread_count(n_jobs)), is_old, is_new
-        )[is_new]
+        engine = engine_for(answers, thread_count(n_jobs))
+        points[is_new] = _positions(fitted, engine, is_old, is_new, guesses, doubts)[is_new]
     step = f"{is_new.sum():,} of the items were placed afterwards, with all others held fixed."
     placed = replace(
-        earlier, map=fitted, steps=(*earlier.steps, step), details=earlier.plain_details
+        earlier,
+        map=fitted,
+        steps=(*earlier.steps, step),
+        details=earlier.plain_details,
+        features=features,
     )
     return placed, fitted.items[is_new]
 
 
-def _widened_to(fitted: Map, items: Labels) -> Map:
-    """A copy that also has these items, without positions. Row numbers stay row numbers."""
+def widened_to(fitted: Map, items: Labels) -> Map:
+    """Return a copy that also has these items, without positions. Row numbers stay row numbers."""
     labels = united(fitted.items, items)
     are_rows = labels.dtype.kind == "i" and np.array_equal(fitted.items, range(len(fitted.items)))
     if are_rows and labels[-1] < 10 * len(labels):
@@ -66,22 +77,31 @@ def _widened_to(fitted: Map, items: Labels) -> Map:
     return replace(fitted, items=labels, points=fitted.points_of(labels).copy())
 
 
-def _positions(fitted: Map, engine: Engine, is_old: Mask, is_new: Mask) -> Matrix:
-    """Return the likeliest points of the new items, if they are spread as the old ones are."""
+def _positions(
+    fitted: Map, engine: Engine, is_old: Mask, is_new: Mask, guesses: Matrix, doubts: Floats
+) -> Matrix:
+    """Return the likeliest points of the new items.
+
+    Each is expected at its guess, or without one at the centre, with `doubts` times the variance
+    of the old items.
+    """
     centre, variances = fitted.points[is_old].mean(axis=0), fitted.points[is_old].var(axis=0)
     size = max(float(variances.sum()), 1e-12)
     variances = variances.clip(1e-6 * size)
+    means = np.nan_to_num(guesses - centre)
     jitter = 0.01 * np.sqrt(variances) * fixed_probes(*fitted.points.shape)
-    points: NDArray[np.floating] = np.where(is_old[:, None], fitted.points - centre, jitter)
-    free, pulls = is_new[:, None].astype(np.float32), 1 / (variances * engine.n_answers)
+    points: NDArray[np.floating] = np.where(is_old[:, None], fitted.points - centre, means + jitter)
+    free = is_new[:, None].astype(np.float32)
+    pulls = 1 / (doubts[:, None] * variances * engine.n_answers)
     # Under ratios an item can get stuck behind others. Squared distances let it pass.
     smooth = SQUARED_DISTANCE._replace(gain=fitted.transform.slope(2 * size))
     for transform in (smooth, fitted.transform):
         objective = Objective(engine, transform, fitted.link)
 
         def function(points: Floats, objective: Objective = objective) -> tuple[float, Floats]:
-            (loss, gradient), pull = objective(points), (pulls * points * free).astype(np.float32)
-            return loss + float(np.vdot(pull, points)) / 2, free * gradient + pull
+            (loss, gradient), offsets = objective(points), (points - means) * free
+            pull = (pulls * offsets).astype(np.float32)
+            return loss + float(np.vdot(pull, offsets)) / 2, free * gradient + pull
 
         steps = inverse_curvature(objective, points, 0.5, 0.0).diagonal
         steps = (free / (1 / steps + pulls)).astype(np.float32)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.kinds import QUADRUPLET, TRIPLET, Kind
@@ -47,6 +48,17 @@ def comparisons(answers: Answers) -> Answers:
     others: dict[str, Any] = dict.fromkeys(answers.details())
     others |= {"counts": np.concatenate(counts), "kind_of": np.concatenate(kind_of), "kept": {}}
     return replace(answers, rows=np.concatenate(blocks), kinds=kinds, **others)
+
+
+def rows_compared(answers: Answers) -> NDArray[np.intp]:
+    """Return for each row of `comparisons` the answer that implies it."""
+    numbers = np.arange(len(answers))
+    return np.concatenate(
+        [
+            numbers[where].repeat(len(_compared_columns(kind)))
+            for kind, where, _ in answers.by_kind()
+        ]
+    )
 
 
 def _compared_columns(kind: Kind) -> np.ndarray:

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.kinds import Kind
+from nearer.data.labels import positions
 from nearer.model.choice_model import Map
+from nearer.model.feature_model import FeatureModel
 
 IDS_UNKNOWN = (
     "A saved model holds no participants' ids, and the participants.csv that was written with this "
@@ -35,6 +37,7 @@ class Fit:
     details: Mapping[str, Any] = field(default_factory=dict)
     pseudonyms: Mapping[str, str] = field(default_factory=dict)  # for the participants' ids
     knows_participants: bool = True  # or else the details name them by their pseudonyms
+    features: FeatureModel | None = None  # if the fit was given any
 
     def without_ids(self) -> "Fit":
         """Return the fit as it may be shared, with pseudonyms in place of participants' ids."""
@@ -70,6 +73,13 @@ class Fit:
     def leading_map(self) -> Map:
         """The map to interpret: without the further axes that only help a little to predict."""
         return replace(self.map, points=self.map.points[:, : self.dimension])
+
+    @property
+    def is_predicted(self) -> NDArray[np.bool_]:
+        """A mask of the items whose positions come from their features alone."""
+        if (own := self.features) is None:
+            return np.zeros(len(self.map.items), bool)
+        return positions(self.map.items, own.items[own.is_predicted]) >= 0
 
     @property
     def item_details(self) -> dict[str, NDArray[Any]]:

@@ -56,12 +56,21 @@ def resized(points: NDArray[np.floating], size: float) -> NDArray[np.floating]:
     return points * (size / current) ** 0.5 if current else points
 
 
-def aligned(points: NDArray[np.floating], target: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Return the points shifted, turned and scaled to match `target`, and in its dimensions."""
-    ours, theirs = centred(points.astype(np.float64)), centred(target)
+def aligned(
+    points: NDArray[np.floating],
+    target: NDArray[np.floating],
+    by: NDArray[np.bool_] | slice = slice(None),
+) -> NDArray[np.float64]:
+    """Return the points shifted, turned and scaled to match `target`, and in its dimensions.
+
+    Only the rows `by` are matched, and the others move along.
+    """
+    ours, theirs = centred(points[by].astype(np.float64)), centred(target[by])
     left, _, right = np.linalg.svd(ours.T @ theirs, full_matrices=False)
-    turned = resized(ours @ (left @ right), float(squared_norms(theirs).mean()))
-    return turned + (target[0] - theirs[0])
+    turned = (points - (points[by][0] - ours[0])) @ (left @ right)
+    size = float(np.vdot(turned[by], turned[by]))
+    scale = (float(squared_norms(theirs).sum()) / size) ** 0.5 if size else 1.0
+    return scale * turned + (target[by][0] - theirs[0])
 
 
 def trend(points: NDArray[np.floating]) -> float:

@@ -48,7 +48,7 @@ class AxisShrinkagePrior(NamedTuple):
     concentration: float
 
     def pull(self, values: NDArray[Any], out: Pull) -> None:
-        _shrink_axes(values, self.concentration, *out)
+        shrink_axes(values, values, self.concentration, *out)
 
 
 @kernel
@@ -61,25 +61,31 @@ def _pull_to_means(
 
 
 @kernel
-def _shrink_axes(
-    points: Floats, concentration: float, gradient: Floats, variances: Floats, curvatures: Floats
+def shrink_axes(
+    points: Floats,
+    pulled: Floats,
+    concentration: float,
+    gradient: Floats,
+    variances: Floats,
+    curvatures: Floats,
 ) -> None:
-    _axis_variances(points, concentration, variances)
+    """Fill in a `Pull`. `pulled` is the points times the precision matrix of the items."""
+    _axis_variances(points, pulled, concentration, variances)
     for axis in range(len(variances)):
         curvatures[axis] = 1 / variances[axis]
     for item in range(len(points)):
         for axis in range(len(variances)):
-            gradient[item, axis] = points[item, axis] * curvatures[axis]
+            gradient[item, axis] = pulled[item, axis] * curvatures[axis]
 
 
 @stage
-def _axis_variances(points: Floats, concentration: float, out: Floats) -> None:
+def _axis_variances(points: Floats, pulled: Floats, concentration: float, out: Floats) -> None:
     """The likeliest share of each axis. To pull with those is to integrate them out."""
     for axis in range(len(out)):
         out[axis] = 0
     for item in range(len(points)):
         for axis in range(len(out)):
-            out[axis] += points[item, axis] * points[item, axis]
+            out[axis] += points[item, axis] * pulled[item, axis]
     summed = squared = 0.0
     for axis in range(len(out)):
         summed, squared = summed + out[axis], squared + out[axis] ** 2

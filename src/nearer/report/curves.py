@@ -40,8 +40,16 @@ def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
     if not curves.learning:
         return None
     figure, axes = new_panel("Answers fitted", "Held-out accuracy")
-    counts, accuracies, errors, _ = np.array(curves.learning).T
-    axes.errorbar(counts, accuracies, _Z * errors, fmt="o-", color=ACCENT, ms=4, elinewidth=1)
+    lines: list[tuple[Any, str, str]] = [(curves.learning, ACCENT, "With features")]
+    if curves.learning_without_features:
+        lines.append((curves.learning_without_features, MUTED, "Without"))
+    for stages, colour, label in lines:
+        sizes, accuracies, errors = np.array(stages).T[:3]
+        style: dict[str, Any] = {"fmt": "o-", "color": colour, "ms": 4, "elinewidth": 1}
+        axes.errorbar(sizes, accuracies, _Z * errors, label=label, **style)
+    if len(lines) > 1:
+        axes.legend(frameon=False, loc="lower right")
+    counts = [stage.n_answers for stage in curves.learning]
     axes.set_xscale("log")
     axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])
     axes.minorticks_off()

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,7 +16,7 @@ from PIL import Image
 
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.labels import as_text
-from nearer.report.style import ACCENT, INK, new_panel
+from nearer.report.style import ACCENT, INK, MUTED, new_panel
 
 _MOST_REGIONS, _MOST_LABELS, _LONGEST_LABEL = 300, 150, 28
 _SPOTS = [  # for a label: its offset in points, and its alignment
@@ -66,9 +67,12 @@ def draw_map(
             _add_ellipses(axes, points, regions, alpha)
     axes.update_datalim(np.vstack([points - reach / 2, points + reach / 2]))
     area = float(np.clip(4000 / len(points), 0.5, 22))
-    axes.scatter(
-        points[:, 0], points[:, 1], area, ACCENT, lw=0, zorder=3, rasterized=len(points) > 5000
-    )
+    is_predicted = uncertainty.predicted[placed]
+    dots = partial(axes.scatter, s=area, zorder=3, rasterized=len(points) > 5000)
+    if is_predicted.any():
+        dots(*points[is_predicted].T, c="none", ec=MUTED, lw=0.6, label="Predicted, not judged")
+        axes.legend(frameon=False, markerscale=(22 / area) ** 0.5)
+    dots(*points[~is_predicted].T, c=ACCENT, lw=0)
     axes.margins(0.1, 0.06)
     figure.draw_without_rendering()  # fixes the scale, which tells what overlaps
     figure.set_layout_engine("none")
@@ -82,8 +86,9 @@ def draw_map(
             box = AnnotationBbox(
                 OffsetImage(image, zoom=side / max(image.shape)),
                 (x, y),
-                frameon=False,
-                pad=0,
+                frameon=bool(is_predicted[at]),
+                bboxprops={"ec": MUTED, "fc": "none", "ls": "--", "lw": 0.6},
+                pad=0.15 * is_predicted[at],
                 zorder=4,
             )
             _keep_if_clear(axes.add_artist(box), taken, 0.6)
@@ -100,6 +105,7 @@ def draw_map(
                 va=up,
                 size=9 if len(points) <= 40 else 7,
                 color=INK,
+                style="italic" if is_predicted[at] else "normal",
                 parse_math=False,
                 zorder=4,
             )

@@ -17,7 +17,7 @@ from nearer.data.reading_log import Reason
 from nearer.report import prose
 from nearer.report.curves import CURVE_FIGURES
 from nearer.report.style import save_figure
-from nearer.report.summary import Summary, how_far_to_trust
+from nearer.report.summary import Summary, how_far_to_trust, what_features_did
 
 _MOST_ITEMS = 200_000
 _MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
@@ -47,6 +47,7 @@ def render_page(
         finding=prose.finding(findings, summary, curves, uncertainty),
         captions=prose.captions(findings, curves),
         methods=prose.methods(findings, summary, uncertainty),
+        features=" ".join(what_features_did(summary)),
         trust=" ".join(how_far_to_trust(summary)),
         figures={name: _as_address(figure) for name, figure in figures.items() if figure},
         people=None
@@ -64,13 +65,15 @@ def render_page(
 
 def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[str, Any]:
     shown, width = np.flatnonzero(~np.isnan(uncertainty.points[:, 0])), uncertainty.points.shape[1]
-    shown = np.random.default_rng(0).permutation(shown)[:_MOST_ITEMS]  # labels are tried in turn
+    shown = np.random.default_rng(0).permutation(shown)  # labels are tried in turn
+    shown = shown[np.argsort(uncertainty.predicted[shown], kind="stable")][:_MOST_ITEMS]
     n_axes = min(width, 3 if len(shown) > _MANY_ITEMS else 12)
     regions = uncertainty.second_moments(tuple(range(n_axes)))[shown] * uncertainty.reach(
         min(width, 2)
     )
     return {
         "labels": list(map(as_text, uncertainty.items[shown].tolist())),
+        "judged": int(np.count_nonzero(~uncertainty.predicted[shown])),  # those come first
         "width": width,
         "points": _packed(uncertainty.points[shown]),
         "regionWidth": n_axes,

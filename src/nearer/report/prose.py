@@ -42,16 +42,27 @@ def finding(
             f"it has not seen, where guessing scores {summary['chance_accuracy']:.1%}."
         ]
         accuracy += scope_of_accuracy(summary)
-    draws = uncertainty.draws[:: max(len(uncertainty.draws) // 40, 1)]
-    errors = np.square(draws - uncertainty.points).sum(axis=2).mean(axis=0)
-    typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points, axis=0).sum())
-    share = np.sqrt(np.nanmedian(errors)) / max(typical_distance, 1e-12)
-    precision = (
-        f"A typical item's position is uncertain by {share:.0%} of the typical distance between "
-        "two."
-    )
-    others = _share_shown(findings), precision, _enough_data(curves), _flags(findings)
+    others = _share_shown(findings), _precision(uncertainty), _enough_data(curves), _flags(findings)
     return [*accuracy, *dimensions_supported(summary), *filter(None, others)]
+
+
+def _precision(uncertainty: Uncertainty) -> str:
+    draws, is_predicted = (
+        uncertainty.draws[:: max(len(uncertainty.draws) // 40, 1)],
+        uncertainty.predicted,
+    )
+    errors = np.square(draws - uncertainty.points).sum(axis=2).mean(axis=0)
+    typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points[~is_predicted], axis=0).sum())
+    shares = np.sqrt(errors) / max(typical_distance, 1e-12)
+    return (
+        f"A typical item's position is uncertain by {np.nanmedian(shares[~is_predicted]):.0%} of "
+        "the typical distance between two"
+        + (
+            f", and a predicted one's by {np.median(shares[is_predicted]):.0%}."
+            if is_predicted.any()
+            else "."
+        )
+    )
 
 
 def _share_shown(findings: Findings) -> str:
@@ -140,9 +151,9 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
 def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> str:
     """Return the methods paragraph, from the steps that the fit recorded."""
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
-    people = summary["n_participants"]
+    people, n_judged = summary["n_participants"], summary["n_items"] - summary["n_predicted_items"]
     sentences = [
-        f"We analysed {kinds} judgments of {summary['n_items']:,} items"
+        f"We analysed {kinds} judgments of {n_judged:,} items"
         + (f" by {counted(people, 'participant')}" if people else "")
         + f" with nearer {summary['nearer_version']} (Python {platform.python_version()}, NumPy "
         f"{version('numpy')}, Numba {version('numba')}; seed {summary['seed']})."

@@ -15,13 +15,14 @@ _LITTLE_BETTER = 0.2  # than guessing, as a share of the way from there to alway
 
 # Details of a fit that are null, rather than absent, where the method has none.
 _ALWAYS_LISTED = "dimension_curve", "power", "lapse", "participant_weights", "radius", "duality_gap"
+_ALWAYS_LISTED_OF_FEATURES = "feature_share", "feature_weights"
 
 
 def summarize(findings: Findings, files: Sequence[str]) -> Summary:
     """Return the contents of summary.json, which hold no participant's id."""
     answers, fit, assessment = findings.answers, findings.fit, findings.assessment
     people = None if answers.participant is None else len(answers.participant.in_use())
-    new_people, fisher = assessment.new_people, assessment.fisher
+    new_people, fisher, worth = assessment.new_people, assessment.fisher, findings.feature_worth
     accuracy, at_least, at_most, n_held_out, chance = assessment.new_questions or (
         None,
         None,
@@ -33,7 +34,8 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
     scrub, flagged = scrubber(ids), sorted(findings.flagged("pseudonym"))
     notes = [*map(scrub, findings.account.notes if findings.account else ()), *findings.notes]
     return {
-        "n_items": len(answers.items),
+        "n_items": len(fit.map.items),
+        "n_predicted_items": int(fit.is_predicted.sum()),
         "n_answers": answers.n_votes,
         "n_participants": people,
         "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
@@ -44,7 +46,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "holdout_accuracy_by_dimension": findings.accuracy_by_dimension,
         "open_parts": [list(map(as_text, part.tolist())) for part in findings.open_parts],
         "n_columns": fit.map.points.shape[1],
-        **dict.fromkeys(_ALWAYS_LISTED),
+        **dict.fromkeys(_ALWAYS_LISTED + _ALWAYS_LISTED_OF_FEATURES),
         **fit.without_ids().plain_details,
         "flagged_participants": flagged,
         "dropped_participants": flagged if findings.are_flagged_dropped else [],
@@ -53,6 +55,10 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "holdout_accuracy": accuracy,
         "holdout_accuracy_lower_bound": at_least,
         "holdout_accuracy_upper_bound": at_most,
+        "holdout_accuracy_without_features": worth and worth.accuracy_without,
+        "answers_needed_with_features": worth
+        and worth.share_needed
+        and {"share": worth.share_needed, "or_less": worth.is_at_most},
         "chance_accuracy": chance or float(answers.chance.mean()),
         "n_holdout": n_held_out,
         "holdout_questions": assessment.questions,
@@ -140,14 +146,47 @@ def what_was_fitted(summary: Summary) -> str:
     )
 
 
+def what_features_did(summary: Summary) -> list[str]:
+    """Return sentences on how much any features explain, what they saved, and what they placed."""
+    if not (weights := summary["feature_weights"]):
+        return []
+    if not any(weights.values()):
+        return ["The features are not clearly related to the answers, so the map ignores them."]
+    sentences = [
+        f"The features explain {summary['feature_share']:.0%} of the map's variance, for items "
+        "that are left out in turn."
+    ]
+    if (without := summary["holdout_accuracy_without_features"]) is not None:
+        sentences.append(
+            f"Held-out accuracy is {summary['holdout_accuracy']:.1%} with them and {without:.1%} "
+            "without."
+        )
+    if needed := summary["answers_needed_with_features"]:
+        count = summary["n_answers"]
+        enough = int(float(f"{needed['share'] * count:.2g}"))
+        sentences.append(
+            f"With them, {'at most' if needed['or_less'] else 'roughly'} {enough:,} answers "
+            f"predict as well as all {count:,} do without: a saving of {1 - needed['share']:.0%}."
+        )
+    elif without is not None:
+        sentences.append("The held-out questions cannot tell how many answers they saved.")
+    if count := summary["n_predicted_items"]:
+        sentences.append(
+            f"They alone place {counted(count, 'item')} that nobody judged, marked as predicted. "
+            "The accuracy does not cover those."
+        )
+    return sentences
+
+
 def what_was_learned(summary: Summary) -> list[str]:
-    """Return sentences on the dimension and on careless participants."""
+    """Return sentences on the dimension, any features, and careless participants."""
     sentences, spare = dimensions_supported(summary), summary["n_columns"] - summary["dimension"]
     if spare:
         sentences.append(
             f"embedding.csv has {counted(spare, 'more dimension')} after that, of little "
             "help to prediction."
         )
+    sentences += what_features_did(summary)
     if flagged := summary["flagged_participants"]:
         fate = (
             "left out"

@@ -57,6 +57,10 @@ class Chain:
         """Go on with other answers, or other weights, for the same items."""
         self.engine, self._limit = engine, math.inf
 
+    def set_prior(self, name: str, prior: Prior) -> None:
+        """Go on with another prior for one block."""
+        self._blocks[name].prior, self._limit = prior, math.inf
+
     def run(self, n_steps: int) -> Parameters:
         """Take some steps, and return the mean of each block along them."""
         engine, blocks, n_answers = self.engine, self._blocks, self.engine.n_answers

@@ -14,6 +14,7 @@ from nearer.analysis.findings import find_curves, find_uncertainty
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
+from nearer.data.labels import positions
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
@@ -37,15 +38,15 @@ EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
 _MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
 
 
-def file_names(answers: Answers, *, report: bool, figures: str | None) -> list[str]:
-    """Return what may be written beside the embedding, the summary and the model."""
+def file_names(answers: Answers, n_items: int, *, report: bool, figures: str | None) -> list[str]:
+    """Return what may be written beside the embedding, summary and model of so many items."""
     if figures not in (None, *FIGURE_FORMATS):
         raise InputError(f"Figures can be {', '.join(FIGURE_FORMATS)}, not {figures!r}.")
     wanted = {
         REPORT: report,
         PARTICIPANTS: answers.participant is not None,
-        DISTANCES: report and len(answers.items) <= _MOST_ITEMS_FOR_DISTANCES,
-        NEIGHBOURS: report and len(answers.items) <= _MOST_ITEMS_FOR_NEIGHBOURS,
+        DISTANCES: report and n_items <= _MOST_ITEMS_FOR_DISTANCES,
+        NEIGHBOURS: report and n_items <= _MOST_ITEMS_FOR_NEIGHBOURS,
     }
     return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
 
@@ -69,12 +70,13 @@ class Analysis:
         self,
         findings: Findings,
         method: Method,
-        pictures: Mapping[int, bytes],
+        pictures: Mapping[str, bytes],
         origin: Origin,
         files: Sequence[str],
     ) -> None:
-        self.findings, self._method, self._pictures = findings, method, pictures
-        self._origin = origin
+        self.findings, self._method, self._origin = findings, method, origin
+        rows = positions(np.array(list(pictures), object), findings.fit.map.items)
+        self._pictures = dict(zip(rows.tolist(), pictures.values(), strict=True))
         self.summary = summarize(findings, files)
 
     @cached_property
@@ -122,7 +124,7 @@ class Analysis:
 
     def _distances(self, nearest: int | None) -> pl.DataFrame:
         shown = self.uncertainty
-        return distance_table(shown.items, shown.points, nearest, shown)
+        return distance_table(self.findings.fit, nearest, shown)
 
     def figure(self, name: str = "map", axes: Sequence[int] | None = None) -> "Figure":
         """Draw one of the report's figures.
@@ -189,7 +191,8 @@ class Analysis:
         list of Path
             The files that were written.
         """
-        names = file_names(self.findings.answers, report=report, figures=figures)
+        n_items = len(self.findings.fit.map.items)
+        names = file_names(self.findings.answers, n_items, report=report, figures=figures)
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
         return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME, self._origin)

@@ -7,7 +7,8 @@ from pathlib import Path
 from nearer.analysis.findings import find, without_flagged
 from nearer.analysis.results import MAX_FAILED_CHECKS
 from nearer.data.answers import Answers
-from nearer.data.labels import Labels
+from nearer.data.features import described
+from nearer.data.labels import Labels, as_text, united
 from nearer.data.questions import in_canonical_order
 from nearer.data.reading_log import ReadingLog
 from nearer.io.formats.sources import input_files
@@ -26,7 +27,7 @@ def run_study(
     method: Method,
     init: Fit | None,
     drop_flagged: bool,
-    pictures: Mapping[int, bytes],
+    pictures: Mapping[str, bytes],
     origin: Origin | None = None,
     fit: Fit | None = None,
     max_failed_checks: float = MAX_FAILED_CHECKS,
@@ -34,7 +35,7 @@ def run_study(
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
-    `pictures` are thumbnails by item, and `origin` says what was read. Someone who
+    `pictures` are thumbnails by label, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
@@ -56,10 +57,20 @@ def _files_used(origin: Origin, account: ReadingLog | None) -> list[str]:
     return [path.name for path in input_files(origin.paths) if path.name not in unused]
 
 
-def item_pictures(folder: str | PathLike[str] | None, items: Labels) -> dict[int, bytes]:
-    """Return a thumbnail for each item, by its position, that has a picture in the folder."""
+def item_pictures(
+    folder: str | PathLike[str] | None, items: Labels, method: Method
+) -> dict[str, bytes]:
+    """Return a thumbnail for each item, by its label, that has a picture in the folder.
+
+    Items that only the method's features describe get one too, unless they are too many.
+    """
     if folder is None:
         return {}
-    from nearer.io.images import thumbnails  # Pillow loads only for pictures
+    from nearer.io.images import MAX_IMAGES, thumbnails  # Pillow loads only for pictures
 
-    return thumbnails(Path(folder), items)
+    if (
+        method.features
+        and len(everything := united(items, described(method.features.given))) <= MAX_IMAGES
+    ):
+        items = everything
+    return {as_text(items[at]): own for at, own in thumbnails(Path(folder), items).items()}

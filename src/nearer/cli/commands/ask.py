@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nearer.cli.options import OutputFile, named, number
+from nearer.cli.options import Features, OutputFile, named, number
 from nearer.cli.read_options import with_read_options
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions
@@ -21,6 +21,7 @@ def command(
         list[Path] | None, Argument(metavar="[FILE]...", help="The answers so far, if any.")
     ] = None,
     items: Annotated[str | None, named("N|FILE|DIR", _ITEMS)] = None,
+    features: Features = None,
     count: Annotated[int, number("Number of questions.")] = 100,
     ask_kind: Annotated[
         str | None, named("KIND", "Another kind than in the answers, or than triplets.")
@@ -35,18 +36,30 @@ def command(
     from nearer.cli.inputs import files_read, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
     from nearer.data.kinds import TRIPLET
-    from nearer.design.asking import first_questions, next_questions
+    from nearer.design.asking import FEATURES_NEED_ANSWERS, first_questions, next_questions
     from nearer.io.item_list import as_items
     from nearer.io.write.atomic import check_outputs
     from nearer.io.write.tidy import as_cells, questions_table
+    from nearer.methods.bayesian.method import OrdinalEmbedding
+    from nearer.methods.fitting import fit
+    from nearer.workflow.features import with_features
 
-    check_outputs([output], [*files_read(files or [], reading), Path(items) if items else None])
+    inputs = [*files_read(files or [], reading), *(features or ()), Path(items) if items else None]
+    check_outputs([output], inputs)
     labels = None if items is None else as_items(int(items) if items.isdecimal() else items)
     random = np.random.default_rng(seed)
     if files:
         answers = read_aloud(files, reading)
+        method = with_features(OrdinalEmbedding(), features or None, answers)
         with showing_progress("Choosing questions"):
-            questions = next_questions(None, answers, count, random, labels, ask_kind, random_share)
+            found = fit(answers, method, must_connect=False)
+            questions = next_questions(
+                found, answers, count, random, labels, ask_kind, random_share
+            )
+        for text in method.features.notes if method.features else ():
+            note(f"Note: {text}")
+    elif features:
+        raise InputError(FEATURES_NEED_ANSWERS)
     elif labels is not None:
         questions = first_questions(labels, ask_kind or reading.kind, count, random)
     else:

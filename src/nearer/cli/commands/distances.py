@@ -19,5 +19,4 @@ def command(
     from nearer.io.write.tidy import as_cells
 
     check_outputs([output], results_beside(model))
-    shown = read_model(model).fit.leading_map
-    write_tables({output: as_cells(distance_table(shown.items, shown.points, nearest))})
+    write_tables({output: as_cells(distance_table(read_model(model).fit, nearest))})

@@ -1,12 +1,13 @@
 """nearer fit"""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from nearer.cli.options import Files, RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.options import Features, Files, RandomSeed, Scheduler, named, number, output_to
 from nearer.cli.read_options import with_read_options
 from nearer.engine.workers import workers_at
 from nearer.io.options import ReadOptions
@@ -23,6 +24,7 @@ def command(
     output: Annotated[
         Path | None, output_to("DIR", "Folder for the results. [default: NAME-map]")
     ] = None,
+    features: Features = None,
     method: Annotated[MethodName, Option(case_sensitive=False, help="How to fit.")] = MethodName[
         "auto"
     ],
@@ -50,14 +52,15 @@ def command(
 
     from nearer.cli.inputs import files_read, folder_after, origin_of, read_aloud
     from nearer.cli.terminal import note, showing_progress
-    from nearer.data.labels import name_some
+    from nearer.data.labels import name_some, positions
     from nearer.io.write.model_file import read_model
     from nearer.io.write.result_folder import check_folder
     from nearer.report import summary as words
+    from nearer.workflow.features import with_features
     from nearer.workflow.results import file_names
     from nearer.workflow.study import item_pictures, run_study
 
-    inputs = files_read(files, reading)
+    inputs = [*files_read(files, reading), *(features or ())]
     origin = origin_of(files, reading)
     folder = output or folder_after(origin, "map", update=init)
     check_folder(folder, inputs=inputs)  # the earlier model may be replaced: that is an update
@@ -65,9 +68,12 @@ def command(
     chosen = method_named(method.value, random_state=seed, **({"n_components": dim} if dim else {}))
     with workers_at(scheduler) as workers:
         answers = read_aloud(files, reading, workers)
-        check_folder(folder, file_names(answers, report=report, figures=form), inputs)
-        pictures = item_pictures(images, answers.items)
-        if images and len(lacking := np.delete(answers.items, list(pictures))):
+        names = file_names(answers, len(answers.items), report=report, figures=form)
+        check_folder(folder, names, inputs)
+        chosen = with_features(chosen, features or None, answers)
+        pictures = item_pictures(images, answers.items, chosen)
+        lacking = answers.items[positions(answers.items, np.array(list(pictures), object)) < 0]
+        if images and len(lacking):
             note(f"Note: {images} has no image for {name_some(lacking)}.")
         with showing_progress():
             analysis = run_study(
@@ -81,5 +87,11 @@ def command(
     for text in analysis.findings.notes:
         note(f"Note: {text}")
     print(words.what_was_fitted(summary), *words.what_was_learned(summary), sep="\n")
+    if images and not features and chosen.takes_features:
+        note(
+            "Tip: features of the pictures often save half to three quarters of the answers. Run "
+            f"`nearer features {shlex.quote(str(images))} -o features.csv`, and fit with "
+            "--features features.csv."
+        )
     print(f"Wrote {', '.join(path.name for path in written)} to {folder}")
     print(*words.how_far_to_trust(summary), sep="\n")

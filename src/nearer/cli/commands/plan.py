@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from nearer.cli.options import RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.options import Features, RandomSeed, Scheduler, named, number, output_to
 from nearer.cli.read_options import with_read_options
 from nearer.engine.workers import workers_at
 from nearer.io.options import ReadOptions
@@ -17,6 +17,7 @@ def command(
     files: Annotated[
         list[Path] | None, Argument(metavar="[PILOT]...", help="Answers from a pilot study.")
     ] = None,
+    features: Features = None,
     items: Annotated[int | None, number("Number of items, if there is no pilot.", least=3)] = None,
     dim: Annotated[int | None, number("Their dimension. [default: 3]")] = None,
     noise: Annotated[
@@ -35,17 +36,21 @@ def command(
     import numpy as np
 
     from nearer.cli.inputs import files_read, read_aloud
-    from nearer.cli.terminal import showing_progress, write_tables
+    from nearer.cli.terminal import note, showing_progress, write_tables
     from nearer.design.planning import Design, basis_of, plan
     from nearer.io.write.atomic import check_outputs
     from nearer.report.plans import plan_in_words
+    from nearer.workflow.features import features_of_pilot
 
-    check_outputs([output], files_read(files or [], reading))
+    check_outputs([output], [*files_read(files or [], reading), *(features or ())])
     pilot = read_aloud(files, reading) if files else None
     kind = None if files else reading.kind
     basis = basis_of(pilot, n_items=items, dimension=dim, noise=noise, observer=observer, kind=kind)
+    space = features_of_pilot(features or None, pilot)
+    for text in space.notes if space else ():
+        note(f"Note: {text}")
     with workers_at(scheduler) as workers, showing_progress("Simulating"):
-        table = plan(basis, answers, np.random.default_rng(seed), workers)
+        table = plan(basis, answers, np.random.default_rng(seed), workers, space)
     if output:
         write_tables({output: table})
     print(plan_in_words(table, basis if isinstance(basis, Design) else None))

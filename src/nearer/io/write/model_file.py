@@ -11,6 +11,7 @@ import numpy as np
 
 from nearer.data.kinds import kind_named
 from nearer.errors import InputError
+from nearer.io.write.feature_arrays import packed, unpacked
 from nearer.model import formulas
 from nearer.model.choice_model import Map
 from nearer.model.fit import DimensionCurve, Fit
@@ -29,6 +30,7 @@ _TRANSFORMS = {
 }
 _LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
 _RECORD = ("dimension", "loss", "stress", "n_iterations", "converged", "knows_participants")
+_FEATURES = "features."  # begins the names of those arrays
 _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
@@ -59,6 +61,9 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
     }
     arrays: dict[str, Any] = {"embedding": fit.map.points, "link_table": link.cubics}
     arrays |= fit.item_details
+    if fit.features:
+        header["features"], own = packed(fit.features, fit.map.items)
+        arrays |= {_FEATURES + name: array for name, array in own.items()}
     np.savez(file, header=json.dumps(header, default=_plain).encode(), **arrays)
 
 
@@ -104,12 +109,18 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
     if header["format_version"] == 1:
         header = _from_version_1(header, points.shape[1])
     further = {name: arrays[name] for name in set(arrays) - {"header", "embedding", "link_table"}}
+    own = {
+        name.removeprefix(_FEATURES): further.pop(name)
+        for name in list(further)
+        if name.startswith(_FEATURES)
+    }
     fit = Fit(
         Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link),
         notes=tuple(header["notes"]),
         kinds=tuple(map(kind_named, header["kinds"])),
         steps=tuple(header["steps"]),
         details=header["details"] | further,
+        features=unpacked(header["features"], own, items, points) if own else None,
         **{name: header[name] for name in _RECORD},
     )
     settings = dict(header["settings"])

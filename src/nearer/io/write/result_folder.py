@@ -17,7 +17,7 @@ from nearer.io.formats.files import File
 from nearer.io.spelling import from_cell
 from nearer.io.write.atomic import Writer, check_outputs, write_atomically
 from nearer.io.write.model_file import MODEL_NAME, SavedModel, model_path, write_model
-from nearer.io.write.tidy import points_table
+from nearer.io.write.tidy import embedding_table
 from nearer.model.fit import Fit
 
 SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
@@ -76,9 +76,8 @@ def write_folder(
     """
     check_folder(folder, writers)
     stale = (_written_earlier(folder) & set(known)) - set(writers)
-    fitted = model.fit.map
     writers = {
-        EMBEDDING_NAME: points_table(fitted.items, fitted.points).write_csv,
+        EMBEDDING_NAME: embedding_table(model.fit).write_csv,
         MODEL_NAME: partial(write_model, model),
         **writers,
     }

@@ -8,6 +8,7 @@ from nearer.data.answers import CATEGORICAL, MEASURES, Answers
 from nearer.data.kinds import TRIPLET
 from nearer.data.labels import Labels
 from nearer.io.spelling import as_cell
+from nearer.model.fit import Fit
 
 
 def answers_table(answers: Answers) -> pl.DataFrame:
@@ -57,8 +58,17 @@ def as_cells(table: pl.DataFrame) -> pl.DataFrame:
     return table
 
 
+def embedding_table(fit: Fit) -> pl.DataFrame:
+    """Return the rows of embedding.csv. If features alone placed some items, it marks them."""
+    table = points_table(fit.map.items, fit.map.points)
+    if not fit.features or not (is_predicted := fit.is_predicted).any():
+        return table
+    radii = pl.Series(fit.features.radii(fit.map.items), nan_to_null=True)
+    return table.with_columns(predicted=is_predicted, radius=radii)
+
+
 def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:
-    """Return the rows of embedding.csv."""
+    """Return a table with the columns item, dim1, dim2 and so on."""
     axes = {f"dim{axis}": column for axis, column in enumerate(points.T, start=1)}
     return pl.DataFrame({"item": _cells(items)[:-1], **axes})
 

@@ -17,17 +17,22 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
+from nearer.data.connectivity import answered_part
 from nearer.data.questions import MOST_ROWS_TO_SORT, in_canonical_order, question_keys
 from nearer.data.study_design import design_of
 from nearer.engine.factory import engine_for
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.design_prior import with_design_prior
 from nearer.methods.bayesian.dimension import Search
+from nearer.methods.bayesian.features.trust import prior_of
 from nearer.methods.bayesian.layouts import other_layouts
+from nearer.methods.bayesian.mode import Mode
 from nearer.methods.bayesian.model import current_map, new_chain, observer_of
 from nearer.methods.bayesian.weights import Weights, balanced, reweigh
 from nearer.model.choice_model import Map
-from nearer.model.geometry import trend
+from nearer.model.feature_model import FeatureModel
+from nearer.model.feature_prior import FeaturePrior
+from nearer.model.geometry import centred, trend
 from nearer.solvers.start import off_the_saddle
 from nearer.solvers.subspace import Matrix
 
@@ -39,29 +44,62 @@ _DRAWS_PER_LAYOUT = 5
 
 
 def plausible_maps(
-    fitted: Map, answers: Answers, count: int, random: np.random.Generator, n_threads: int
+    fitted: Map,
+    answers: Answers,
+    count: int,
+    random: np.random.Generator,
+    n_threads: int,
+    features: FeatureModel | None = None,
 ) -> Iterator[Map]:
     """Yield draws as wide as the map, each with its own observer, pose and scale.
 
-    Items that no answer mentions follow the prior.
+    Items that no answer mentions follow the prior, which any `features` of the fit shape.
     """
-    answers = in_canonical_order(answers.among(fitted.items)).with_even_votes()
+    answers = answers.among(fitted.items)
+    if features is None:
+        yield from _draws(fitted, answers, count, random, n_threads, None)
+        return
+    part, is_judged = answered_part(answers, must_connect=False)
+    judged = replace(fitted, items=part.items, points=fitted.points[is_judged])
+    prior, others = prior_of(*features.rows_for(part.items)), fitted.items[~is_judged]
+    factors, residuals = features.rows_for(others)
+    for draw in _draws(
+        judged, part, count, random, n_threads, prior if features.is_trusted else None
+    ):
+        points = np.empty((len(fitted.items), draw.points.shape[1]))
+        points[is_judged] = centred(draw.points)
+        points[~is_judged] = prior.draw_others(points[is_judged], factors, residuals, random)
+        yield replace(draw, items=fitted.items, points=points)
+
+
+def _draws(
+    fitted: Map,
+    answers: Answers,
+    count: int,
+    random: np.random.Generator,
+    n_threads: int,
+    prior: FeaturePrior | None,
+) -> Iterator[Map]:
+    answers = in_canonical_order(answers).with_even_votes()
     start = off_the_saddle(np.nan_to_num(fitted.points[:, : len(fitted.items) - 1]), 1.0)
     design, weights, ties = design_of(answers), balanced(answers), _tied_rows(answers)
     if start.shape[1] > 1 or abs(trend(start)) < 0.5:
         design = design._replace(is_difference_scale=False)
     plain = engine_for(answers, n_threads, weights.of_rows(answers), may_reweigh=True)
     engine = with_design_prior(plain, design, random)
-    mode = Search(engine, design, random).attempt(start, observer_of(fitted))
+    mode = Mode(start, observer_of(fitted), 0.0)
+    if prior is None:  # a search without the features would lose what they showed
+        mode = Search(engine, design, random).attempt(mode.points, mode.observer)
     chain = new_chain(engine, mode.points, mode.observer, mode.width, random)
+    if prior:
+        chain.set_prior("points", prior)
     n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
     chain.run(_WARM_UP * n_steps)
     weights = reweigh(chain, answers, ties, weights, 3 * n_steps, random)
     draw, seed = current_map(chain, answers.items), int(random.integers(2**32))
     variance = _variance_of_weights(answers, draw, weights, seed)
-    layouts = (
-        other_layouts(chain.engine, answers, design, mode, random) if design.may_be_open else None
-    )
+    may_be_open = design.may_be_open and prior is None
+    layouts = other_layouts(chain.engine, answers, design, mode, random) if may_be_open else None
     offsets: Matrix | float = 0.0
     for number in range(count):
         if layouts and number % _DRAWS_PER_LAYOUT == 0:

@@ -2,8 +2,12 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.pseudonyms import pseudonyms_of
@@ -16,6 +20,8 @@ from nearer.methods.base import Method, Seed, Start
 from nearer.methods.bayesian.calibration import calibrate
 from nearer.methods.bayesian.design_search import search_in_design
 from nearer.methods.bayesian.dimension import Search
+from nearer.methods.bayesian.features.prediction import with_feature_model
+from nearer.methods.bayesian.features.trust import warm_up
 from nearer.methods.bayesian.layouts import spread_parts
 from nearer.methods.bayesian.mode import Mode
 from nearer.methods.bayesian.model import at_unit_offset, new_chain, observer_model
@@ -40,6 +46,7 @@ _SPARE_AXES, _SPARSE_WIDTH = 4, 16
 _CLEARLY_LOW_DIMENSIONAL = 0.3  # the clustering of neighbours in up to about five dimensions
 _AMPLE_NATS = 40  # per item, that the map gains over guessing
 _ERR_ALIKE = 0.8  # if repeats count less than this, their shared noise may have passed for axes
+_MOST_OF_THE_GAIN = 0.9
 _SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
 
 _NOT_SETTLED = (
@@ -85,7 +92,7 @@ class OrdinalEmbedding(Method):
     random_state: Seed = None
     n_jobs: int | None = None
 
-    chooses_dimension = checks_swaps = True
+    chooses_dimension = checks_swaps = takes_features = True
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         n_votes, random = answers.n_votes, generator(self.random_state or 0)
@@ -101,7 +108,8 @@ class OrdinalEmbedding(Method):
         origin, width = (mode, mode.width) if given else _first_state(search, plain, design)
         chain = new_chain(search.engine, origin.points, origin.observer, width, random)
         length = count_stretches(answers, is_warm=start.earlier is not None)
-        chain.run(int(WARM_UP * length * STRETCH))
+        projection = warm_up(chain, self.features, answers, int(WARM_UP * length * STRETCH))
+        is_guided = projection is not None and bool(projection.weights.any())
         weights = reweigh(
             chain, answers, answers.question, first, int(SETTLING * length * STRETCH), random
         )
@@ -113,30 +121,32 @@ class OrdinalEmbedding(Method):
 
         n_stretches = round((1 - WARM_UP - SETTLING) * length)
         means, predicted, converged = sample(chain, n_stretches, design, random)
-        extras = [] if given else [_SHARE_OF_THE_MODE**0.5 * mode.points]
+        extras = [] if given or is_guided else [_SHARE_OF_THE_MODE**0.5 * mode.points]
         mean = mean_map(means, extras, given or 2 * width)
         points, observer, losses = calibrate(mean, predicted, mode.width)
+        # Features show more axes than the search of the answers alone found.
+        dimension = max(mode.width, _axes_that_count(losses) * (is_guided and not given))
         if design.is_difference_scale:
             points = points * math.copysign(1, trend(points))
-        if design.may_be_open:
+        if design.may_be_open and not is_guided:
             leading = Mode(points[:, : mode.width], observer, 0.0)
             points[:, : mode.width] = spread_parts(leading, answers, design, random)
         transform, link = observer_model(observer)
         fitted = Map(answers.items, *at_unit_offset(points, transform), link)
         final = plain if weights is first else plain.reweighted(weights.of_rows(answers))
         loss = final.evaluate(fitted.points, fitted.transform, link).loss
-        curve = DimensionCurve(mode.width, losses, math.log(2))
+        curve = DimensionCurve(dimension, losses, math.log(2))
         is_flat = design.is_difference_scale and (self.n_components or 1) > 1
-        return Fit(
+        found = Fit(
             fitted,
-            mode.width,
+            dimension,
             answers.kinds,
             loss=loss,
             stress=loss * answers.n_votes,
             n_iterations=len(chain.losses),
             converged=converged,
             steps=describe_steps(
-                fitted, design, weights, mode.width, answers.n_votes / n_votes, is_given=bool(given)
+                fitted, design, weights, dimension, answers.n_votes / n_votes, is_given=bool(given)
             ),
             notes=(_NOT_SETTLED,) * (not converged) + (_ONE_AXIS,) * is_flat,
             details={
@@ -146,6 +156,11 @@ class OrdinalEmbedding(Method):
                 "participant_weights": weights.by_name(answers),
             },
             pseudonyms=pseudonyms_of(answers),
+        )
+        if self.features is None or projection is None:
+            return found
+        return with_feature_model(
+            found, self.features, projection, means, chain.parameters["points"]
         )
 
     @property
@@ -174,6 +189,21 @@ class OrdinalEmbedding(Method):
         return self._fitted().map.link.lapse
 
     @property
+    def feature_share_(self) -> float | None:
+        """float or None: How much of the map's variance features predict for left-out items."""
+        return self._fitted().details.get("feature_share")
+
+    @property
+    def feature_weights_(self) -> dict[str, float] | None:
+        """dict or None: Each block of features' share of the prior's variance, from 0 to 1."""
+        return self._fitted().details.get("feature_weights")
+
+    @property
+    def predicted_(self) -> NDArray[np.bool_]:
+        """ndarray of shape (n_items,): True where features alone placed the item."""
+        return self._fitted().is_predicted
+
+    @property
     def participant_weights_(self) -> dict[str, float] | None:
         """dict or None: How much each participant's answers counted, from 0 to 1."""
         if not (fit := self._fitted()).knows_participants:
@@ -189,3 +219,9 @@ def _first_state(search: Search, plain: Engine, design: StudyDesign) -> tuple[Mo
     if (design.clustering or 0) > _CLEARLY_LOW_DIMENSIONAL:  # spare axes would let it crumple
         return origin, mode.width
     return origin, min(max(mode.width + _SPARE_AXES, _SPARSE_WIDTH * is_sparse), most)
+
+
+def _axes_that_count(losses: Sequence[float]) -> int:
+    """Return the fewest axes that give most of the map's gain over guessing."""
+    gains = math.log(2) - np.array(losses)
+    return 1 + int(np.argmax(gains >= _MOST_OF_THE_GAIN * gains.max()))

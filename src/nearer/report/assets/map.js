@@ -20,6 +20,7 @@ let across, up, xs, ys, shades; // what is plotted
 let home, view; // the pixel of the origin, and pixels per unit
 let hovered = null, pinned = null, drag = null, isDue = false;
 
+const isPredicted = (item) => item >= data.judged;
 const column = (axis) => Float32Array.from(labels, (_, item) => points[item * width + axis]);
 const region = (item, a, b) => regions[(item * regionWidth + a) * regionWidth + b];
 const hasRegions = () => across < regionWidth && up < regionWidth;
@@ -93,12 +94,13 @@ function drawPoints(visible) {
     for (const item of visible) { pen.fillStyle = colour(item); traceRegion(item); pen.fill(); }
   }
   const radius = clamp(100 / crowd, 0.7, 4);
-  pen.globalAlpha = visible.length > 1000 ? 0.7 : 1;
-  for (const item of visible) {
-    const [x, y] = pixel(item);
-    pen.fillStyle = colour(item);
-    if (radius < 1.5) pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-    else { pen.beginPath(); pen.arc(x, y, radius, 0, 2 * Math.PI); pen.fill(); }
+  const boldRadius = clamp(100 / Math.sqrt(visible.filter((item) => !isPredicted(item)).length), 0.7, 4);
+  for (const item of [...visible].reverse()) { // judged items go on top
+    const [x, y] = pixel(item), size = isPredicted(item) ? radius : boldRadius;
+    pen.fillStyle = pen.strokeStyle = colour(item);
+    pen.globalAlpha = size >= 3 ? 1 : isPredicted(item) ? 0.35 : 0.7;
+    if (size < 1.5) pen.fillRect(x - size, y - size, 2 * size, 2 * size);
+    else { pen.beginPath(); pen.arc(x, y, size, 0, 2 * Math.PI); pen[isPredicted(item) ? "stroke" : "fill"](); }
   }
   pen.globalAlpha = 1;
 }
@@ -128,7 +130,7 @@ function drawNames(visible, focused) {
     if (picture) {
       const scale = side / Math.max(picture.width, picture.height), w = scale * picture.width, h = scale * picture.height;
       const share = visible.length <= 60 ? 0.3 : 0.85; // a few pictures may overlap, so that all show
-      if (picture.width && (claim(x - share * w / 2, y - share * h / 2, share * w, share * h) || isNear)) layers.push([picture, x - w / 2, y - h / 2, w, h]);
+      if (picture.width && (claim(x - share * w / 2, y - share * h / 2, share * w, share * h) || isNear)) layers.push([item, x - w / 2, y - h / 2, w, h]);
       continue;
     }
     const letters = [...labels[item]], text = letters.length > LONGEST_LABEL ? letters.slice(0, LONGEST_LABEL - 1).join("") + "…" : labels[item];
@@ -138,10 +140,15 @@ function drawNames(visible, focused) {
     const spot = spots.find(([left, top]) => left > 0 && left + w < stage.clientWidth && claim(left - pad, top - pad / 2, w + 2 * pad, h + pad));
     if (!spot) continue;
     spans.push(Object.assign(document.createElement("span"), { textContent: text, className: isNear ? "near" : "" }));
-    Object.assign(spans.at(-1).style, { left: spot[0] + "px", top: spot[1] + "px", fontSize: size + "px" });
+    Object.assign(spans.at(-1).style, { left: spot[0] + "px", top: spot[1] + "px", fontSize: size + "px", fontStyle: isPredicted(item) ? "italic" : "" });
     if (spans.length >= MOST_LABELS) break;
   }
-  for (const layer of layers.reverse()) pen.drawImage(...layer);
+  pen.strokeStyle = MUTED;
+  pen.setLineDash([3, 3]);
+  for (const [item, ...box] of layers.reverse()) {
+    pen.drawImage(pictures.get(item), ...box);
+    if (isPredicted(item)) pen.strokeRect(box[0] - 2, box[1] - 2, box[2] + 4, box[3] + 4);
+  }
   byId("labels").replaceChildren(...spans);
 }
 
@@ -170,7 +177,7 @@ function fillCard(item, near) {
   };
   card.hidden = item === null;
   if (item === null) return;
-  card.replaceChildren(line(item, ""), ...near.map(({ other, sum }) => line(other, Math.sqrt(sum).toPrecision(3))));
+  card.replaceChildren(line(item, isPredicted(item) ? "predicted" : ""), ...near.map(({ other, sum }) => line(other, Math.sqrt(sum).toPrecision(3))));
   const isLeft = pixel(item)[0] > stage.clientWidth / 2;
   Object.assign(card.style, { left: isLeft ? "10px" : "", right: isLeft ? "" : "10px" });
 }

@@ -1,0 +1,165 @@
+"""How well embeddings predict people, as they are and after a learned linear transform.
+
+The items are dealt into thirds, several times over. A transform is learned from the questions that
+avoid one third, and tested on those that lie wholly within it. Every other score is taken on those
+same questions.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearer.analysis.cross_validation import mean_by
+from nearer.analysis.noise_ceiling import noise_ceiling
+from nearer.data.answers import Answers
+from nearer.data.features import Features
+from nearer.data.labels import Labels, positions
+from nearer.data.questions import in_canonical_order, question_keys
+from nearer.data.splits import Mask, held_out, testable
+from nearer.errors import InputError
+from nearer.methods.bayesian.features.space import FeatureSpace
+from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.fitting import fit_subsets
+from nearer.model.choice_model import Map
+from nearer.model.comparisons import comparisons, rows_compared
+from nearer.model.losses import LOGISTIC
+from nearer.model.transforms import SQUARED_DISTANCE
+
+OWN_MAP, CEILING = "nearer's map", "noise ceiling"
+COLUMNS = ("accuracy", "cosine", "learned")
+
+_PARTS, _MOST_DEALS, _AMPLE_QUESTIONS, _LEAST_QUESTIONS = 3, 8, 10_000, 20
+_Z = 1.96
+
+
+def score_embeddings(
+    embeddings: Mapping[str, Features], answers: Answers, random: np.random.Generator
+) -> pl.DataFrame:
+    """Return a row for each embedding, the best first, and then those to set them beside."""
+    answers = in_canonical_order(answers.in_memory())
+    # No question with many options lies wholly within a third, but its comparisons do.
+    judged, source = answers, np.arange(len(answers))
+    if any(kind.width > 4 for kind in answers.kinds):
+        judged, source = comparisons(answers), rows_compared(answers)
+    is_known = np.logical_and.reduce(
+        [positions(answers.items, blocks[0].items) >= 0 for blocks in embeddings.values()]
+    )
+    is_fair = is_known[judged.rows].all(axis=1) & testable(answers)[source]
+    thirds, tester = _deal(judged, is_fair, is_known & (answers.uses() > 0), random)
+    if len(np.unique(question_keys(judged)[tester >= 0])) < _LEAST_QUESTIONS:
+        raise InputError(
+            "Too few questions lie wholly among held-out items to score anything. That takes about "
+            "12 items that every table has, and 100 different questions about them."
+        )
+    tested, tester, source = judged[tester >= 0], tester[tester >= 0], source[tester >= 0]
+    questions = np.unique(question_keys(tested), return_inverse=True)[1]
+    trainings = [np.logical_and.reduce(~third[judged.rows], axis=1) for third in thirds]
+
+    rows: list[dict[str, Any]] = []
+    for name, blocks in embeddings.items():
+        points = _points(blocks, answers.items)
+        lengths = np.linalg.norm(points, axis=1, keepdims=True).clip(1e-30)
+        plain, cosine = (
+            Map(answers.items, own, SQUARED_DISTANCE, LOGISTIC).credit(tested)
+            for own in (points, points / lengths)
+        )
+        method = OrdinalEmbedding().guided_by(FeatureSpace.of(blocks, judged))
+        learned = _credit(fit_subsets(judged, trainings, method), tester, tested)
+        rows.append(
+            {"embedding": name}
+            | _interval("accuracy", plain, tested, questions)
+            | _interval("cosine", cosine, tested, questions)
+            | _interval("learned", learned, tested, questions, over_items=True)
+        )
+    rows.sort(key=lambda row: -row["accuracy"])
+    rows += _references(answers, tested, source, questions, random)
+    ends = [f"{name}{end}" for name in COLUMNS for end in ("", "_low", "_high")]
+    table = pl.DataFrame(rows, {"embedding": pl.String, **dict.fromkeys(ends, pl.Float64)})
+    return table.with_columns(questions=questions.max() + 1, chance=tested.chance.mean())
+
+
+def _deal(
+    answers: Answers, is_fair: Mask, is_in_play: Mask, random: np.random.Generator
+) -> tuple[list[Mask], NDArray[np.intp]]:
+    """Return masks of held-out items, and for each row the one that tests it, or -1."""
+    thirds, tester = list[Mask](), np.full(len(answers), -1)
+    for _ in range(_MOST_DEALS):
+        parts = np.full(len(is_in_play), -1)
+        parts[is_in_play] = random.permutation(is_in_play.sum()) % _PARTS
+        for part in range(_PARTS):
+            is_new = is_fair & (tester < 0) & (parts[answers.rows] == part).all(axis=1)
+            if is_new.any():
+                tester[is_new] = len(thirds)
+                thirds.append(parts == part)
+        if len(np.unique(question_keys(answers)[tester >= 0])) >= _AMPLE_QUESTIONS:
+            break
+    return thirds, tester
+
+
+def _points(blocks: Features, items: Labels) -> NDArray[np.float64]:
+    """Return the items' features as they are, with a column's mean in its gaps."""
+    values = np.hstack(
+        [block.values[positions(items, block.items)] for block in blocks], dtype=float
+    )
+    means = np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0).clip(1)
+    return np.where(np.isnan(values), means, values)
+
+
+def _credit(
+    maps: Sequence[Map | None], tester: NDArray[np.intp], tested: Answers
+) -> NDArray[np.float64]:
+    """Return each row's credit under the map that is to test it, or a guess's without one."""
+    credit = tested.chance.copy()
+    for number, fitted in enumerate(maps):
+        if fitted and (is_own := tester == number).any():
+            credit[is_own] = fitted.credit(tested[is_own])
+    return credit
+
+
+def _interval(
+    name: str,
+    credit: NDArray[np.float64],
+    tested: Answers,
+    questions: NDArray[np.intp],
+    *,
+    over_items: bool = False,
+) -> dict[str, float]:
+    """Return the mean over questions, with Wilson's interval for their effective number.
+
+    With `over_items`, it also allows for having tested on these items and not on others.
+    """
+    scores = mean_by(questions, credit, tested.counts)
+    mean, count = float(scores.mean()), float(len(scores))
+    if over_items and (alone := np.square(errors := scores - mean).sum()):
+        rows = np.sort(tested.rows[np.unique(questions, return_index=True)[1]])
+        is_first = np.diff(rows, prepend=-1) > 0
+        by_item = np.bincount(rows[is_first], (errors[:, None] * is_first)[is_first])
+        shared = by_item @ by_item - errors**2 @ is_first.sum(axis=1)
+        count /= 1 + max(shared, 0) / alone
+    middle = (mean * count + _Z**2 / 2) / (count + _Z**2)
+    reach = _Z * math.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
+    return {name: mean, f"{name}_low": middle - reach, f"{name}_high": middle + reach}
+
+
+def _references(
+    answers: Answers,
+    tested: Answers,
+    source: NDArray[np.intp],
+    questions: NDArray[np.intp],
+    random: np.random.Generator,
+) -> list[dict[str, Any]]:
+    """Return the scores of maps that saw all but a fifth of the answers, and the noise ceiling."""
+    trainings, tester = held_out(answers, source, random)
+    maps = fit_subsets(answers, trainings, OrdinalEmbedding())
+    credit = _credit(maps, tester, tested)
+    rows: list[dict[str, Any]] = [
+        {"embedding": OWN_MAP} | _interval("accuracy", credit, tested, questions)
+    ]
+    if ceiling := noise_ceiling(tested, []):
+        ends = dict(zip(("accuracy", "accuracy_low", "accuracy_high"), ceiling, strict=False))
+        rows.append({"embedding": CEILING} | ends)
+    return rows

@@ -1,0 +1,1 @@
+"""Tables of what is known about the items, from files, frames and arrays."""

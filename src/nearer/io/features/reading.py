@@ -1,0 +1,115 @@
+"""From what a user passes as `features` to blocks whose rows are named as the study's items are."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from nearer.data.features import FeatureBlock
+from nearer.data.labels import Labels, is_frame, name_some, positions
+from nearer.errors import InputError
+from nearer.io.features.columns import blocks_in
+from nearer.io.features.header import item_column, table_in
+from nearer.io.features.matching import relabelled
+from nearer.io.formats.files import File, opening
+from nearer.io.formats.frames import frame_sheet
+from nearer.io.formats.sources import sheets_in, unpacked
+
+MAX_BLOCKS = 100
+
+
+class FeatureTable(NamedTuple):
+    """One file, frame or array. Its blocks share their items."""
+
+    name: str
+    blocks: list[FeatureBlock]
+    notes: list[str]  # the account of what it lacks and what was left out
+
+
+def read_features(given: Any, items: Labels) -> list[FeatureTable]:
+    """Read a file, a frame or an array, or a list or a mapping by name of several.
+
+    An array has a row for each of the `items`, in their order.
+    """
+    if isinstance(given, Mapping):
+        sources = [(str(name), source) for name, source in given.items()]
+    elif isinstance(given, list | tuple) and all(map(_is_source, given)):
+        sources = [(_name_of(own, f"features {at}"), own) for at, own in enumerate(given, 1)]
+    else:
+        sources = [(_name_of(given, "features"), given)]
+    if not sources:
+        raise InputError("The list of features is empty.")
+    names, tables = [name for name, _ in sources], []
+    for at, (name, source) in enumerate(sources):
+        tables.append(_read(f"{name} {at + 1}" if names.count(name) > 1 else name, source, items))
+    if (count := sum(len(table.blocks) for table in tables)) > MAX_BLOCKS:
+        raise InputError(f"The features form {count:,} blocks. The limit is {MAX_BLOCKS}.")
+    return tables
+
+
+def _is_source(value: Any) -> bool:
+    return isinstance(value, str | PathLike) or is_frame(value) or getattr(value, "ndim", 0) == 2
+
+
+def _name_of(source: Any, otherwise: str) -> str:
+    is_path = isinstance(source, str | PathLike)
+    return Path(Path(source).name.removesuffix(".gz")).stem if is_path else otherwise
+
+
+def _read(name: str, source: Any, items: Labels) -> FeatureTable:
+    if is_frame(source):
+        where, sheets = name, [frame_sheet(_with_its_index(source), name)]
+    elif not isinstance(source, str | PathLike):
+        return _of_array(name, source, items)
+    elif (path := Path(source)).is_dir():
+        raise InputError(f"{path} is a folder. `nearer features {path}` makes a table of it.")
+    elif path.suffix.lower() == ".npy":
+        with opening(File.at(path), "a NumPy array of numbers"):
+            return _of_array(name, np.load(path, allow_pickle=False), items)
+    else:
+        files = unpacked(path, is_from_folder=False)
+        where, sheets = str(path), [sheet for own in files for sheet in sheets_in(own.file)]
+    if len(sheets) != 1:
+        raise InputError(f"{where} must hold one table of features, not {len(sheets)}.")
+    table = table_in(sheets[0], items)
+    blocks, notes = blocks_in(table, item_column(table), name)
+    labels = relabelled(blocks[0].items, items, where)
+    return FeatureTable(name, [block._replace(items=labels) for block in blocks], notes)
+
+
+def _with_its_index(frame: Any) -> Any:
+    """Return a pandas frame with its index as the first column, if that is what names the items."""
+    if isinstance(frame, pl.DataFrame) or not frame.shape[1] or "item" in frame.columns:
+        return frame
+    index, first = frame.index, frame.iloc[:, 0]
+    is_named = index.name is not None or index.dtype.kind not in "iu"
+    holds_no_labels = first.dtype.kind == "f" and type(index).__name__ != "RangeIndex"
+    return frame.rename_axis("item").reset_index() if is_named or holds_no_labels else frame
+
+
+def _of_array(name: str, source: Any, items: Labels) -> FeatureTable:
+    try:
+        with np.errstate(over="ignore"):
+            values = np.asarray(source, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is no file, frame or array of numbers: {error}.") from error
+    values = values[:, None] if values.ndim == 1 else values
+    if values.ndim != 2 or not values.size:
+        raise InputError(f"{name} must have a row for each item, not the shape {values.shape}.")
+    numbers = np.arange(len(values))
+    if len(values) > len(items) and np.array_equal(
+        positions(items, numbers), numbers[: len(items)]
+    ):
+        items = numbers  # the items are row numbers, and nobody judged the last ones
+    if len(values) != len(items):
+        raise InputError(
+            f"{name} has {len(values):,} rows for {len(items):,} items. An array needs one for "
+            f"each, in the order {name_some(items, 3)}. A frame can name them in its first column."
+        )
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
+    columns = tuple(map(str, range(values.shape[1])))
+    return FeatureTable(name, [FeatureBlock(name, columns, items, values)], [])

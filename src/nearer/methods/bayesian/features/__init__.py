@@ -1,0 +1,1 @@
+"""Features of the items as a prior: which blocks to trust, how far, and what they predict."""

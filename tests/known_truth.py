@@ -7,7 +7,9 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import pdist
 
 import nearer
+from nearer.analysis.uncertainty import Uncertainty
 from nearer.design.simulation import paper_observer, random_points, simulate
+from nearer.io.write.tidy import embedding_table
 from nearer.model.geometry import aligned
 from nearer.model.transforms import log_distance
 
@@ -72,3 +74,46 @@ def chosen_study(truth, per_item, random):
 def margins(points, rows):
     anchor, near, far = (points[column] for column in rows.T)
     return np.square(anchor - far).sum(axis=1) - np.square(anchor - near).sum(axis=1)
+
+
+def described_study(share, n_items, dimension, per_item, random, n_columns=40, kinds=None):
+    """Simulated answers, their truth, and features that explain this share of it.
+
+    Nobody judged the last fifth of the items.
+    """
+    hidden = random.standard_normal((n_items, 10))
+    features = hidden @ random.standard_normal((10, n_columns))
+    features += random.standard_normal(features.shape)
+    points = share**0.5 * hidden[:, :dimension]
+    points += (1 - share) ** 0.5 * random.standard_normal(points.shape)
+    truth = replace(observer("ratio", n_items, dimension, random), points=points)
+    n_judged = 4 * n_items // 5
+    judged = replace(truth, items=truth.items[:n_judged], points=points[:n_judged])
+    options = {"kinds": kinds} if kinds else {}
+    return simulate(judged, per_item * n_judged, random, **options), truth, features
+
+
+def covered_with_features(answers, truth, features):
+    """The shares covered: of distances and of regions, for judged and then for unjudged items.
+
+    Last comes the share of unjudged items within the radius of embedding.csv.
+    """
+    model = nearer.OrdinalEmbedding().fit(answers, features=features)
+    draws, is_new = nearer.sample_embeddings(model, answers), model.predicted_
+    low, high = np.percentile(list(map(unit_distances, draws)), [2.5, 97.5], axis=0)
+    true = unit_distances(truth.points)
+    is_inside, has_new = (low <= true) & (true <= high), is_new[np.triu_indices(len(is_new), 1)[1]]
+    points, width = model.embedding_[:, : model.dimension_], min(model.dimension_, 2)
+    offsets = aligned(truth.points, points, ~is_new) - points
+    regions = Uncertainty(model.items_, points, draws, is_new).regions()
+    sizes = np.einsum(
+        "ni,nij,nj->n", offsets[:, :width], np.linalg.inv(regions), offsets[:, :width]
+    )
+    radii = embedding_table(model._fitted())["radius"].to_numpy()[is_new]
+    return (
+        is_inside[~has_new].mean(),
+        (sizes[~is_new] <= 1).mean(),
+        is_inside[has_new].mean(),
+        (sizes[is_new] <= 1).mean(),
+        (np.linalg.norm(offsets[is_new], axis=1) <= radii).mean(),
+    )

@@ -7,6 +7,7 @@ same questions.
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,8 @@ def score_embeddings(
             Map(answers.items, own, SQUARED_DISTANCE, LOGISTIC).credit(tested)
             for own in (points, points / lengths)
         )
-        method = OrdinalEmbedding().guided_by(FeatureSpace.of(blocks, judged))
+        space = replace(FeatureSpace.of(blocks, judged), may_be_ignored=False)
+        method = OrdinalEmbedding().guided_by(space)
         learned = _credit(fit_subsets(judged, trainings, method), tester, tested)
         rows.append(
             {"embedding": name}

@@ -57,6 +57,8 @@ def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
     """
     if labels is among:
         return np.arange(len(labels))
+    if not len(among):
+        return np.full(len(labels), -1)
     if labels.dtype.kind in "iuf" and _is_ascending(among):
         found = np.searchsorted(among, labels).clip(max=len(among) - 1)
         return np.where(among[found] == labels, found, -1)

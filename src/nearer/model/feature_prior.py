@@ -34,20 +34,32 @@ class FeaturePrior:
         """Return the matrix that best predicts these points from their factors."""
         return self.root @ (self._explained.T @ points.astype(np.float32))
 
-    def axis_covariance(self, points: Points) -> NDArray[np.float64]:
-        """Return the covariance of the axes that makes these points likeliest."""
-        return points.T @ self._precision_times(points).astype(np.float64) / len(points)
+    def left_out_errors(self, points: Points) -> tuple[Floats, Floats]:
+        """Return by how much each point is missed when all the others predict it, and the
+        precision that the prior gives that prediction.
+        """
+        # The centre counts as unknown. If it were known, the others would give the point away.
+        sums = self._precision_times(np.ones((len(points), 1)))
+        pulled = self._precision_times(points - sums.T @ points / sums.sum())
+        explained = np.square(self._explained).sum(axis=1, keepdims=True)
+        precisions = (self._precisions - explained - sums**2 / sums.sum()).clip(1e-6)
+        return pulled / precisions, precisions
 
-    def left_out_errors(self, points: Points) -> Floats:
-        """Return by how much each point is missed when all the others predict it."""
-        diagonal = self._precisions - np.square(self._explained).sum(axis=1, keepdims=True)
-        return self._precision_times(points) / diagonal
+    def axis_covariance(self, points: Points) -> NDArray[np.float64]:
+        """Return the covariance of the axes that accounts for those errors.
+
+        Unlike the likeliest one, it holds even if the features act otherwise than the prior says.
+        """
+        errors, precisions = self.left_out_errors(points)
+        # Further items also lack the centre, which was estimated from these.
+        return (errors.T * precisions.T).astype(np.float64) @ errors / (len(points) - 1)
 
     def draw_others(
         self, points: Points, factors: Floats, residuals: Floats, random: np.random.Generator
     ) -> NDArray[np.float64]:
         """Return plausible points for unjudged items, given the `points` of the judged ones."""
         variances, axes = np.linalg.eigh(self.axis_covariance(points))
+        variances *= (freedom := len(points) - 1) / random.chisquare(freedom, len(variances))
         shared, own = (
             random.standard_normal((count, len(axes))) @ (axes * np.sqrt(variances.clip(0))).T
             for count in (len(self.root), len(factors))

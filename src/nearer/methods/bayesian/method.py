@@ -46,7 +46,7 @@ _SPARE_AXES, _SPARSE_WIDTH = 4, 16
 _CLEARLY_LOW_DIMENSIONAL = 0.3  # the clustering of neighbours in up to about five dimensions
 _AMPLE_NATS = 40  # per item, that the map gains over guessing
 _ERR_ALIKE = 0.8  # if repeats count less than this, their shared noise may have passed for axes
-_MOST_OF_THE_GAIN = 0.9
+_MOST_OF_THE_GAIN = 0.95
 _SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
 
 _NOT_SETTLED = (
@@ -146,7 +146,13 @@ class OrdinalEmbedding(Method):
             n_iterations=len(chain.losses),
             converged=converged,
             steps=describe_steps(
-                fitted, design, weights, dimension, answers.n_votes / n_votes, is_given=bool(given)
+                fitted,
+                design,
+                weights,
+                dimension,
+                answers.n_votes / n_votes,
+                is_given=bool(given),
+                share_shown=_MOST_OF_THE_GAIN if is_guided else None,
             ),
             notes=(_NOT_SETTLED,) * (not converged) + (_ONE_AXIS,) * is_flat,
             details={

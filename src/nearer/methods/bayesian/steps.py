@@ -13,10 +13,12 @@ def describe_steps(
     share_of_votes: float,
     *,
     is_given: bool,
+    share_shown: float | None,
 ) -> tuple[str, ...]:
     """Return a sentence for each step that was taken.
 
-    `share_of_votes` is what remained of them once no question had too many.
+    `share_of_votes` is what remained of them once no question had too many. With features,
+    `share_shown` is what the dimension had to keep of the gain over guessing.
     """
     steps = [
         "The map is the posterior mean under a choice model in which the probability of picking a "
@@ -49,6 +51,11 @@ def describe_steps(
         )
     elif is_given:
         steps.append(f"Its dimension was set to {dimension}.")
+    elif share_shown:
+        steps.append(
+            f"Its dimension, {dimension}, is the least that penalised likelihood allowed and that "
+            f"kept {share_shown:.0%} of the map's gain in log-likelihood over guessing."
+        )
     else:
         steps.append(
             f"Its dimension, {dimension}, was chosen by penalised likelihood, and the likeliest "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import fdtri
 
 from nearer.data.labels import positions
 from nearer.methods.bayesian.features.space import FeatureSpace
@@ -35,7 +35,7 @@ def with_feature_model(
     # A sum of unequal squares is about a chi-squared variable with this many degrees of freedom.
     variance = float(np.trace(covariance))
     freedom = variance**2 / float(np.vdot(covariance, covariance))
-    reach = float(chdtri(freedom, 0.05)) / freedom
+    reach = float(fdtri(freedom, freedom * (len(rows) - 1), 0.95))
     doubt = variance * prior.root @ prior.root.T + sum(own @ own.T for own in errors) / len(errors)
     is_predicted = np.ones(len(space.items), bool)
     is_predicted[rows] = False
@@ -50,7 +50,7 @@ def with_feature_model(
         residuals,
         is_predicted,
     )
-    missed = np.square(prior.left_out_errors(draw := centred(draw))).sum() / np.square(draw).sum()
+    missed = np.square(prior.left_out_errors(draw)[0]).sum() / np.square(centred(draw)).sum()
     share = max(1 - float(missed), 0.0) * model.is_trusted
     names = [own.name for own in space.scalings]
     weights = dict(zip(names, projection.weights.tolist(), strict=True))

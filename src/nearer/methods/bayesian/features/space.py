@@ -28,6 +28,7 @@ class FeatureSpace:
     blocks: tuple[tuple[Floats, Floats], ...]  # each one's scaled values, and share of gaps
     basis: Floats  # orthonormal columns, the strongest first
     overlaps: tuple[NDArray[np.float64], ...]  # of the basis with each block's columns
+    may_be_ignored: bool = True  # a block that is not clearly related to the answers
 
     @classmethod
     def of(cls, features: Features, answers: Answers, notes: Sequence[str] = ()) -> "FeatureSpace":

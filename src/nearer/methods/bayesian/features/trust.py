@@ -49,7 +49,9 @@ def warm_up(
     """
     if space is not None:
         rows = positions(answers.items, space.items)
-        is_used = relevance(answers, space.basis[rows], space.kernels()) > _RELEVANT
+        is_used = np.ones(len(space.blocks), bool)
+        if space.may_be_ignored:
+            is_used = relevance(answers, space.basis[rows], space.kernels()) > _RELEVANT
         if is_used.any():
             return _learn_weights(chain, space, rows, is_used, n_steps)
     chain.run(n_steps)

@@ -9,6 +9,7 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
+from unittest.mock import patch
 
 import _tests_path  # noqa: F401
 import numpy as np
@@ -21,8 +22,10 @@ SIZES = (8, 20, 60, 200)
 
 
 def run(work, cases):
-    os.environ["NUMBA_NUM_THREADS"] = "1"
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with (
+        patch.dict(os.environ, NUMBA_NUM_THREADS="1"),
+        ProcessPoolExecutor(mp_context=get_context("spawn")) as pool,
+    ):
         return np.array(list(pool.map(work, *zip(*cases, strict=True))), float)
 
 

@@ -7,6 +7,7 @@ import argparse
 import sys
 import tempfile
 import warnings
+from contextlib import chdir
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
@@ -133,22 +134,27 @@ def time(_):
         )
 
 
+def write_large(folder):
+    answers, truth, features = described_study(0.8, 100_000, 8, 25, np.random.default_rng(0), 768)
+    answers_table(answers).write_csv(Path(folder, "answers.csv"))
+    frame = pl.DataFrame(features.astype("f4")).insert_column(0, pl.Series("item", truth.items))
+    frame.write_csv(Path(folder, "features.csv"), float_precision=4)
+    return 0
+
+
 def large(_):
     """Whole commands, on 100,000 simulated items with 768 features. A fifth are unjudged."""
-    answers, truth, features = described_study(0.8, 100_000, 8, 25, np.random.default_rng(0), 768)
     table_head("Command", "Time", "Peak memory")
-    with tempfile.TemporaryDirectory() as folder:
-        file, table = Path(folder, "answers.csv"), Path(folder, "features.csv")
-        answers_table(answers).write_csv(file)
-        frame = pl.DataFrame(features.astype("f4")).insert_column(0, pl.Series("item", truth.items))
-        frame.write_csv(table, float_precision=4)
-        del frame, features
-        for words in ([], ["--features", table]):
-            command = "fit", file, "--no-report", "-o", Path(folder, "map"), *words
-            seconds, memory = run_process(sys.executable, "-m", "nearer", *map(str, command))[:2]
-            table_row(
-                " ".join(["fit --no-report", *words[:1]]), f"{seconds:.0f} s", f"{memory:.1f} GB"
-            )
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        run(write_large, [[folder]])  # elsewhere, as a child would inherit this peak of memory
+        for words in (
+            "--no-report",
+            "--no-report --features features.csv",
+            "--features features.csv",
+        ):
+            command = f"-m nearer fit answers.csv -o map {words}".split()
+            seconds, memory = run_process(sys.executable, *command)
+            table_row(f"`fit {words}`", f"{seconds:.0f} s", f"{memory:.1f} GB")
 
 
 def main():

@@ -14,7 +14,6 @@ from nearer.analysis.curves import (
     learning_curve,
     smallest_nearly_as_good,
 )
-from nearer.analysis.feature_worth import feature_worth
 from nearer.analysis.noise_ceiling import noise_ceiling
 from nearer.analysis.open_parts import note_on_open_parts, open_parts
 from nearer.analysis.participants import participant_table
@@ -73,7 +72,6 @@ def find(
         parts,
         (*fit.notes, *([note_on_open_parts(parts)] if parts else [])),
         uncertainty,
-        feature_worth(answers, method, fit, folds),
         max_failed_checks=max_failed_checks,
     )
 

@@ -39,9 +39,9 @@ class Findings:
     open_parts: list[Labels]
     notes: tuple[str, ...]  # of the fit and of the analysis
     uncertainty: Uncertainty | None  # if it was needed for the above
-    feature_worth: "FeatureWorth | None"  # if features were trusted, and questions held out
     max_failed_checks: float
     are_flagged_dropped: bool = False
+    feature_worth: "FeatureWorth | None" = None  # if it was asked for, and could be measured
 
     def flagged(self, column: str = "participant") -> list[str]:
         """Return the ids, or the pseudonyms, of the participants who seem careless."""

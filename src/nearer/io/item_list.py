@@ -58,7 +58,7 @@ def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:
     table, (item, *axes) = found
     loaded = table.load(Wanted([[item]], axes))
     rows = np.delete(np.arange(loaded.n_rows), loaded.empty_rows)
-    items, points = labels_in(table, loaded, rows), np.column_stack(loaded.numbers)[rows]
+    items, points = labels_in(table, loaded, rows), loaded.numbers.T[rows]
     _refuse(table, rows[~np.isfinite(points).all(axis=1)], "a coordinate that is not a number")
     return items, points
 

@@ -24,6 +24,9 @@ class FeaturePrior:
         # Given a map, an axis' coefficients on the factors have the covariance root @ root.T.
         self.root = mixes / np.sqrt(1 + strengths.clip(0))
         self._explained = weighted @ self.root.astype(np.float32)
+        self._matrix: Floats | None = None
+        if len(factors) <= 2 * len(self.root):  # then one product is less work than two
+            self._matrix = self._precision_times(np.eye(len(factors), dtype=np.float32))
         self._concentration, self._stiffest = concentration, float(self._precisions.max())
 
     def pull(self, values: Floats, out: Pull) -> None:
@@ -69,4 +72,6 @@ class FeaturePrior:
 
     def _precision_times(self, points: Points) -> Floats:
         points = points.astype(np.float32, copy=False)
+        if self._matrix is not None:
+            return self._matrix @ points
         return self._precisions * points - self._explained @ (self._explained.T @ points)

@@ -77,7 +77,15 @@ def command(
             note(f"Note: {images} has no image for {name_some(lacking)}.")
         with showing_progress():
             analysis = run_study(
-                answers, chosen, start, drop_flagged, pictures, origin, None, max_failed_checks
+                answers,
+                chosen,
+                start,
+                drop_flagged,
+                pictures,
+                origin,
+                None,
+                max_failed_checks,
+                weighs_features=report,
             )
             written = analysis.save(folder, report=report, figures=form)
 

@@ -1,6 +1,7 @@
 """From a table's columns to blocks: numbers by their names' prefix, and text as categories."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from nearer.data.features import FeatureBlock
 from nearer.data.labels import Labels, name_some, plain_name
 from nearer.errors import InputError
 from nearer.io.formats.codebook import spelled
+from nearer.io.formats.frames import as_matrix
 from nearer.io.formats.sheets import Table, Wanted
 from nearer.io.item_list import labels_in
 from nearer.io.spelling import is_missing_word
@@ -22,8 +24,13 @@ _COLUMNS_AT_ONCE = 256
 _ABOUT_A_MAP = "predicted", "radius"  # columns of embedding.csv that are no coordinates
 
 
-def blocks_in(table: Table, item: int, name: str) -> tuple[list[FeatureBlock], list[str]]:
-    """Return the blocks of the columns after or beside `item`, and notes on gaps and text."""
+def blocks_in(
+    table: Table, item: int, name: str, frame: Any = None
+) -> tuple[list[FeatureBlock], list[str]]:
+    """Return the blocks of the columns beside `item`, and notes on gaps and text.
+
+    `frame` is the data frame behind the table, if there is one.
+    """
     names = [own.strip() for own in table.names]
     columns = [at for at in range(len(names)) if at != item and (at > item or names[at])]
     if "dim1" in names:
@@ -33,22 +40,24 @@ def blocks_in(table: Table, item: int, name: str) -> tuple[list[FeatureBlock], l
     names = [own or f"column {at + 1}" for at, own in enumerate(names)]
     if twice := [own for own, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{table.source} has more than one column {twice[0]!r}.")
-    items, rows, numbers = _load(table, item, columns)
-    texts = _texts(table, [at for at in columns if np.isnan(numbers[at]).any()], rows, numbers)
+    items, rows, numbers = _load(table, item, columns, frame)
+    gaps = dict(zip(columns, np.isnan(numbers).sum(axis=1).tolist(), strict=True))
+    place = {at: number for number, at in enumerate(columns)}
+    texts = _texts(table, {at: numbers[place[at]] for at in columns if gaps[at]}, rows)
 
     members, prefixes = defaultdict(list), Counter(_prefix(names[at]) for at in columns)
     for at in columns:
-        if at not in texts and not np.isnan(numbers[at]).all():
+        if at not in texts and gaps[at] < len(rows):
             prefix = _prefix(names[at])
             members[f"{name}:{prefix}" if prefix and prefixes[prefix] > 1 else name].append(at)
     blocks = [
         FeatureBlock(
-            key, tuple(names[at] for at in own), items, np.column_stack([numbers[at] for at in own])
+            key, tuple(names[at] for at in own), items, numbers[[place[at] for at in own]].T
         )
         for key, own in members.items()
     ]
-    n_gaps = sum(int(np.isnan(block.values).sum()) for block in blocks)
     used = {at for own in members.values() for at in own}
+    n_gaps = sum(gaps[at] for at in used)
     for at, cells in texts.items():
         if block := _categories(name, names[at], items, cells):
             blocks.append(block)
@@ -71,26 +80,27 @@ def _prefix(column: str) -> str:
 
 
 def _load(
-    table: Table, item: int, columns: list[int]
-) -> tuple[Labels, Rows, dict[int, NDArray[np.float32]]]:
-    """Return the items, their rows, and each column with NaN for all but numbers."""
-    loaded = table.load(Wanted([[item]], columns))
+    table: Table, item: int, columns: list[int], frame: Any
+) -> tuple[Labels, Rows, NDArray[np.float32]]:
+    """Return the items, their rows, and a row for each column with NaN for all but numbers."""
+    if frame is not None and (matrix := as_matrix(frame, columns)) is not None:
+        # Thousands of columns would take longer to load one by one than the fit does.
+        loaded = table.load(Wanted([[item]]))._replace(numbers=matrix.T)
+    else:
+        loaded = table.load(Wanted([[item]], columns, np.float32))
     rows = np.delete(np.arange(loaded.n_rows), loaded.empty_rows)
     if not 0 < len(rows) <= MAX_ITEMS:
         raise InputError(f"{table.source} has {len(rows):,} rows. It needs 1 to {MAX_ITEMS:,}.")
-    items, numbers = labels_in(table, loaded, rows), {}
-    for at in reversed(columns):  # each is let go once it is copied
-        with np.errstate(over="ignore"):
-            own = loaded.numbers.pop()[rows].astype(np.float32)
-        numbers[at] = np.where(np.isinf(own), np.float32("nan"), own)
-    return items, rows, numbers
+    numbers = loaded.numbers[:, rows] if len(loaded.empty_rows) else loaded.numbers
+    numbers[np.isinf(numbers)] = np.nan
+    return labels_in(table, loaded, rows), rows, numbers
 
 
 def _texts(
-    table: Table, columns: list[int], rows: Rows, numbers: dict[int, NDArray[np.float32]]
+    table: Table, numbers: dict[int, NDArray[np.float32]], rows: Rows
 ) -> dict[int, list[str]]:
-    """Return the cells of those columns that hold text. Text among numbers is refused."""
-    texts = {}
+    """Return the cells of those of these columns that hold text. Text among numbers is refused."""
+    texts, columns = {}, list(numbers)
     for begin in range(0, len(columns), _COLUMNS_AT_ONCE):
         frame = table.frame(some := columns[begin : begin + _COLUMNS_AT_ONCE])
         for at in some:

@@ -44,9 +44,9 @@ def _has_header(table: Table, items: Labels) -> bool:
 
 def item_column(table: Table) -> int:
     """Return the column called item, or else the first, unless that only numbers the rows."""
-    names = list(map(plain_name, table.names))
-    if "item" in names:
+    if "item" in (names := [name.strip().casefold() for name in table.names]):
         return names.index("item")
+    names = list(map(plain_name, names[:3]))
     if len(names) > 2 and names[0] in _ROW_NUMBERS:
         head = table.head(200).drop_nulls("1")
         numbers, seconds = (spelled(head[own]).fill_null("").to_list() for own in ("0", "1"))

@@ -60,8 +60,8 @@ def _name_of(source: Any, otherwise: str) -> str:
 
 
 def _read(name: str, source: Any, items: Labels) -> FeatureTable:
-    if is_frame(source):
-        where, sheets = name, [frame_sheet(_with_its_index(source), name)]
+    if (frame := _with_its_index(source) if is_frame(source) else None) is not None:
+        where, sheets = name, [frame_sheet(frame, name)]
     elif not isinstance(source, str | PathLike):
         return _of_array(name, source, items)
     elif (path := Path(source)).is_dir():
@@ -75,7 +75,7 @@ def _read(name: str, source: Any, items: Labels) -> FeatureTable:
     if len(sheets) != 1:
         raise InputError(f"{where} must hold one table of features, not {len(sheets)}.")
     table = table_in(sheets[0], items)
-    blocks, notes = blocks_in(table, item_column(table), name)
+    blocks, notes = blocks_in(table, item_column(table), name, frame)
     labels = relabelled(blocks[0].items, items, where)
     return FeatureTable(name, [block._replace(items=labels) for block in blocks], notes)
 

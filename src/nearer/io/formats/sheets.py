@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ class Wanted(NamedTuple):
 
     coded: Sequence[Sequence[int]]  # groups of columns that share their labels
     numeric: Sequence[int] = ()
+    precision: type[np.floating] = np.float64
 
 
 class Loaded(NamedTuple):
@@ -31,7 +32,7 @@ class Loaded(NamedTuple):
 
     n_rows: int
     codebooks: list[Codebook]
-    numbers: list[NDArray[np.float64]]  # NaN where a cell is no number
+    numbers: NDArray[Any]  # a row for each column, with NaN where a cell is no number
     empty_rows: NDArray[np.intp]
 
 
@@ -129,23 +130,39 @@ def load_batches(
     hashes = {
         hashed.meta.output_name(): hashed for book in codebooks for hashed in book.hashes(schema)
     }
-    numbers = [[np.zeros(0)] for _ in wanted.numeric]
+    numbers = [np.zeros((len(wanted.numeric), 0), wanted.precision)]
     n_rows, empty_rows = 0, [np.zeros(0, np.intp)]
     for batch in batches(list(hashes.values())):
         for codebook in codebooks:
             codebook.add(batch)
-        for column, parts in zip(wanted.numeric, numbers, strict=True):
-            parts.append(as_numbers(batch[str(column)]))
+        numbers.append(_all_as_numbers(batch, wanted))
         if batch[str(wanted.coded[0][-1])].has_nulls():
             empty_rows.append(n_rows + np.flatnonzero(is_empty(batch.drop(hashes))))
         n_rows += batch.height
         refuse_too_many(n_rows)
-    return Loaded(n_rows, codebooks, list(map(np.concatenate, numbers)), np.concatenate(empty_rows))
+    return Loaded(n_rows, codebooks, np.hstack(numbers), np.concatenate(empty_rows))
 
 
 def is_empty(rows: pl.DataFrame) -> NDArray[np.bool_]:
     """Return a mask of the rows whose cells are all null."""
     return rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+
+
+def _all_as_numbers(batch: pl.DataFrame, wanted: Wanted) -> NDArray[Any]:
+    """Return `as_numbers` of each column as a row. Plain ones, often thousands, go at once."""
+    if not wanted.numeric:
+        return np.zeros((0, batch.height), wanted.precision)
+    distinct, rows = np.unique(wanted.numeric, return_inverse=True)
+    cells = batch[list(map(str, distinct))]
+    others = [
+        name for name, own in cells.schema.items() if not own.is_numeric() and own != pl.String
+    ]
+    plain = cells.with_columns(**dict.fromkeys(others)) if others else cells
+    plain = plain.cast(pl.Float32 if wanted.precision is np.float32 else pl.Float64, strict=False)
+    numbers = plain.to_numpy(order="fortran", writable=True).T
+    for at in np.flatnonzero(np.greater(plain.null_count().row(0), cells.null_count().row(0))):
+        numbers[at] = as_numbers(cells.to_series(int(at)))
+    return numbers[rows]
 
 
 def as_numbers(cells: pl.Series) -> NDArray[np.float64]:

@@ -26,7 +26,7 @@ from nearer.solvers.subspace import Matrix
 Doubles = NDArray[np.float64]
 
 _RELEVANT = 2.5  # standard errors
-_ROUNDS, _NEWTON_STEPS, _LEAST_STEPS = 4, 2, 12
+_ROUNDS, _NEWTON_STEPS, _LEAST_STEPS = 3, 2, 12
 _RANK, _AXES, _MOST_ITEMS = 48, 6, 3000  # that suffice to learn a few weights
 # Odds are a block's variance over that of the noise. Before any answer, their sum is about this.
 _USUAL_ODDS, _DOUBT_OF_LOG_ODDS, _MOST_ODDS = 8.0, 1.5, 50.0

@@ -11,8 +11,10 @@ from nearer.estimators.functions import analyse as analyse
 from nearer.estimators.functions import next_questions as next_questions
 from nearer.estimators.functions import plan as plan
 from nearer.estimators.functions import sample_embeddings as sample_embeddings
+from nearer.estimators.functions import score_features as score_features
 from nearer.methods.bayesian import method
 from nearer.methods.minimisers import ckl, gnmds, nuclear, rank_pgd, soe, ste, tste
+from nearer.networks.extraction import extract_features as extract_features
 from nearer.workflow.reading import read as read
 
 __version__: str

@@ -41,7 +41,7 @@ def test_repeats_and_rankings_do_not_leak_into_the_own_map(kind):
     answers = simulate(guesser, 500, random, kinds=[kind_named(kind)])[np.tile(np.arange(500), 4)]
     rows = by_name(nearer.score_features(truth.points, answers))
     assert rows["nearer's map"]["accuracy"] < 0.58
-    assert kind != "triplet" or rows["noise ceiling"]["accuracy"] > 0.95
+    assert kind != "triplet" or rows["noise ceiling"]["repeats"] > 0.95
 
 
 def test_too_few_questions_are_refused():

@@ -25,7 +25,7 @@ def test_a_fit_says_what_features_did_and_marks_predicted_items(run, files):
     summary = json.loads(Path("map/summary.json").read_text())
     assert (status, summary["n_items"], summary["n_predicted_items"]) == (0, 60, 12)
     assert summary["holdout_accuracy"] > summary["holdout_accuracy_without_features"]
-    assert summary["answers_needed_with_features"]["share"] < 0.7
+    assert summary["answers_needed"]["with_features"] < 0.7 * summary["answers_needed"]["without"]
     sentence = f"The features explain {summary['feature_share']:.0%}"
     assert sentence in out
     assert sentence in Path("map/report.html").read_text()

@@ -7,8 +7,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from nearer import InputError
+from nearer import Answers, InputError
 from nearer.io.features.reading import read_features
+from nearer.workflow.features import tables_for
 
 ITEMS = np.array(["ant", "bee", "cat", "dog"], object)
 VALUES = np.array([[1.5, 2], [0.25, -1], [3, 4], [-2, 0.5]])
@@ -41,6 +42,9 @@ def assert_clean(table):
         CLEAN.replace("\n", "\r\n\r\n").encode("utf-16"),
         f"Measurements of animals\n\n{CLEAN},,\n",
         f",0,1\n{BODY}",
+        f"animal,0,1\n{BODY}",
+        CLEAN.replace("1.5", "1.5%").replace("0.25", "0.25 %"),
+        ",Unnamed: 0,animal,a,b\n" + "".join(own[:2] + own for own in NUMBERED.splitlines(True)),
         f"name,400,410\n{BODY}",
         f",animal,size,speed\n{NUMBERED}",
         f'"","item","size","speed"\n{NUMBERED}',
@@ -62,8 +66,23 @@ def test_other_formats_frames_and_arrays_read_alike(tmp_path):
     sources = [*tmp_path.iterdir(), frame, indexed, indexed.reset_index(), VALUES]
     tables = read_features(sources, ITEMS)
     assert len({table.name for table in tables}) == 8
-    for table in [*tables, *read_features(VALUES.tolist(), ITEMS)]:
+    lists = pl.DataFrame({"item": ITEMS.tolist(), "vector": VALUES.tolist()})
+    for other in (VALUES.tolist(), dict(zip(ITEMS, VALUES, strict=True)), lists):
+        tables += read_features(other, ITEMS)
+    for table in tables:
         assert_clean(table)
+
+
+def test_ids_are_found_beside_row_numbers_and_in_a_series(tmp_path):
+    frame = pd.DataFrame({"stim": [2, 0, 3, 1], "x": [0.2, 0.0, 0.3, 0.1]})
+    frame.to_csv(tmp_path / "f.csv")
+    for source in (tmp_path / "f.csv", frame.set_index("stim")["x"]):
+        (block,) = read_features(source, np.arange(4))[0].blocks
+        assert block.values[:, 0].tolist() == [int(item) / 10 for item in block.items]
+
+
+def test_an_empty_row_is_no_row(tmp_path):
+    assert_clean(read(tmp_path, CLEAN + "eel,NaN,\n"))
 
 
 def test_prefixes_and_categories_make_blocks(tmp_path):
@@ -76,10 +95,12 @@ def test_prefixes_and_categories_make_blocks(tmp_path):
         "f:b": ("b:0", "b:1"),
         "f": ("legs",),
         "f:coat": ("coat=fur", "coat=none"),
+        "f:remark": ("remark=w", "remark=x", "remark=y", "remark=z"),
     }
     np.testing.assert_array_equal(table.blocks[3].values[:, 0], [0, 1, 1, np.nan])
     assert "gaps (2)" in table.notes[0]
-    assert "'remark'" in table.notes[1]
+    (table,) = tables_for(tmp_path / "f.csv", Answers(ITEMS, np.array([[0, 1, 2]], np.int32)))
+    assert (len(table.blocks), "'f:remark'" in table.notes[1]) == (4, True)
 
 
 def test_an_embedding_gives_only_its_coordinates(tmp_path):
@@ -107,7 +128,8 @@ def test_labels_that_differ_only_in_case_stay_apart(tmp_path):
         (CLEAN.replace("3,4", "3,4,5"), "Line 4"),
         ("item\nant\nbee\n", "a column of items, and then"),
         ("item,size\n", "0 rows"),
-        ("item,remark\nant,a\nbee,b\ncat,c\n", "no column of numbers or categories"),
+        ("item,remark\nant,\nbee,NA\n", "no column of numbers or categories"),
+        ('item,mass\nant,950\nbee,"1,200"\n', "'1,200' in line 3 .* thousands or decimals"),
     ],
 )
 def test_faults_are_named_with_their_place(tmp_path, content, message):

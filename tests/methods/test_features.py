@@ -6,15 +6,15 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 import pytest
-from known_truth import covered_with_features, described_study
+from known_truth import covered_with_features, described_study, unit_distances
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 
 import nearer
 from nearer.data.kinds import kind_named
 from nearer.design.simulation import simulate
-from nearer.methods.bayesian.features.screening import relevance
-from nearer.methods.bayesian.features.trust import Measurements, likeliest_odds
+from nearer.methods.bayesian.features.mixed_model import Measurements, likeliest_odds
+from nearer.methods.bayesian.features.screening import MantelTest
 
 
 def study(share=0.95, per_item=6, seed=0, n_items=100, **options):
@@ -36,14 +36,16 @@ def table(items, values, prefix="f"):
 def test_relevance_is_the_z_score_over_all_shuffles_of_the_items():
     random = np.random.default_rng(0)
     rows = np.array([random.permutation(6)[:3] for _ in range(30)], np.int32)
-    basis, root = random.standard_normal((6, 3)).astype("f4"), random.standard_normal((3, 3))
+    block = random.standard_normal((6, 3)).astype("f4")
+    distances = np.square(block[:, None] - block).sum(axis=2)
+    logs = np.log(distances + 1e-3 * distances.mean())
 
     def lead(order):
-        anchor, near, far = (basis @ root)[list(order)][rows.T]
-        return np.square(anchor - far).sum() - np.square(anchor - near).sum()
+        anchor, near, far = np.array(order)[rows.T]
+        return (logs[anchor, far] - logs[anchor, near]).sum()
 
     leads = np.array(list(map(lead, permutations(range(6)))))
-    (found,) = relevance(nearer.Answers(np.arange(6), rows), basis, (root @ root.T)[None])
+    found = MantelTest(nearer.Answers(np.arange(6), rows)).score(block, np.zeros(6))
     assert found == pytest.approx((leads[0] - leads.mean()) / leads.std(), rel=1e-3)
 
 
@@ -137,7 +139,7 @@ def test_a_saved_model_places_items_as_the_fit_would_have(tmp_path):
     assert nearer.sample_embeddings(placed, answers, 4).shape[1] == 100
     with pytest.raises(nearer.InputError, match="pass them as features="):
         nearer.analyse(answers, loaded)
-    with pytest.raises(nearer.InputError, match="no table here has them all"):
+    with pytest.raises(nearer.InputError, match="no table here has just those"):
         loaded.place(features=whole.drop("f3"))
     with pytest.raises(nearer.InputError, match="fitted without any"):
         fitted(answers).place(features=whole)
@@ -167,7 +169,10 @@ def test_intervals_cover_judged_and_unjudged_items(share):
 def test_features_link_groups_that_no_question_does():
     answers, test, _, features = study(per_item=60)
     apart = answers[np.ptp(answers.rows % 2, axis=1) == 0]
-    assert fitted(apart, features).score(test) > 0.8
+    with pytest.warns(nearer.FitWarning, match="rests on the features alone"):
+        assert fitted(apart, features).score(test) > 0.8
+    with pytest.raises(nearer.InputError, match="2 groups"):
+        fitted(apart, table(np.arange(0, 80, 2), features[:80:2]))
     with pytest.raises(nearer.InputError, match="2 groups"):
         fitted(apart, np.random.default_rng(0).standard_normal((80, 5)))
 
@@ -199,3 +204,87 @@ def test_a_plan_with_features_expects_more_of_the_same_answers():
     plain, guided = (nearer.plan(answers, features=own, budgets=[240]) for own in (None, features))
     assert guided["accuracy"][0] > plain["accuracy"][0] + 0.02
     assert guided["map_error"][0] < plain["map_error"][0]
+
+
+def clustered(seed):
+    """Four distant clusters, and about 20 of 550 questions that link them."""
+    random = np.random.default_rng(seed)
+    points, others = (
+        6 * random.standard_normal((4, 2)).repeat(15, axis=0) + random.standard_normal((60, 2))
+        for _ in range(2)
+    )
+    truth = replace(study(n_items=60)[2], points=points)
+    answers = simulate(truth, 10_000, random)
+    answers = answers[(np.ptp(answers.rows // 15, axis=1) == 0) | (np.arange(10_000) < 20)]
+    return answers, simulate(truth, 2000, random, noise_free=True), points, others
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_are_trusted_where_questions_stay_within_clusters(seed):
+    answers, test, points, _ = clustered(seed)
+    assert fitted(answers, points).score(test) > 0.93
+
+
+def test_intervals_cover_where_features_misplace_the_clusters():
+    shares = []
+    for answers, _, points, others in map(clustered, range(6)):
+        draws = nearer.sample_embeddings(fitted(answers, points + others / 2), answers, 100)
+        low, high = np.percentile(list(map(unit_distances, draws)), [2.5, 97.5], axis=0)
+        shares.append(np.mean((low <= unit_distances(points)) & (unit_distances(points) <= high)))
+    assert np.mean(shares) > 0.88
+
+
+def test_one_measurement_that_matters_is_found_among_others():
+    answers, _, truth, _ = study(per_item=60, n_items=40)
+    values = np.column_stack([truth.points[:, 0], np.random.default_rng(5).normal(size=(40, 25))])
+    assert fitted(answers, values).feature_weights_["features"] > 0
+
+
+def test_useless_blocks_do_not_crowd_out_a_good_one():
+    answers, test, _, features = study(per_item=10, n_items=400, n_columns=150)
+    noises = list(np.random.default_rng(3).standard_normal((20, 400, 8)))
+    alone, among = (fitted(answers, [features, *own]).score(test) for own in ([], noises))
+    assert among > alone - 0.003
+
+
+def test_an_outlier_is_named_and_a_large_offset_is_harmless():
+    answers, test, truth, _ = study(per_item=10)
+    clean, values = fitted(answers, truth.points).score(test), truth.points + 1e8
+    values[7, 1] = -999
+    with pytest.warns(nearer.FitWarning, match="-999 for 7 in '1'"):
+        assert fitted(answers, values).score(test) > clean - 0.03
+
+
+def test_placing_pairs_tables_in_order_and_refuses_other_features():
+    answers, _, truth, features = study(per_item=30)
+    noise = np.random.default_rng(0).standard_normal(features.shape)
+    useless, good = (table(truth.items, own) for own in (noise, features))
+    model = fitted(answers, {"a": useless[:80], "b": good[:80]})
+    placed = model.place(features={"c": useless[80:], "d": good[80:]})
+    np.testing.assert_allclose(
+        placed.embedding_, fitted(answers, [useless, good]).embedding_, atol=1e-4
+    )
+    for tables, message in [
+        ({"d": good[80:]}, "unclear which table"),
+        ({"b": table(truth.items, 100 * features)[80:]}, "far beyond"),
+        ({"b": table(truth.items, features[:, ::-1])}, "otherwise than those"),
+    ]:
+        with pytest.raises(nearer.InputError, match=message):
+            model.place(features=tables)
+    with pytest.raises(nearer.InputError, match="otherwise than those"):
+        nearer.analyse(answers, model, features={"b": useless})
+
+
+def test_the_saving_is_near_the_true_one():
+    claims, truths = [], []
+    for seed in range(4):
+        answers, _, truth, features = study(per_item=25, seed=seed)
+        needed = nearer.analyse(answers, features=features[:80]).summary["answers_needed"]
+        test = simulate(
+            replace(truth, items=truth.items[:80], points=truth.points[:80]),
+            9000,
+            np.random.default_rng(9),
+        )
+        claims.append(fitted(answers[: needed["with_features"]], features).score(test))
+        truths.append(fitted(answers[: needed["without"]]).score(test))
+    assert np.mean(claims) == pytest.approx(np.mean(truths), abs=0.01)

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 from scipy.spatial.distance import cdist
 
 import nearer
+from nearer.networks.stimuli import squared
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra `features`")
@@ -71,6 +72,17 @@ def test_without_a_network_or_a_model_the_error_says_what_to_do(tmp_path):
     assert done.returncode == 1
     assert done.stderr.startswith("Error: The model")
     assert "--model DIR" in done.stderr
+
+
+def test_a_thin_picture_is_padded(tmp_path):
+    Image.new("RGB", (3000, 1), "red").save(tmp_path / "thin.png")
+    assert squared(tmp_path / "thin.png").size == (512, 512)
+
+
+@needs_extra
+def test_texts_that_the_model_cannot_read_are_named():
+    with pytest.warns(nearer.FitWarning, match="letters of '🐶'"):
+        nearer.extract_features(["dog", "🐶"], SMALL)
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):

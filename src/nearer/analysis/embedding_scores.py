@@ -20,7 +20,7 @@ from nearer.data.answers import Answers
 from nearer.data.features import Features
 from nearer.data.labels import Labels, positions
 from nearer.data.questions import in_canonical_order, question_keys
-from nearer.data.splits import Mask, held_out, testable
+from nearer.data.splits import Mask, folds_holding_out, testable
 from nearer.errors import InputError
 from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.bayesian.method import OrdinalEmbedding
@@ -30,8 +30,9 @@ from nearer.model.comparisons import comparisons, rows_compared
 from nearer.model.losses import LOGISTIC
 from nearer.model.transforms import SQUARED_DISTANCE
 
-OWN_MAP, CEILING = "nearer's map", "noise ceiling"
-COLUMNS = ("accuracy", "cosine", "learned")
+_OWN_MAP, _CEILING = "nearer's map", "noise ceiling"
+_COLUMNS = "accuracy", "cosine", "learned"
+_ON_REPEATS = "repeats", "learned_repeats"  # the first and the last, on questions that recur
 
 _PARTS, _MOST_DEALS, _AMPLE_QUESTIONS, _LEAST_QUESTIONS = 3, 8, 10_000, 20
 _Z = 1.96
@@ -58,6 +59,18 @@ def score_embeddings(
         )
     tested, tester, source = judged[tester >= 0], tester[tester >= 0], source[tester >= 0]
     questions = np.unique(question_keys(tested), return_inverse=True)[1]
+    votes = None if tested.counts is None else tested.counts.round().clip(1)
+    repeats, ceiling = np.bincount(questions, votes)[questions] >= 2, noise_ceiling(tested, [])
+
+    def scores(
+        name: str, credit: NDArray[np.float64], again: str | None = None
+    ) -> dict[str, float]:
+        over_items = name == "learned"
+        found = _interval(name, credit, tested, over_items=over_items)
+        if ceiling and again:
+            found |= _interval(again, credit[repeats], tested[repeats], over_items=over_items)
+        return found
+
     trainings = [np.logical_and.reduce(~third[judged.rows], axis=1) for third in thirds]
 
     rows: list[dict[str, Any]] = []
@@ -73,15 +86,25 @@ def score_embeddings(
         learned = _credit(fit_subsets(judged, trainings, method), tester, tested)
         rows.append(
             {"embedding": name}
-            | _interval("accuracy", plain, tested, questions)
-            | _interval("cosine", cosine, tested, questions)
-            | _interval("learned", learned, tested, questions, over_items=True)
+            | scores("accuracy", plain, "repeats")
+            | scores("cosine", cosine)
+            | scores("learned", learned, "learned_repeats")
         )
     rows.sort(key=lambda row: -row["accuracy"])
-    rows += _references(answers, tested, source, questions, random)
-    ends = [f"{name}{end}" for name in COLUMNS for end in ("", "_low", "_high")]
+    trainings, tester = folds_holding_out(answers, source, random)
+    own = _credit(fit_subsets(answers, trainings, OrdinalEmbedding()), tester, tested)
+    rows.append({"embedding": _OWN_MAP} | scores("accuracy", own, "repeats"))
+    if ceiling:
+        names = "repeats", "repeats_low", "repeats_high"
+        rows.append({"embedding": _CEILING} | dict(zip(names, ceiling[:3], strict=True)))
+    columns = _COLUMNS + _ON_REPEATS * bool(ceiling)
+    ends = [f"{name}{end}" for name in columns for end in ("", "_low", "_high")]
     table = pl.DataFrame(rows, {"embedding": pl.String, **dict.fromkeys(ends, pl.Float64)})
-    return table.with_columns(questions=questions.max() + 1, chance=tested.chance.mean())
+    return table.with_columns(
+        questions=questions.max() + 1,
+        repeated_questions=len(np.unique(questions[repeats])),
+        chance=tested.chance.mean(),
+    )
 
 
 def _deal(
@@ -126,18 +149,18 @@ def _interval(
     name: str,
     credit: NDArray[np.float64],
     tested: Answers,
-    questions: NDArray[np.intp],
     *,
-    over_items: bool = False,
+    over_items: bool,
 ) -> dict[str, float]:
     """Return the mean over questions, with Wilson's interval for their effective number.
 
     With `over_items`, it also allows for having tested on these items and not on others.
     """
+    _, firsts, questions = np.unique(question_keys(tested), return_index=True, return_inverse=True)
     scores = mean_by(questions, credit, tested.counts)
     mean, count = float(scores.mean()), float(len(scores))
     if over_items and (alone := np.square(errors := scores - mean).sum()):
-        rows = np.sort(tested.rows[np.unique(questions, return_index=True)[1]])
+        rows = np.sort(tested.rows[firsts])
         is_first = np.diff(rows, prepend=-1) > 0
         by_item = np.bincount(rows[is_first], (errors[:, None] * is_first)[is_first])
         shared = by_item @ by_item - errors**2 @ is_first.sum(axis=1)
@@ -145,23 +168,3 @@ def _interval(
     middle = (mean * count + _Z**2 / 2) / (count + _Z**2)
     reach = _Z * math.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
     return {name: mean, f"{name}_low": middle - reach, f"{name}_high": middle + reach}
-
-
-def _references(
-    answers: Answers,
-    tested: Answers,
-    source: NDArray[np.intp],
-    questions: NDArray[np.intp],
-    random: np.random.Generator,
-) -> list[dict[str, Any]]:
-    """Return the scores of maps that saw all but a fifth of the answers, and the noise ceiling."""
-    trainings, tester = held_out(answers, source, random)
-    maps = fit_subsets(answers, trainings, OrdinalEmbedding())
-    credit = _credit(maps, tester, tested)
-    rows: list[dict[str, Any]] = [
-        {"embedding": OWN_MAP} | _interval("accuracy", credit, tested, questions)
-    ]
-    if ceiling := noise_ceiling(tested, []):
-        ends = dict(zip(("accuracy", "accuracy_low", "accuracy_high"), ceiling, strict=False))
-        rows.append({"embedding": CEILING} | ends)
-    return rows

@@ -20,10 +20,10 @@ class FeatureWorth(NamedTuple):
     """A comparison with fits that had the same answers and no features."""
 
     accuracy_without: float
-    # With features, this share of the answers predicts as well as all do without. It is None if
-    # the features' lead may be chance.
-    share_needed: float | None
-    is_at_most: bool  # whether that is the least share that was tried
+    # So many answers with features predicted as well as the folds' training answers did without.
+    # It is None if the features' lead may be chance.
+    answers_needed: int | None
+    is_at_most: bool  # whether that is the fewest that were tried
     learning: list[Stage]
     folds_without: list[Fold]
 
@@ -39,11 +39,11 @@ def feature_worth(
     stages = learning_curve(answers, method, folds, generator(method.random_state))
     # The log-loss tells a small lead from chance with fewer questions than accuracy does.
     losses = loss_by_question(plain)
-    leads, share = losses - loss_by_question(folds), None
+    leads, needed = losses - loss_by_question(folds), None
     if leads.mean() > _CLEAR * leads.std() / len(leads) ** 0.5 and len(stages) > 1:
-        share = _answers_for(float(losses.mean()), stages) / stages[-1].n_answers
+        needed = round(_answers_for(float(losses.mean()), stages))
     is_at_most = all(stage.log_loss <= losses.mean() for stage in stages)
-    return FeatureWorth(float(credit_by_question(plain).mean()), share, is_at_most, stages, plain)
+    return FeatureWorth(float(credit_by_question(plain).mean()), needed, is_at_most, stages, plain)
 
 
 def _answers_for(log_loss: float, stages: Sequence[Stage]) -> float:

@@ -117,7 +117,7 @@ def find_curves(findings: Findings, method: Method) -> Curves:
     accuracies, enough = findings.accuracy_by_dimension, findings.least_dimension
     if method.n_components is not None and len(answers) <= COSTLY_ANSWERS:
         default = OrdinalEmbedding(random_state=method.random_state, n_jobs=method.n_jobs)
-        if free := fit_subsets(answers, [folds[0].training], default)[0]:
+        if free := fit_subsets(answers, [folds[0].training], default.guided_by(method.features))[0]:
             most = max(min(free.points.shape[1], 12), method.n_components)
             accuracies = accuracy_by_dimension([folds[0]._replace(map=free)], most)
     if method.n_components is not None:

@@ -16,28 +16,35 @@ def answered_part(answers: Answers, *, must_connect: bool) -> tuple[Answers, NDA
 
     With `must_connect`, groups of items that no question links are refused.
     """
-    groups, *others = answers.map_parts(_groups_of)
-    if others:  # each item is linked to the head of its group in each part
-        links = [
-            np.column_stack([np.flatnonzero(own >= 0), own[own >= 0]]) for own in (groups, *others)
-        ]
-        groups = connected_groups(np.concatenate(links, dtype=np.int32), len(groups))
+    groups = linked_groups(answers)
     answered = groups >= 0
     if not groups.any():  # every item is in the group of item 0
         return answers, answered
     if must_connect:
-        _refuse_separate_groups(answers, groups)
+        refuse_separate_groups(answers, groups)
     if answered.all():
         return answers, answered
     numbering = (np.cumsum(answered) - 1).astype(np.int32)
     return answers.renumbered(answers.items[answered], numbering), answered
 
 
+def linked_groups(answers: Answers) -> NDArray[np.int32]:
+    """Return `connected_groups` of the answers, wherever their rows are kept."""
+    groups, *others = answers.map_parts(_groups_of)
+    if others:  # each item is linked to the head of its group in each part
+        links = [
+            np.column_stack([np.flatnonzero(own >= 0), own[own >= 0]]) for own in (groups, *others)
+        ]
+        groups = connected_groups(np.concatenate(links, dtype=np.int32), len(groups))
+    return groups
+
+
 def _groups_of(answers: Answers) -> NDArray[np.int32]:
     return connected_groups(answers.rows, len(answers.items))
 
 
-def _refuse_separate_groups(answers: Answers, groups: NDArray[np.int32]) -> None:
+def refuse_separate_groups(answers: Answers, groups: NDArray[np.int32]) -> None:
+    """Raise `InputError`, and name some of their items, if there are several groups."""
     names, sizes = np.unique(groups[groups >= 0], return_counts=True)
     if len(names) == 1:
         return

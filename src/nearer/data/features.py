@@ -16,7 +16,7 @@ class FeatureBlock(NamedTuple):
     name: str
     columns: tuple[str, ...]
     items: Labels
-    values: NDArray[np.float32]  # a row for each item, with NaN for a gap
+    values: NDArray[np.floating]  # a row for each item, with NaN for a gap
     are_categories: bool = False  # then a column is 1 for the items of one category
 
 

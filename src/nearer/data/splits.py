@@ -66,7 +66,7 @@ def question_folds(answers: Answers, random: np.random.Generator) -> list[Split]
     return splits
 
 
-def held_out(
+def folds_holding_out(
     answers: Answers, scored: NDArray[np.intp], random: np.random.Generator
 ) -> tuple[list[Mask], NDArray[np.intp]]:
     """Return masks of rows to fit, and for each `scored` row the one that lacks its question.

@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, TransformerTags
 
 from nearer.data.answers import Answers
+from nearer.data.features import Features
 from nearer.data.labels import Labels
 from nearer.engine.workers import workers_of
 from nearer.errors import FitWarning, InputError
@@ -23,11 +24,10 @@ from nearer.io.write.atomic import write_atomically
 from nearer.io.write.model_file import SavedModel, write_model
 from nearer.methods import fitting
 from nearer.methods.base import Method
-from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.model.choice_model import Map, note_on_unknown
 from nearer.model.fit import Fit
 from nearer.runtime import progress
-from nearer.workflow.features import with_features
+from nearer.workflow.features import STARTED_WITH_FEATURES, with_features
 from nearer.workflow.placing import place_items
 from nearer.workflow.swap_check import stop_if_swapped
 
@@ -98,11 +98,13 @@ class Estimator(Method, BaseEstimator):
         if self.checks_swaps and answers.column_order == "unconfirmed":
             stop_if_swapped(answers)
         method = with_features(self, features, answers)
+        if isinstance(start, Fit) and start.features and features is None:
+            warnings.warn(STARTED_WITH_FEATURES, FitWarning, stacklevel=2)
         with self._reporting():
             result = fitting.fit(answers, method, start)
         for note in result.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
-        return self._adopt(result, method.features)
+        return self._adopt(result, method.features.given if method.features else None)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -115,7 +117,7 @@ class Estimator(Method, BaseEstimator):
     def _reporting(self) -> Any:
         return progress.listening(partial(_print_step, count()) if self.verbose else None)
 
-    def _adopt(self, result: Fit, features: FeatureSpace | None = None) -> Self:
+    def _adopt(self, result: Fit, features: Features | None = None) -> Self:
         self._fit, self._features = result, features  # which `analyse` needs for further fits
         self.embedding_, self.items_ = result.map.points, result.map.items
         self.loss_, self.stress_ = result.loss, result.stress
@@ -174,7 +176,9 @@ class Estimator(Method, BaseEstimator):
         fit, _, notes = place_items(self._fitted(), answers, features, self.n_jobs)
         for note in notes:
             warnings.warn(note, FitWarning, stacklevel=2)
-        return type(self)(**self.settings())._adopt(fit, self._features)
+        # The blocks that were fitted lack items that get both answers and features here.
+        kept = self._features if X is None or features is None else None
+        return type(self)(**self.settings())._adopt(fit, kept)
 
     def transform(self, X: Any = None) -> NDArray[np.float64]:
         """Return the map.

@@ -23,17 +23,17 @@ from nearer.io.item_list import as_items
 from nearer.io.write.tidy import questions_table
 from nearer.methods import fitting
 from nearer.methods.base import Method, Seed
+from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.settings import check_settings, generator
 from nearer.methods.unjudged import judged_only
-from nearer.workflow.features import features_of_pilot, score_tables, with_features
+from nearer.model.feature_matching import refuse_other_features
+from nearer.workflow.features import features_of_pilot, with_features
 from nearer.workflow.results import Analysis
+from nearer.workflow.scoring import score_tables
 from nearer.workflow.study import item_pictures, run_study
 
 _ROWS_CHECKED = 5000
-_FITTED_WITHOUT = (
-    "This model was fitted without features. Pass them to `fit`, or leave the model out."
-)
 
 
 def analyse(
@@ -98,7 +98,9 @@ def analyse(
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:
             warnings.warn(note, FitWarning, stacklevel=2)
-    analysis.model = own._adopt(analysis.findings.fit, method.features)
+    analysis.model = own._adopt(
+        analysis.findings.fit, method.features.given if method.features else None
+    )
     return analysis
 
 
@@ -212,8 +214,8 @@ def next_questions(
         else:
             fit, n_jobs = _estimator(model)._fitted(), model.n_jobs
             study = _answers_for(model, answers, y)
-            if features is not None and not fit.features:
-                raise InputError(_FITTED_WITHOUT)
+            if features is not None:
+                _method_of(model, OrdinalEmbedding(), features, study)  # they must be the model's
         share = asking.RANDOM_SHARE * as_table if random_share is None else random_share
         questions = asking.next_questions(fit, study, count, random, labels, kind, share, n_jobs)
     return questions_table(questions) if as_table else np.asarray(questions)
@@ -316,18 +318,21 @@ def score_features(
 
 def _method_of(model: Estimator, unfitted: Method, features: Any, answers: Answers) -> Method:
     """Return the method that repeats a model's fit on parts of its answers."""
-    if not model._fitted().features:
-        if features is not None:
-            raise InputError(_FITTED_WITHOUT)
-        return unfitted
-    if features is None and not model._features:
+    if not (learned := model._fitted().features) and features is not None:
         raise InputError(
-            "This model was fitted with features, which a saved model does not hold. To judge it "
-            "on held-out questions, pass them as features=."
+            "This model was fitted without features. Pass them to `fit`, or leave the model out."
         )
-    if features is None:
-        return unfitted.guided_by(model._features)
-    return with_features(unfitted, features, answers)
+    if not (learned and learned.is_trusted):
+        return unfitted
+    if features is None and model._features:
+        return unfitted.guided_by(FeatureSpace.of(model._features, answers))
+    if not (space := (method := with_features(unfitted, features, answers)).features):
+        raise InputError(
+            "This model was fitted with features, and no longer has their tables. To judge it on "
+            "held-out questions, pass them as features=."
+        )
+    refuse_other_features(learned, space.given)
+    return method
 
 
 def _estimator(model: object) -> Estimator:

@@ -15,7 +15,7 @@ from nearer.io.spelling import unified
 
 MAX_IMAGES = 5000
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _MOST_PIXELS_IN_ALL, _LARGEST, _SMALLEST = 5_000_000, 160, 48
 
 
@@ -23,7 +23,7 @@ def image_files(folder: Path) -> list[Path]:
     """Return the pictures in a folder and those within it, less hidden ones."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of images.")
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES)
+    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES)
     return [
         path
         for path in found

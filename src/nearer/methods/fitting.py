@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.connectivity import answered_part
+from nearer.data.connectivity import answered_part, linked_groups, refuse_separate_groups
 from nearer.data.splits import Mask
 from nearer.engine.factory import bytes_needed
 from nearer.errors import InputError
 from nearer.methods.base import Method, Start
 from nearer.methods.settings import check_settings
 from nearer.methods.starts import carried_over, checked_init
-from nearer.methods.unjudged import with_predicted_points, with_unjudged
+from nearer.methods.unjudged import extended_to_features, with_predicted_points
 from nearer.model.choice_model import Map
+from nearer.model.feature_model import FeatureModel
 from nearer.model.fit import Fit
 from nearer.runtime.memory import refuse_beyond_memory
 from nearer.runtime.threads import serial_blas
@@ -43,13 +44,20 @@ def fit(
     if method.chooses_dimension and method.n_components is None:
         del settings["n_components"]
     check_settings(**settings)
-    found = answers.run_jobs(partial(_fit, method.copy(), must_connect), method.n_jobs, [init])[0]
-    return with_unjudged(found, method.features.given)[0] if method.features else found
+    found = answers.run_jobs(
+        partial(_fit, _for_a_job(method), must_connect), method.n_jobs, [init]
+    )[0]
+    return extended_to_features(found, method.features.given)[0] if method.features else found
 
 
 def fit_subsets(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
     """Return the map of the rows in each mask, or None if they mention too few items."""
-    return answers.run_jobs(partial(_fit_subset, method.copy()), method.n_jobs, masks)
+    return answers.run_jobs(partial(_fit_subset, _for_a_job(method)), method.n_jobs, masks)
+
+
+def _for_a_job(method: Method) -> Method:
+    """Return the method without what no fit needs, as a cluster gets a copy for each."""
+    return method.guided_by(method.features and replace(method.features, given=()))
 
 
 def _fit_subset(method: Method, answers: Answers, n_jobs: int | None, rows: Mask) -> Map | None:
@@ -86,12 +94,27 @@ def _fit(
         start = Start(None if init is None else checked_init(init, answered, dimension))
     with serial_blas():
         found = method.copy(n_jobs=n_jobs).solve(part, start)
-    if must_connect and found.features and not found.features.is_trusted:
-        answered_part(answers, must_connect=True)  # only features could have linked the groups
+    if must_connect and found.features:
+        found = replace(found, notes=(*found.notes, *_notes_on_groups(part, found.features)))
     points = _with_gaps(found.map.points, answered, dimension or 0)
     arrays = {name: _with_gaps(own, answered) for name, own in found.item_details.items()}
     whole = replace(found.map, items=answers.items, points=points)
     return with_predicted_points(replace(found, map=whole, details={**found.details, **arrays}))
+
+
+def _notes_on_groups(answers: Answers, features: FeatureModel) -> list[str]:
+    """Return a note if only features link some groups of items. If they do not either, refuse."""
+    groups = linked_groups(answers)
+    if (count := len(np.unique(groups))) == 1:
+        return []
+    is_described = (features.rows_for(answers.items)[0] != -features.projection.centre).any(axis=1)
+    if len(np.unique(groups[is_described])) < count:
+        refuse_separate_groups(answers, groups)
+    return [
+        f"The items fall into {count:,} groups that no question connects. Where those lie relative "
+        "to one another rests on the features alone. The command “nearer ask” chooses questions "
+        "that link them."
+    ]
 
 
 def _with_gaps(points: Matrix, answered: NDArray[np.bool_], width: int = 0) -> NDArray[np.float64]:

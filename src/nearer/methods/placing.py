@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.connectivity import connected_groups
-from nearer.data.labels import Labels, name_some, positions, united
+from nearer.data.labels import Labels, name_some, positions
 from nearer.data.splits import Mask
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
@@ -32,7 +32,7 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
     Answers about old items alone play no part.
     """
     asked = answers.items[answers.uses() > 0]
-    fitted, features = widened_to(earlier.map, asked), earlier.features
+    fitted, features = earlier.map.widened_to(asked), earlier.features
     if features:  # answers about a predicted item replace the prediction
         is_judged = features.is_predicted & (positions(features.items, asked) >= 0)
         fitted.points[positions(features.items[is_judged], fitted.items)] = np.nan
@@ -46,14 +46,15 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
     answers = answers[~is_known]
     groups = connected_groups(answers.rows, len(points))
     is_new = ~is_old & (groups >= 0)
-    if (is_adrift := is_new & ~np.isin(groups, groups[is_old])).any():
+    guesses, doubts = earlier.map.points_of(fitted.items), np.ones(len(points), np.float32)
+    if features and features.is_trusted:
+        doubts = features.doubts(fitted.items)
+    is_anchored = ~np.isnan(guesses[:, 0]) if features and features.is_trusted else is_old
+    if (is_adrift := is_new & ~np.isin(groups, groups[is_anchored])).any():
         raise InputError(
             "No question links these items to any that is on the map: "
             f"{name_some(fitted.items[is_adrift])}."
         )
-    guesses, doubts = earlier.map.points_of(fitted.items), np.ones(len(points), np.float32)
-    if features:
-        doubts = features.rows_for(fitted.items)[1]
     with serial_blas():
         engine = engine_for(answers, thread_count(n_jobs))
         points[is_new] = _positions(fitted, engine, is_old, is_new, guesses, doubts)[is_new]
@@ -66,15 +67,6 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
         features=features,
     )
     return placed, fitted.items[is_new]
-
-
-def widened_to(fitted: Map, items: Labels) -> Map:
-    """Return a copy that also has these items, without positions. Row numbers stay row numbers."""
-    labels = united(fitted.items, items)
-    are_rows = labels.dtype.kind == "i" and np.array_equal(fitted.items, range(len(fitted.items)))
-    if are_rows and labels[-1] < 10 * len(labels):
-        labels = np.arange(labels[-1] + 1)
-    return replace(fitted, items=labels, points=fitted.points_of(labels).copy())
 
 
 def _positions(

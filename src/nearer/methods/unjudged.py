@@ -5,13 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from nearer.data.features import FeatureBlock, Features, described
+from nearer.data.features import Features, described
 from nearer.data.labels import Labels, positions
-from nearer.errors import InputError
-from nearer.methods.placing import widened_to
-from nearer.model.feature_model import FeatureModel, Scaling
+from nearer.model.feature_matching import factors_from
+from nearer.model.feature_model import FeatureModel
 from nearer.model.fit import Fit
-from nearer.runtime.threads import serial_blas
 
 _ANYWHERE = (
     "The features are not clearly related to the answers. So the {:,} items that nobody judged lie "
@@ -20,7 +18,7 @@ _ANYWHERE = (
 
 
 def with_predicted_points(fit: Fit) -> Fit:
-    """Return the fit with a position for each of its items that has only features."""
+    """Return the fit with the rows of its predicted items filled in from their factors."""
     if not fit.features or not (is_predicted := fit.is_predicted).any():
         return fit
     points, coefficients = fit.map.points.copy(), fit.features.coefficients
@@ -37,21 +35,17 @@ def judged_only(fit: Fit, items: Labels) -> Fit:
     return fit if is_kept.all() else replace(fit, map=fitted)
 
 
-def with_unjudged(fit: Fit, features: Features) -> tuple[Fit, Labels]:
+def extended_to_features(fit: Fit, features: Features) -> tuple[Fit, Labels]:
     """Return the fit with all the items of these features that it lacks, and their labels."""
     model = cast(FeatureModel, fit.features)
     items = described(features)
     new = items[np.isnan(fit.map.points_of(items)[:, 0])]
     if not len(new):
         return fit, new
-    used = [
-        own for own, weight in zip(model.scalings, model.projection.weights, strict=True) if weight
-    ]
-    unused = list(features)
-    with serial_blas():
-        blocks = [own.apply(_taken_for(own, unused), new) for own in used]
-        factors, residuals = model.projection.apply(blocks, len(new))
-    fitted, is_old = widened_to(fit.map, new), positions(model.items, new) < 0
+    fitted = fit.map.widened_to(new)
+    new = fitted.items[np.sort(positions(new, fitted.items))]
+    factors, residuals = factors_from(model, features, new)
+    is_old = positions(model.items, new) < 0
     labels = np.concatenate([model.items[is_old].astype(object), new.astype(object)])
     model = replace(
         model,
@@ -64,22 +58,3 @@ def with_unjudged(fit: Fit, features: Features) -> tuple[Fit, Labels]:
     notes = (*fit.notes, *[_ANYWHERE.format(len(new))] * (not model.is_trusted))
     placed = replace(fit, map=fitted, features=model, steps=(*fit.steps, step), notes=notes)
     return with_predicted_points(placed), new
-
-
-def _taken_for(scaling: Scaling, blocks: list[FeatureBlock]) -> FeatureBlock:
-    """Remove and return the block that has the scaling's columns. Names decide between several."""
-
-    def suits(block: FeatureBlock) -> bool:
-        if block.are_categories:
-            return block.columns[0].partition("=")[0] == scaling.columns[0].partition("=")[0]
-        return set(block.columns) >= set(scaling.columns)
-
-    def distance(at: int) -> tuple[bool, int]:
-        return blocks[at].name != scaling.name, len(blocks[at].columns)
-
-    if not (suited := [at for at, block in enumerate(blocks) if suits(block)]):
-        raise InputError(
-            f"The map relies on the {len(scaling.columns):,} features of {scaling.name}, from "
-            f"{scaling.columns[0]!r} to {scaling.columns[-1]!r}, and no table here has them all."
-        )
-    return blocks.pop(min(suited, key=distance))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers, Rows
 from nearer.data.kinds import Kind
-from nearer.data.labels import Labels, name_some, positions
+from nearer.data.labels import Labels, name_some, positions, united
 from nearer.model.comparisons import refuse_other_links
 from nearer.model.geometry import pair_distances
 from nearer.model.losses import Loss
@@ -39,6 +39,14 @@ class Map:
             return self.points
         found = positions(items, self.items)
         return np.where(found[:, None] < 0, np.nan, self.points[found])
+
+    def widened_to(self, items: Labels) -> "Map":
+        """Return a copy that also has these items, without positions. Row numbers stay so."""
+        labels = united(self.items, items)
+        are_rows = labels.dtype.kind == "i" and np.array_equal(self.items, range(len(self.items)))
+        if are_rows and labels[-1] < 10 * len(labels):
+            labels = np.arange(labels[-1] + 1)
+        return replace(self, items=labels, points=self.points_of(labels).copy())
 
     def _judge(self, items: Labels) -> Callable[[Kind, Rows], NDArray[np.float64]]:
         """For rows of `items`, h(D) of each option, signed so that the lowest is the likeliest.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from nearer.data.labels import sort_naturally
+from nearer.data.labels import name_some, sort_naturally
 from nearer.errors import FitWarning, InputError
 from nearer.networks.defaults import PICTURE_MODEL, TEXT_MODEL
 from nearer.networks.stimuli import pictures_in, squared, texts_in
@@ -66,7 +66,9 @@ def extract(
 ) -> pl.DataFrame:
     """Return the table of `extract_features`."""
     sees = isinstance(source, str | PathLike) and Path(source).is_dir()
-    stimuli: dict[str, Any] = pictures_in(Path(source)) if sees else texts_in(source)
+    stimuli: dict[str, Any] = (
+        pictures_in(Path(source), listener.warn) if sees else texts_in(source, listener.warn)
+    )
     if len(stimuli) > MAX_STIMULI:
         raise InputError(f"{len(stimuli):,} items are too many. The limit is {MAX_STIMULI:,}.")
     if not (find_spec("torch") and find_spec("transformers")):
@@ -79,6 +81,11 @@ def extract(
 
     name = model or (PICTURE_MODEL if sees else TEXT_MODEL)
     network = Network(model_folder(name, listener.say), name, layers, sees=sees)
+    if not sees and (unknown := network.unknown_texts(list(stimuli.values()))):
+        listener.warn(
+            f"The model does not know some letters of {name_some(np.array(unknown, object))}, "
+            "so their features say little. Choose a model for their language."
+        )
     # Texts of like length need little padding.
     order = list(stimuli) if sees else sorted(stimuli, key=len)
     size, parts = _PICTURES_AT_ONCE if sees else _TEXTS_AT_ONCE, []

@@ -50,6 +50,13 @@ class Network:
             )
         return tower
 
+    def unknown_texts(self, texts: list[str]) -> list[str]:
+        """Return the texts with letters that are not in the network's vocabulary."""
+        tokens, unknown = self._reader(texts, add_special_tokens=False), self._reader.unk_token_id
+        return [
+            text for text, own in zip(texts, tokens["input_ids"], strict=True) if unknown in own
+        ]
+
     def describe(
         self, items: Sequence[Image.Image] | Sequence[str]
     ) -> dict[str, NDArray[np.float32]]:

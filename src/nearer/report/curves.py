@@ -48,7 +48,7 @@ def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
         style: dict[str, Any] = {"fmt": "o-", "color": colour, "ms": 4, "elinewidth": 1}
         axes.errorbar(sizes, accuracies, _Z * errors, label=label, **style)
     if len(lines) > 1:
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     counts = [stage.n_answers for stage in curves.learning]
     axes.set_xscale("log")
     axes.set_xticks(counts, [f"{count:,.0f}" for count in counts])

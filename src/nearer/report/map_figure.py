@@ -66,20 +66,34 @@ def draw_map(
         if has_regions:
             _add_ellipses(axes, points, regions, alpha)
     axes.update_datalim(np.vstack([points - reach / 2, points + reach / 2]))
-    area = float(np.clip(4000 / len(points), 0.5, 22))
     is_predicted = uncertainty.predicted[placed]
-    dots = partial(axes.scatter, s=area, zorder=3, rasterized=len(points) > 5000)
+    area, judged = float(np.clip(4000 / len(points), 0.5, 22)), np.flatnonzero(~is_predicted)
+    dots = partial(axes.scatter, zorder=3, rasterized=len(points) > 5000)
     if is_predicted.any():
-        dots(*points[is_predicted].T, c="none", ec=MUTED, lw=0.6, label="Predicted, not judged")
+        dots(
+            points[is_predicted, 0],
+            points[is_predicted, 1],
+            s=area,
+            c="none",
+            ec=MUTED,
+            lw=0.13 * area**0.5,
+            label="Predicted, not judged",
+        )
         axes.legend(frameon=False, markerscale=(22 / area) ** 0.5)
-    dots(*points[~is_predicted].T, c=ACCENT, lw=0)
+    dots(
+        points[judged, 0], points[judged, 1], s=np.clip(4000 / len(judged), 0.5, 22), c=ACCENT, lw=0
+    )
     axes.margins(0.1, 0.06)
     figure.draw_without_rendering()  # fixes the scale, which tells what overlaps
     figure.set_layout_engine("none")
 
     taken: list[Bbox] = []
     side = float(np.clip(230 / len(points) ** 0.5, 18, 44))
-    for at in _far_apart_first(axes.transData.transform(points), 3 * _MOST_LABELS):
+    pixels = axes.transData.transform(points)
+    groups = [judged, np.flatnonzero(is_predicted)][: 1 + (0 < is_predicted.sum() <= _MOST_REGIONS)]
+    for at in np.concatenate(
+        [own[_far_apart_first(pixels[own], 3 * _MOST_LABELS)] for own in groups]
+    ):
         item, (x, y) = int(placed[at]), points[at]
         if item in pictures:
             image = np.asarray(Image.open(io.BytesIO(pictures[item])))

@@ -14,8 +14,10 @@ Summary = dict[str, Any]
 _LITTLE_BETTER = 0.2  # than guessing, as a share of the way from there to always being right
 
 # Details of a fit that are null, rather than absent, where the method has none.
-_ALWAYS_LISTED = "dimension_curve", "power", "lapse", "participant_weights", "radius", "duality_gap"
-_ALWAYS_LISTED_OF_FEATURES = "feature_share", "feature_weights"
+_ALWAYS_LISTED = (
+    *("dimension_curve", "power", "lapse", "participant_weights", "radius", "duality_gap"),
+    *("feature_share", "feature_weights"),
+)
 
 
 def summarize(findings: Findings, files: Sequence[str]) -> Summary:
@@ -46,7 +48,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "holdout_accuracy_by_dimension": findings.accuracy_by_dimension,
         "open_parts": [list(map(as_text, part.tolist())) for part in findings.open_parts],
         "n_columns": fit.map.points.shape[1],
-        **dict.fromkeys(_ALWAYS_LISTED + _ALWAYS_LISTED_OF_FEATURES),
+        **dict.fromkeys(_ALWAYS_LISTED),
         **fit.without_ids().plain_details,
         "flagged_participants": flagged,
         "dropped_participants": flagged if findings.are_flagged_dropped else [],
@@ -56,9 +58,13 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "holdout_accuracy_lower_bound": at_least,
         "holdout_accuracy_upper_bound": at_most,
         "holdout_accuracy_without_features": worth and worth.accuracy_without,
-        "answers_needed_with_features": worth
-        and worth.share_needed
-        and {"share": worth.share_needed, "or_less": worth.is_at_most},
+        "answers_needed": worth
+        and worth.answers_needed
+        and {
+            "with_features": worth.answers_needed,
+            "without": worth.learning[-1].n_answers,
+            "or_fewer": worth.is_at_most,
+        },
         "chance_accuracy": chance or float(answers.chance.mean()),
         "n_holdout": n_held_out,
         "holdout_questions": assessment.questions,
@@ -161,12 +167,12 @@ def what_features_did(summary: Summary) -> list[str]:
             f"Held-out accuracy is {summary['holdout_accuracy']:.1%} with them and {without:.1%} "
             "without."
         )
-    if needed := summary["answers_needed_with_features"]:
-        count = summary["n_answers"]
-        enough = int(float(f"{needed['share'] * count:.2g}"))
+    if needed := summary["answers_needed"]:
+        few, many, is_limit = needed["with_features"], needed["without"], needed["or_fewer"]
         sentences.append(
-            f"With them, {'at most' if needed['or_less'] else 'roughly'} {enough:,} answers "
-            f"predict as well as all {count:,} do without: a saving of {1 - needed['share']:.0%}."
+            f"In those tests, {'at most' if is_limit else 'roughly'} {few:,} answers with them "
+            f"predicted as well as {many:,} without: a saving of "
+            f"{'at least' if is_limit else 'about'} {1 - few / many:.0%}."
         )
     elif without is not None:
         sentences.append("The held-out questions cannot tell how many answers they saved.")

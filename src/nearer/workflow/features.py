@@ -3,17 +3,20 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from nearer.analysis.embedding_scores import score_embeddings
 from nearer.data.answers import Answers
+from nearer.data.features import FeatureBlock
 from nearer.data.labels import name_some, positions
 from nearer.errors import InputError
 from nearer.io.features.reading import FeatureTable, read_features
 from nearer.methods.base import Method
 from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.bayesian.method import OrdinalEmbedding
-from nearer.workflow.swap_check import stop_if_swapped
+
+STARTED_WITH_FEATURES = (
+    "The earlier model was fitted with features, and this fit has none. To go on using them, and "
+    "to keep any predicted items, give them again."
+)
 
 
 def with_features(method: Method, given: Any, answers: Answers) -> Method:
@@ -32,6 +35,7 @@ def tables_for(given: Any, answers: Answers) -> list[FeatureTable]:
     """Read features, and note the judged items that a table lacks. One that has none is refused."""
     tables, judged = read_features(given, answers.items), answers.items[answers.uses() > 0]
     for table in tables:
+        _drop_unshared_text(table)
         described = table.blocks[0].items
         if len(lacking := judged[positions(judged, described) < 0]) == len(judged):
             raise InputError(
@@ -46,6 +50,24 @@ def tables_for(given: Any, answers: Answers) -> list[FeatureTable]:
     return tables
 
 
+def _drop_unshared_text(table: FeatureTable) -> None:
+    """Take out the columns of text in which most items have a value of their own, with a note."""
+    shared, others = list[FeatureBlock](), list[FeatureBlock]()
+    for block in table.blocks:
+        is_own = block.are_categories and 2 * (np.nansum(block.values, axis=0) == 1).sum() > len(
+            block.items
+        )
+        (others if is_own else shared).append(block)
+    if not shared:
+        raise InputError(f"{table.name} has no numbers, and no categories that its items share.")
+    if others:
+        table.blocks[:] = shared
+        names = name_some(np.array([own.name for own in others], object))
+        table.notes.append(
+            f"These columns hold text that few items share, and were left out: {names}."
+        )
+
+
 def features_of_pilot(given: Any, pilot: Answers | None) -> FeatureSpace | None:
     """Return the features for a plan, which needs a pilot to tell what they are worth."""
     if given is None:
@@ -53,18 +75,3 @@ def features_of_pilot(given: Any, pilot: Answers | None) -> FeatureSpace | None:
     if pilot is None:
         raise InputError("Only a pilot's answers can show what features are worth. Give some.")
     return with_features(OrdinalEmbedding(), given, pilot).features
-
-
-def score_tables(
-    given: Any, answers: Answers, random: np.random.Generator
-) -> tuple[pl.DataFrame, list[str]]:
-    """Return the scores of each table, and of each block where it has several, and any notes."""
-    stop_if_swapped(answers)
-    tables, embeddings = tables_for(given, answers), {}
-    for table in tables:
-        embeddings[table.name] = table.blocks
-        if len(layers := [own for own in table.blocks if not own.are_categories]) > 1:
-            embeddings |= {own.name: [own] for own in layers if own.name != table.name}
-    return score_embeddings(embeddings, answers, random), [
-        note for table in tables for note in table.notes
-    ]

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from nearer.data.answers import Answers
-from nearer.data.labels import Labels, positions
+from nearer.data.labels import Labels, positions, united
 from nearer.errors import InputError
 from nearer.io.features.reading import read_features
 from nearer.methods.placing import place
-from nearer.methods.unjudged import with_unjudged
+from nearer.methods.unjudged import extended_to_features
+from nearer.model.feature_matching import refuse_other_features
 from nearer.model.fit import Fit
 
 
@@ -26,8 +27,11 @@ def place_items(
             "Features cannot place items on this map, as it was fitted "
             + ("with ones that proved unrelated." if earlier.features else "without any.")
         )
-    tables = read_features(features, earlier.map.items)
-    fit, new = with_unjudged(earlier, [block for table in tables for block in table.blocks])
+    items = earlier.map.items
+    tables = read_features(features, items if answers is None else united(items, answers.items))
+    blocks = [block for table in tables for block in table.blocks]
+    refuse_other_features(earlier.features, blocks)
+    fit, new = extended_to_features(earlier, blocks)
     if answers is not None:
         fit, judged = place(fit, answers, n_jobs)
         new = np.concatenate([new[positions(new, judged) < 0], judged], dtype=object)

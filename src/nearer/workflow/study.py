@@ -34,14 +34,14 @@ def run_study(
     fit: Fit | None = None,
     max_failed_checks: float = MAX_FAILED_CHECKS,
     *,
-    weighs_features: bool = True,
+    measures_saving: bool = True,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
     `pictures` are thumbnails by label, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
-    `weighs_features` compares a fit that has features with fits that lack them.
+    `measures_saving` compares a fit that has features with fits that lack them.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
     stop_if_swapped(answers)
@@ -51,7 +51,7 @@ def run_study(
     with progress.doing("Fitting parts of them, to judge the map"):
         findings = find(answers, method, fit, max_failed_checks)
         findings = without_flagged(findings, method) if drop_flagged else findings
-    if weighs_features:
+    if measures_saving:
         with progress.doing("Measuring what the features add"):
             worth = feature_worth(findings.answers, method, findings.fit, findings.assessment.folds)
         findings = replace(findings, feature_worth=worth)

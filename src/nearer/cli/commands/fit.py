@@ -56,7 +56,7 @@ def command(
     from nearer.io.write.model_file import read_model
     from nearer.io.write.result_folder import check_folder
     from nearer.report import summary as words
-    from nearer.workflow.features import with_features
+    from nearer.workflow.features import STARTED_WITH_FEATURES, with_features
     from nearer.workflow.results import file_names
     from nearer.workflow.study import item_pictures, run_study
 
@@ -70,6 +70,8 @@ def command(
         answers = read_aloud(files, reading, workers)
         names = file_names(answers, len(answers.items), report=report, figures=form)
         check_folder(folder, names, inputs)
+        if start and start.features and not features:
+            note(f"Note: {STARTED_WITH_FEATURES}")
         chosen = with_features(chosen, features or None, answers)
         pictures = item_pictures(images, answers.items, chosen)
         lacking = answers.items[positions(answers.items, np.array(list(pictures), object)) < 0]
@@ -85,7 +87,7 @@ def command(
                 origin,
                 None,
                 max_failed_checks,
-                weighs_features=report,
+                measures_saving=report,
             )
             written = analysis.save(folder, report=report, figures=form)
 

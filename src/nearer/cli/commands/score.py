@@ -26,7 +26,7 @@ def command(
     from nearer.io.write.atomic import check_outputs
     from nearer.io.write.tidy import as_cells
     from nearer.report.scores import scores_in_words
-    from nearer.workflow.features import score_tables
+    from nearer.workflow.scoring import score_tables
 
     check_outputs([output], [*files_read(files, reading), *features])
     answers = read_aloud(files, reading)

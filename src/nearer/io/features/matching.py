@@ -30,7 +30,7 @@ def relabelled(names: Labels, items: Labels, source: str) -> Labels:
             if rivals[theirs[row]] == 1:
                 found[row] = free.get(theirs[row], -1)
     spelled[found >= 0] = [labels[at] for at in found[found >= 0]]
-    _refuse_if_shifted(names[found < 0], np.delete(items, found[found >= 0]), items, source)
+    _refuse_if_shifted(names.tolist(), labels, source)
     # Rows beyond the study's items get the folder and the ending that all of those have.
     frames = {own.partition(_bare(own))[::2] for own in spelled[found >= 0]}
     if len(frames) == 1 and (spelled != names).any():
@@ -54,13 +54,16 @@ def _plain(label: str) -> str:
     return str(int(text)) if _NUMBER.fullmatch(text) else text
 
 
-def _refuse_if_shifted(extra: Labels, lacking: Labels, items: Labels, source: str) -> None:
+def _refuse_if_shifted(names: list[str], labels: list[str], source: str) -> None:
     """Refuse numbers from 1 for items that count from 0, or the reverse: none would match truly."""
-    labels = [*map(as_text, items.tolist()), *extra]
-    if len(extra) == len(lacking) == 1 and all(map(_NUMBER.fullmatch, labels)):
-        ends = sorted((int(extra[0]), int(lacking[0])))
-        if ends == [0, len(items)] == [0, max(map(int, labels))]:
-            raise InputError(
-                f"{source} numbers the items from {int(ends[0] != int(extra[0]))}, and the answers "
-                f"from {int(ends[0] == int(extra[0]))}. Number both alike."
-            )
+    if not all(map(_NUMBER.fullmatch, [*names, *labels])):
+        return
+    ours, theirs = (list(map(int, own)) for own in (labels, names))
+    first, last = min(theirs), max(theirs)
+    is_late = (first, min(ours)) == (1, 0) and last > max(ours)
+    is_early = (first, min(ours)) == (0, 1) and last + 1 == max(ours)
+    if (is_late or is_early) and last - first + 1 == len(theirs):
+        raise InputError(
+            f"{source} numbers the items from {first}, and the answers from {1 - first}. Number "
+            "both alike."
+        )

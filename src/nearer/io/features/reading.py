@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from nearer.data.features import FeatureBlock
-from nearer.data.labels import Labels, is_frame, name_some, positions
+from nearer.data.labels import Labels, as_text, is_frame, name_some, positions
 from nearer.errors import InputError
 from nearer.io.features.columns import blocks_in
 from nearer.io.features.header import item_column, table_in
@@ -34,6 +34,12 @@ def read_features(given: Any, items: Labels) -> list[FeatureTable]:
 
     An array has a row for each of the `items`, in their order.
     """
+    if isinstance(given, Mapping) and given and not any(map(_is_source, given.values())):
+        vectors = _of_array(
+            "features", list(given.values()), np.array(list(map(as_text, given)), object)
+        )
+        labels = relabelled(vectors.blocks[0].items, items, "features")
+        return [vectors._replace(blocks=[vectors.blocks[0]._replace(items=labels)])]
     if isinstance(given, Mapping):
         sources = [(str(name), source) for name, source in given.items()]
     elif isinstance(given, list | tuple) and all(map(_is_source, given)):
@@ -51,15 +57,28 @@ def read_features(given: Any, items: Labels) -> list[FeatureTable]:
 
 
 def _is_source(value: Any) -> bool:
-    return isinstance(value, str | PathLike) or is_frame(value) or getattr(value, "ndim", 0) == 2
+    return (
+        isinstance(value, str | PathLike)
+        or hasattr(value, "to_numpy")
+        or getattr(value, "ndim", 0) == 2
+    )
 
 
 def _name_of(source: Any, otherwise: str) -> str:
-    is_path = isinstance(source, str | PathLike)
-    return Path(Path(source).name.removesuffix(".gz")).stem if is_path else otherwise
+    if not isinstance(source, str | PathLike):
+        return otherwise
+    stem = Path(Path(source).name.removesuffix(".gz")).stem
+    return f"{Path(source).resolve().parent.name}/{stem}" if stem == "embedding" else stem
 
 
 def _read(name: str, source: Any, items: Labels) -> FeatureTable:
+    if type(getattr(source, "index", None)).__name__.endswith("Index") and source.ndim == 1:
+        is_plain = type(source.index).__name__ == "RangeIndex" and source.index.step == 1
+        source = (
+            source.to_numpy()
+            if is_plain
+            else source.rename_axis("item").to_frame(name).reset_index()
+        )
     if (frame := _with_its_index(source) if is_frame(source) else None) is not None:
         where, sheets = name, [frame_sheet(frame, name)]
     elif not isinstance(source, str | PathLike):
@@ -75,7 +94,7 @@ def _read(name: str, source: Any, items: Labels) -> FeatureTable:
     if len(sheets) != 1:
         raise InputError(f"{where} must hold one table of features, not {len(sheets)}.")
     table = table_in(sheets[0], items)
-    blocks, notes = blocks_in(table, item_column(table), name, frame)
+    blocks, notes = blocks_in(table, item_column(table, items), name, frame)
     labels = relabelled(blocks[0].items, items, where)
     return FeatureTable(name, [block._replace(items=labels) for block in blocks], notes)
 
@@ -85,6 +104,8 @@ def _with_its_index(frame: Any) -> Any:
     if isinstance(frame, pl.DataFrame) or not frame.shape[1] or "item" in frame.columns:
         return frame
     index, first = frame.index, frame.iloc[:, 0]
+    if index.nlevels > 1:
+        raise InputError("A frame of features needs one label for each item, not a MultiIndex.")
     is_named = index.name is not None or index.dtype.kind not in "iu"
     holds_no_labels = first.dtype.kind == "f" and type(index).__name__ != "RangeIndex"
     return frame.rename_axis("item").reset_index() if is_named or holds_no_labels else frame
@@ -92,9 +113,9 @@ def _with_its_index(frame: Any) -> Any:
 
 def _of_array(name: str, source: Any, items: Labels) -> FeatureTable:
     try:
-        with np.errstate(over="ignore"):
-            values = np.asarray(source, np.float32)
-    except (TypeError, ValueError) as error:
+        values = np.asarray(source)
+        values = values if values.dtype in (np.float32, np.float64) else values.astype(float)
+    except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{name} is no file, frame or array of numbers: {error}.") from error
     values = values[:, None] if values.ndim == 1 else values
     if values.ndim != 2 or not values.size:

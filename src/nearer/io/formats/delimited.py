@@ -93,4 +93,5 @@ def _table(file: File, lines: list[str], separator: str, start: int, names: list
 
 def _are_row_names(rows: Grid) -> bool:
     firsts = [row[0] for row in rows]
-    return len(set(firsts)) == len(firsts) > 1 and all(map(str.isdecimal, firsts))
+    is_sure = len(firsts) > 5 or all(map(str.isdecimal, firsts))
+    return len(set(firsts)) == len(firsts) > 1 and is_sure

@@ -26,7 +26,7 @@ def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
     return sheet_of(table, has_header=are_given(names))
 
 
-def as_matrix(frame: Any, columns: list[int]) -> NDArray[np.float32] | None:
+def as_matrix(frame: Any, columns: list[int], precision: type[np.floating]) -> NDArray[Any] | None:
     """Return a copy of these columns of a frame, or None unless all are of numbers."""
     if isinstance(frame, pl.DataFrame):
         cells = frame[:, columns]
@@ -37,7 +37,7 @@ def as_matrix(frame: Any, columns: list[int]) -> NDArray[np.float32] | None:
             isinstance(own, np.dtype) and own.kind in "iuf" for own in set(cells.dtypes)
         )
     with np.errstate(over="ignore"):
-        return np.array(cells.to_numpy(), np.float32) if is_numeric else None
+        return np.array(cells.to_numpy(), precision) if is_numeric else None
 
 
 def array_sheet(array: NDArray[Any], file: str | None = None, name: str = "") -> Sheet:

@@ -173,6 +173,6 @@ def as_numbers(cells: pl.Series) -> NDArray[np.float64]:
         cells = spelled(cells)
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():  # spaced, in brackets, or with a decimal comma
-        plain = cells.str.replace_all(r"[\s\[\]]", "").str.replace(",", ".")
+        plain = cells.str.replace_all(r"[\s\[\]%]", "").str.replace(",", ".")
         numbers = plain.cast(pl.Float64, strict=False)
     return numbers.to_numpy()

@@ -16,12 +16,11 @@ def packed(model: FeatureModel, items: Labels) -> tuple[dict[str, Any], dict[str
     """Return what JSON can hold of the model, and its arrays. `items` are those of its map."""
     header = {
         "blocks": [{"name": own.name, "columns": own.columns} for own in model.scalings],
-        "residual_doubt": model.residual_doubt,
+        "radius": model.radius,
     }
     return header, {
         "rows": positions(model.items, items),
-        "offsets": np.concatenate([own.offsets for own in model.scalings]),
-        "scales": np.concatenate([own.scales for own in model.scalings]),
+        "scalings": np.hstack([own[2:] for own in model.scalings]),
         **model.projection._asdict(),
         **{name: getattr(model, name) for name in _ARRAYS},
     }
@@ -35,7 +34,7 @@ def unpacked(
     widths = np.array([len(block["columns"]) for block in blocks])
     rank, width = arrays["coefficients"].shape
     shapes = {
-        **dict.fromkeys(("offsets", "scales"), (widths.sum(),)),
+        "scalings": (4, widths.sum()),
         **dict.fromkeys(("residuals", "is_predicted"), rows.shape),
         "loadings": (widths @ (arrays["weights"] > 0), rank),
         "centre": (rank,),
@@ -45,16 +44,14 @@ def unpacked(
     is_within = width <= points.shape[1] and np.isin(rows, range(len(items))).all()
     if not is_within or any(arrays[name].shape != shape for name, shape in shapes.items()):
         raise ValueError("its features and its embedding do not match")
-    offsets, scales = (
-        np.split(arrays[name], widths.cumsum()[:-1]) for name in ("offsets", "scales")
-    )
+    scalings = np.hsplit(arrays["scalings"], widths.cumsum()[:-1])
     return FeatureModel(
         tuple(
             Scaling(block["name"], tuple(block["columns"]), *own)
-            for block, *own in zip(blocks, offsets, scales, strict=True)
+            for block, own in zip(blocks, scalings, strict=True)
         ),
         Projection(*(arrays[name] for name in Projection._fields)),
-        residual_doubt=header["residual_doubt"],
+        radius=header["radius"],
         items=items[rows],
         **{name: arrays[name] for name in _ARRAYS},
     )

@@ -24,10 +24,9 @@ from nearer.engine.factory import engine_for
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.design_prior import with_design_prior
 from nearer.methods.bayesian.dimension import Search
-from nearer.methods.bayesian.features.trust import prior_of
 from nearer.methods.bayesian.layouts import other_layouts
 from nearer.methods.bayesian.mode import Mode
-from nearer.methods.bayesian.model import current_map, new_chain, observer_of
+from nearer.methods.bayesian.model import current_map, new_chain, observer_of, prior_of
 from nearer.methods.bayesian.weights import Weights, balanced, reweigh
 from nearer.model.choice_model import Map
 from nearer.model.feature_model import FeatureModel
@@ -98,12 +97,14 @@ def _draws(
     weights = reweigh(chain, answers, ties, weights, 3 * n_steps, random)
     draw, seed = current_map(chain, answers.items), int(random.integers(2**32))
     variance = _variance_of_weights(answers, draw, weights, seed)
-    may_be_open = design.may_be_open and prior is None
+    may_be_open = design.may_be_open
     layouts = other_layouts(chain.engine, answers, design, mode, random) if may_be_open else None
     offsets: Matrix | float = 0.0
     for number in range(count):
         if layouts and number % _DRAWS_PER_LAYOUT == 0:
             chain, offsets = next(layouts)
+            if prior:
+                chain.set_prior("points", prior)
             chain.run(_DRAWS_PER_LAYOUT * n_steps)
         if variance > _LEAST_VARIANCE_OF_WEIGHTS and number % _DRAWS_PER_RESAMPLE == 0:
             chain.switch_to(chain.engine.reweighted(_resampled(answers, weights, variance, random)))

@@ -108,7 +108,13 @@ class OrdinalEmbedding(Method):
         origin, width = (mode, mode.width) if given else _first_state(search, plain, design)
         chain = new_chain(search.engine, origin.points, origin.observer, width, random)
         length = count_stretches(answers, is_warm=start.earlier is not None)
-        projection = warm_up(chain, self.features, answers, int(WARM_UP * length * STRETCH))
+        projection = warm_up(
+            chain,
+            self.features,
+            answers,
+            int(WARM_UP * length * STRETCH),
+            is_open=design.may_be_open,
+        )
         is_guided = projection is not None and bool(projection.weights.any())
         weights = reweigh(
             chain, answers, answers.question, first, int(SETTLING * length * STRETCH), random

@@ -14,10 +14,12 @@ from nearer.data.labels import Labels
 from nearer.engine.protocol import Engine
 from nearer.model import formulas
 from nearer.model.choice_model import Map
+from nearer.model.feature_prior import FeaturePrior
 from nearer.model.geometry import resized
 from nearer.model.losses import Loss
 from nearer.model.priors import AxisShrinkagePrior, NormalPrior
 from nearer.model.transforms import Transform
+from nearer.runtime.jit import Floats
 from nearer.solvers.parameters import Parameters
 from nearer.solvers.sampler import Block, Chain
 from nearer.solvers.subspace import Matrix
@@ -75,6 +77,11 @@ def new_chain(
         "observer": Block(observer, OBSERVER_PRIOR, in_observer),
     }
     return Chain(engine, likelihood, blocks, random)
+
+
+def prior_of(factors: Floats, residuals: Floats) -> FeaturePrior:
+    """Return the prior of the points, for items whose features give these factors and residuals."""
+    return FeaturePrior(factors, residuals, POINTS_PRIOR.concentration)
 
 
 def current_map(chain: Chain, items: Labels) -> Map:

@@ -8,7 +8,7 @@ from scipy.special import fdtri
 
 from nearer.data.labels import positions
 from nearer.methods.bayesian.features.space import FeatureSpace
-from nearer.methods.bayesian.features.trust import prior_of
+from nearer.methods.bayesian.model import prior_of
 from nearer.model.feature_model import FeatureModel, Projection
 from nearer.model.fit import Fit
 from nearer.model.geometry import aligned, centred
@@ -36,15 +36,15 @@ def with_feature_model(
     variance = float(np.trace(covariance))
     freedom = variance**2 / float(np.vdot(covariance, covariance))
     reach = float(fdtri(freedom, freedom * (len(rows) - 1), 0.95))
-    doubt = variance * prior.root @ prior.root.T + sum(own @ own.T for own in errors) / len(errors)
+    doubt = prior.root @ prior.root.T + sum(own @ own.T for own in errors) / len(errors) / variance
     is_predicted = np.ones(len(space.items), bool)
     is_predicted[rows] = False
     model = FeatureModel(
         space.scalings,
         projection,
         coefficients,
-        reach * doubt,
-        reach * variance,
+        doubt,
+        (reach * variance) ** 0.5,
         space.items,
         factors,
         residuals,

@@ -18,7 +18,6 @@ from every_design import run
 from studies import REAL_SETS, accuracy_of, split
 
 from nearer.methods.bayesian.model import OBSERVER_PRIOR, POINTS_PRIOR
-from nearer.methods.bayesian.weights import Weights
 from nearer.model.priors import NormalPrior
 
 STUDIES = [*REAL_SETS, "cars60", "speakers160"]
@@ -41,7 +40,7 @@ def uncalibrated(points, predicted, least):
 WITHOUT = {
     "The share of the likeliest map": {"method._SHARE_OF_THE_MODE": 0},
     "Spare axes in the chain": {"method._SPARE_AXES": 0, "method._SPARSE_WIDTH": 0},
-    "Weights of participants and repeats": {"method.reweigh": lambda *_: Weights()},
+    "Weights of participants and repeats": {"method.reweigh": lambda *given: given[3]},
     "The prior of a design": {"design_search.with_design_prior": lambda engine, *_: engine},
     "Calibration": {"method.calibrate": uncalibrated},
 }

@@ -17,6 +17,7 @@ from against_cblearn import table_head, table_row
 from designs import DESIGNS, NOISES, SCALES, outcome, plain_mlds, share_ordered, simulated_study
 
 import nearer
+from nearer.data.connectivity import linked_groups
 
 SIZES = (8, 20, 60, 200)
 
@@ -64,8 +65,12 @@ def statements(options):
 
 
 def fitted(*case):
+    """Neighbours on a line may fall into unconnected groups. Then another study is drawn."""
     study = simulated_study(*case)
-    return study, nearer.OrdinalEmbedding().fit(study.answers)
+    if len(set(linked_groups(study.answers)) - {-1}) > 1:
+        return fitted(*case[:-1], case[-1] + 1000)
+    with warnings.catch_warnings(action="ignore"):
+        return study, nearer.OrdinalEmbedding().fit(study.answers)
 
 
 def is_right(design, n_items, dimension, *others):

@@ -131,9 +131,8 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
 
 def _from_version_1(header: dict[str, Any], width: int) -> dict[str, Any]:
     """Return the header as version 2 has it. Version 1 recorded no steps."""
-    curve = header["curve"] and DimensionCurve(*header["curve"][:3])
-    is_chosen = curve and header["curve"][4]
-    dimension = curve.dimension if is_chosen else width
+    curve = header["curve"] and DimensionCurve(*header["curve"])
+    dimension = curve.dimension if curve and curve.is_binding else width
     details = {name: header[name] for name in ("radius", "duality_gap", "participant_weights")}
     if curve:
         power, lapse = header["transform"][3], header["link"][3]

@@ -141,7 +141,7 @@ class OrdinalEmbedding(Method):
         fitted = Map(answers.items, *at_unit_offset(points, transform), link)
         final = plain if weights is first else plain.reweighted(weights.of_rows(answers))
         loss = final.evaluate(fitted.points, fitted.transform, link).loss
-        curve = DimensionCurve(dimension, losses, math.log(2))
+        curve = DimensionCurve(dimension, losses, math.log(2), False, self.n_components is None)
         is_flat = design.is_difference_scale and (self.n_components or 1) > 1
         found = Fit(
             fitted,

@@ -36,7 +36,7 @@ def are_relevant(answers: Answers, blocks: Sequence[tuple[Floats, Floats]]) -> N
 
     def passes(values: Floats, gaps: Floats) -> bool:
         # Among a few measurements, one that matters can be drowned by the others.
-        columns = values.T if 1 < values.shape[1] <= _FEW_COLUMNS else []
+        columns = values.T if 1 < values.shape[1] <= _FEW_COLUMNS else values.T[:0]
         return test.score(values, gaps) > _CLEAR or any(
             test.score(own[:, None], (own == 0) * own.var()) > _CLEAR_ALONE for own in columns
         )

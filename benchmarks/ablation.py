@@ -21,7 +21,7 @@ from nearer.methods.bayesian.model import OBSERVER_PRIOR, POINTS_PRIOR
 from nearer.model.priors import NormalPrior
 
 STUDIES = [*REAL_SETS, "cars60", "speakers160"]
-BUDGETS = (5, 10, 20, 40, 80)
+BUDGETS = (2, 5, 10, 20, 40, 80)
 DEFAULT = "nearer.methods.bayesian."
 
 

@@ -82,3 +82,11 @@ def test_random_parts_do_not_follow_questions_that_were_drawn_with_the_same_seed
     np.testing.assert_allclose(
         np.bincount(anchors, is_taken) / np.bincount(anchors), 0.5, atol=0.12
     )
+
+
+def test_each_stage_of_the_learning_curve_doubles_the_answers():
+    random = np.random.default_rng(0)
+    answers = simulate(observer("ratio", 60, 2, random), 8000, random)
+    figure = nearer.analyse(answers).figure("learning")
+    counts = figure.axes[0].get_xticks()
+    assert counts[1:] / counts[:-1] == pytest.approx([2] * 4, rel=0.1)

@@ -46,6 +46,7 @@ def learning_curve(
 ) -> list[Stage]:
     """Return the accuracy on the folds' questions as the training answers are halved in turn."""
     masks = [[fold.training for fold in folds]]
+    random = np.random.default_rng(random.integers(2**62))  # the same lots may have made the folds
     least = (_LEAST_WITH_FEATURES if method.features else _LEAST_PER_ITEM) * len(answers.items)
     while len(masks) <= (_HALVINGS if len(answers) <= COSTLY_ANSWERS else 1):
         half = random_questions(answers, 0.5, random)

@@ -95,8 +95,10 @@ def score_embeddings(
     own = _credit(fit_subsets(answers, trainings, OrdinalEmbedding()), tester, tested)
     rows.append({"embedding": _OWN_MAP} | scores("accuracy", own, "repeats"))
     if ceiling:
-        names = "repeats", "repeats_low", "repeats_high"
-        rows.append({"embedding": _CEILING} | dict(zip(names, ceiling[:3], strict=True)))
+        # What the map has scored is within reach.
+        estimate = min(max(ceiling.estimate, rows[-1]["repeats"]), ceiling.at_most)
+        bounds = {"repeats_low": ceiling.at_least, "repeats_high": ceiling.at_most}
+        rows.append({"embedding": _CEILING, "repeats": estimate} | bounds)
     columns = _COLUMNS + _ON_REPEATS * bool(ceiling)
     ends = [f"{name}{end}" for name in columns for end in ("", "_low", "_high")]
     table = pl.DataFrame(rows, {"embedding": pl.String, **dict.fromkeys(ends, pl.Float64)})

@@ -76,7 +76,7 @@ def draw_map(
             s=area,
             c="none",
             ec=MUTED,
-            lw=0.13 * area**0.5,
+            lw=max(0.13 * area**0.5, 0.2),
             label="Predicted, not judged",
         )
         axes.legend(frameon=False, markerscale=(22 / area) ** 0.5)

@@ -3,12 +3,9 @@
 import statistics
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def timed(work: Callable[[], Result], patience: float = 1.0) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result], patience: float = 1.0) -> tuple[float, Result]:
     """The median time of up to 25 runs, repeated until `patience` seconds are spent."""
     times = []
     while not times or (sum(times) < patience and len(times) < 25):

@@ -14,7 +14,7 @@ def main() -> None:
         interrupts.append(True)
         raise KeyboardInterrupt
 
-    def on_swallowed(failure: "sys.UnraisableHookArgs") -> None:
+    def on_swallowed(failure: sys.UnraisableHookArgs) -> None:
         if not interrupts:
             return sys.__unraisablehook__(failure)
         import threading  # a callback cannot pass an error on, so raise it again just after

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
+from known_truth import observer
 from reference import distances, study
 from scipy.special import expit
 from scipy.stats import chisquare
 
+import nearer
 from nearer.analysis.accuracy import assess
 from nearer.data.answers import Answers
 from nearer.data.splits import question_folds, random_questions

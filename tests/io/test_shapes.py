@@ -51,7 +51,7 @@ def lists(join):
     return [[f"w{at}", *(join(own[at::4].tolist()) for own in columns)] for at in range(4)]
 
 
-FIRSTS = Counter(map(triplet, SHOWN, PICKS[:, 0]))
+FIRSTS = Counter(map(triplet, SHOWN, PICKS[:, 0], strict=True))
 ALL_ODD = Counter(odd(row, pick) for row, own in zip(SHOWN, PICKS, strict=True) for pick in own)
 RANKED = Counter((row[0], *row[1:][np.argsort(own)]) for row, own in zip(SHOWN, RANKS, strict=True))
 ITEMS, ODD = {"columns": "ref,a,b"}, {"kind": "odd-one-out"}

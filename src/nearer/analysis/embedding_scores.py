@@ -103,7 +103,7 @@ def score_embeddings(
     ends = [f"{name}{end}" for name in columns for end in ("", "_low", "_high")]
     table = pl.DataFrame(rows, {"embedding": pl.String, **dict.fromkeys(ends, pl.Float64)})
     return table.with_columns(
-        questions=questions.max() + 1,
+        questions=int(questions.max()) + 1,
         repeated_questions=len(np.unique(questions[repeats])),
         chance=tested.chance.mean(),
     )

@@ -43,7 +43,7 @@ class Uncertainty:
         """The plausible maps, in the dimensions of `points`."""
         return self.wide_draws[:, :, : self.points.shape[1]]
 
-    def among(self, items: Labels) -> "Uncertainty":
+    def among(self, items: Labels) -> Uncertainty:
         """Return the same for only these items, in their order."""
         rows = positions(items, self.items)
         return Uncertainty(items, self.points[rows], self.wide_draws[:, rows], self.predicted[rows])

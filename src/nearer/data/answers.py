@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ _MOST_VOTES_OVER_TYPICAL = 10
 _ROWS_PER_BLOCK = 1 << 15
 
 Place = Callable[[int], str]  # names a row the way its source would: "line 7 of a.csv"
-Result = TypeVar("Result")
 Rows = NDArray[np.int32]
 Selection = slice | NDArray[np.intp]
 
@@ -159,7 +158,11 @@ class Answers:
 
     def kind_counts(self) -> dict[Kind, int]:
         """Return the number of answers of each kind that occurs."""
-        counts = [self.n_votes] if len(self.kinds) == 1 else np.bincount(self.kind_of, self.counts)  # type: ignore[arg-type]
+        if self.kind_of is None or len(self.kinds) == 1:
+            return {self.kinds[0]: self.n_votes}
+        counts = np.bincount(
+            self.kind_of, np.ones(len(self)) if self.counts is None else self.counts
+        )
         return {kind: round(own) for kind, own in zip(self.kinds, counts, strict=False) if own}
 
     @property
@@ -176,17 +179,17 @@ class Answers:
         """Return how often each item stands in `rows`."""
         return sum(self.map_parts(_uses))  # type: ignore[return-value]
 
-    def expanded(self) -> "Answers":
+    def expanded(self) -> Answers:
         """Return the answers with a row for each repeat that `counts` stands for."""
         if self.counts is None:
             return self
         repeats = np.rint(self.counts).clip(1).astype(np.intp)
         refuse_beyond_memory(
-            _BYTES_PER_REPEAT * repeats.sum(), f"A row for each of {repeats.sum():,} answers"
+            _BYTES_PER_REPEAT * int(repeats.sum()), f"A row for each of {repeats.sum():,} answers"
         )
         return replace(self, counts=None, is_checked=True)[np.arange(len(self)).repeat(repeats)]
 
-    def with_even_votes(self) -> "Answers":
+    def with_even_votes(self) -> Answers:
         """Return the answers with no question's votes adding up to more than ten typical ones'.
 
         People's shares never fit a map exactly, so one question could otherwise bend it at will.
@@ -198,35 +201,35 @@ class Answers:
         counts = self.counts * np.minimum(most / totals[groups], 1)
         return replace(self, counts=counts.astype(np.float32), is_checked=True)
 
-    def map_parts(self, work: Callable[..., Result], *shared: Any) -> list[Result]:
+    def map_parts[Result](self, work: Callable[..., Result], *shared: Any) -> list[Result]:
         """Return `work(part, *shared)` for each part of the answers in turn. Here there is one."""
         return [work(self, *shared)]
 
-    def run_jobs(
+    def run_jobs[Result](
         self, work: Callable[..., Result], n_jobs: int | None, *columns: Sequence[Any]
     ) -> list[Result]:
         """Return `work(answers, n_jobs, *entries)` for each entry of the columns, as `map` does.
 
         The jobs must not depend on one another, as a cluster runs them side by side.
         """
-        return list(map(partial(work, self, n_jobs), *columns))
+        return list(map(partial(work, self, n_jobs), *columns, strict=True))
 
-    def bare(self) -> "Answers":
+    def bare(self) -> Answers:
         """Return the rows and their kinds, without any other column."""
         rows = np.asarray(self.rows)
         return Answers(self.items, rows, kinds=self.kinds, kind_of=self.kind_of, is_checked=True)
 
-    def in_memory(self) -> "Answers":
+    def in_memory(self) -> Answers:
         """Return these answers with all their rows in this process."""
         return self
 
-    def renumbered(self, items: Labels, numbering: NDArray[np.int32]) -> "Answers":
+    def renumbered(self, items: Labels, numbering: NDArray[np.int32]) -> Answers:
         """Return the same answers about `items`, among which item i stands at `numbering[i]`."""
         is_same = np.array_equal(numbering, np.arange(len(numbering)))
         rows = self.rows if is_same else renumbered(self.rows, numbering)
         return replace(self, items=items, rows=rows, is_checked=True)
 
-    def joined(self, parts: Sequence["Answers"], **columns: Any) -> "Answers":
+    def joined(self, parts: Sequence[Answers], **columns: Any) -> Answers:
         """Return the rows of `parts`, which are numbered as these are, with these `columns`."""
         width = max(kind.width for kind in columns["kinds"])
         rows = np.concatenate([widened_rows(np.asarray(part.rows), width) for part in parts])
@@ -243,7 +246,7 @@ class Answers:
             slice(at * len(self) // count, (at + 1) * len(self) // count) for at in range(count)
         ]
 
-    def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> "Answers":
+    def answered(self, choose: Callable[[Kind, Rows], NDArray[np.integer]]) -> Answers:
         """Return answers to these questions.
 
         `choose` takes a kind and its rows, and returns the picks of each.
@@ -253,13 +256,13 @@ class Answers:
             write_rows(arranged, where, kind.answered(rows, choose(kind, rows)))
         return replace(self, rows=arranged, is_checked=True)
 
-    def reordered(self, keep: NDArray[np.bool_]) -> "Answers":
+    def reordered(self, keep: NDArray[np.bool_]) -> Answers:
         """Return the answers with their two options swapped in the rows where `keep` is False."""
         if [kind.n_options for kind in self.kinds] != [2]:
             raise InputError("y can only tell between the two options of triplets or quadruplets.")
         return self.answered(lambda *_: (~keep).view(np.int8)[:, None])
 
-    def among(self, items: Labels) -> "Answers":
+    def among(self, items: Labels) -> Answers:
         """Return the same answers, numbered by another list that has every item they mention."""
         if items is self.items:
             return self
@@ -270,7 +273,7 @@ class Answers:
             )
         return self.renumbered(items, found)
 
-    def swapped(self) -> "Answers":
+    def swapped(self) -> Answers:
         """Return what the answers say if near and far were mistaken.
 
         Kinds without an opposite stay.
@@ -344,7 +347,7 @@ class Answers:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, selection: Any) -> "Answers":
+    def __getitem__(self, selection: Any) -> Answers:
         return replace(self, is_checked=True, **self._selected(selection))
 
     def _selected(self, selection: Any) -> dict[str, Any]:

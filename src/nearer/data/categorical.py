@@ -19,7 +19,7 @@ class Categorical:
     codes: NDArray[np.int32]  # positions in `labels`, or -1
 
     @classmethod
-    def of(cls, values: Any) -> "Categorical":
+    def of(cls, values: Any) -> Categorical:
         """Return the values as a categorical column. Its codes do not depend on their order."""
         if isinstance(values, Categorical):
             return values

@@ -168,7 +168,7 @@ class Kind:
         return arranged
 
     @property
-    def opposite(self) -> "tuple[Kind, list[int]] | None":
+    def opposite(self) -> tuple[Kind, list[int]] | None:
         """What an answer says if near and far were mistaken: a kind, and its columns among ours."""
         if self.family == "quadruplet":
             return self, [2, 3, 0, 1]

@@ -59,7 +59,7 @@ class ReadingLog:
     def layouts(self) -> list[str]:
         return list(dict.fromkeys(part.layout for part in self.parts))
 
-    def without_folder(self, folder: str) -> "ReadingLog":
+    def without_folder(self, folder: str) -> ReadingLog:
         """Return the log with the paths that start in this folder made relative to it."""
         return replace(
             self,

@@ -76,7 +76,7 @@ class Objective:
         """A mean squared norm to start from."""
         return self.transform.size_for(self.loss.unit)
 
-    def smoothed(self) -> list["Objective"]:
+    def smoothed(self) -> list[Objective]:
         """Return easier versions to solve first, in order. They have fewer local minima."""
         if self.loss.has_corner:
             return [replace(self, loss=self.loss.rounded(share)) for share in (1.0, 0.1)]

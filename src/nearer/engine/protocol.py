@@ -23,7 +23,7 @@ class Totals(NamedTuple):
     times_anchor: NDArray[np.float64]
 
     @classmethod
-    def of(cls, parts: Iterable["Totals"]) -> "Totals":
+    def of(cls, parts: Iterable[Totals]) -> Totals:
         """Add up the totals of the parts of a study."""
         return cls(*(sum(column[1:], column[0]) for column in zip(*parts, strict=True)))
 
@@ -62,7 +62,7 @@ class Engine(Protocol):
     def laplacian_times(self, pair_gradient: Any, vectors: NDArray[np.floating]) -> Floats:
         """Multiply vectors by the gradient in the Gram matrix, which is the pairs' Laplacian."""
 
-    def reweighted(self, weights: NDArray[Any] | None) -> "Engine":
+    def reweighted(self, weights: NDArray[Any] | None) -> Engine:
         """Return an engine that counts each row this many times its `counts`. This one stays."""
 
     def distinct_counts(self) -> Floats:

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from nearer.io.options import ReadOptions
 
 if TYPE_CHECKING:  # `nearer --help` needs this module, and no NumPy
     from nearer.data.answers import Answers
-
-Returned = TypeVar("Returned")
 
 
 class Workers:
@@ -17,13 +15,13 @@ class Workers:
 
     batch_size = 1  # how many jobs keep them all busy
 
-    def read(self, sources: Sequence[Any], options: ReadOptions) -> tuple["Answers", list[str]]:
+    def read(self, sources: Sequence[Any], options: ReadOptions) -> tuple[Answers, list[str]]:
         """Read answers and keep their rows. Return them with the notes for the user."""
         from nearer.io.reading import read_sources  # Polars loads only where it is needed
 
         return read_sources(sources, options)
 
-    def keep(self, answers: "Answers") -> "Answers":
+    def keep(self, answers: Answers) -> Answers:
         """Return the answers with their rows on these workers, or where they already are."""
         return answers
 
@@ -31,9 +29,9 @@ class Workers:
         """Return the threads for each of this many jobs, or None to leave that to the caller."""
         return None
 
-    def run(self, work: Callable[..., Returned], *columns: Iterable[Any]) -> list[Returned]:
+    def run[Result](self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
         """Call `work` with an argument from each column, as `map` does, and return the results."""
-        return list(map(work, *columns))
+        return list(map(work, *columns, strict=True))
 
 
 THIS_PROCESS = Workers()

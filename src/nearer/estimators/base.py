@@ -56,7 +56,7 @@ class Estimator(Method, BaseEstimator):
         self,
         X: Any,
         y: ArrayLike | None = None,
-        init: "ArrayLike | Estimator | None" = None,
+        init: ArrayLike | Estimator | None = None,
         n_objects: int | None = None,
         kind: str | None = None,
         client: Any = None,
@@ -297,5 +297,5 @@ class Estimator(Method, BaseEstimator):
         write_atomically({Path(path): partial(write_model, model)})
 
 
-def _print_step(steps: "count[int]", _: str, loss: float) -> None:
+def _print_step(steps: count[int], _: str, loss: float) -> None:
     print(f"step {next(steps)}: loss {loss:.7f}", file=sys.stderr)

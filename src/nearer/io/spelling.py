@@ -75,7 +75,7 @@ def as_list(cell: str) -> list[str] | None:
     if cell.startswith("[") and cell.endswith("]"):
         try:
             entries = json.loads(cell, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if "," not in cell:  # as NumPy and MATLAB print one
                 found = re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", cell[1:-1])
                 return list(map("".join, found))

@@ -5,19 +5,17 @@ a method with `Estimator` mixed in, so its parameters and its docstring are thos
 """
 
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
+from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.registry import METHODS
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.solvers.subspace import Matrix
-
-if TYPE_CHECKING:
-    from nearer.methods.bayesian.features.space import FeatureSpace
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -42,7 +40,7 @@ class Method:
     array_kinds: ClassVar[tuple[Kind, ...]] = ()  # that it tells by an array's width
     takes_features: ClassVar[bool] = False
 
-    features: "FeatureSpace | None" = None  # no setting, but data that all fits of a study share
+    features: FeatureSpace | None = None  # no setting, but data that all fits of a study share
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         """Fit checked answers, in which every item appears. The map is kept as it is turned."""
@@ -67,13 +65,13 @@ class Method:
         """Return the arguments that would make this method again."""
         return {field.name: getattr(self, field.name) for field in fields(self._own_class())}
 
-    def copy(self, **changes: Any) -> "Method":
+    def copy(self, **changes: Any) -> Method:
         """Return just the method and its features, with any changed settings: no fit."""
         method = self._own_class()(**self.settings() | changes)
         method.features = self.features
         return method
 
-    def guided_by(self, features: "FeatureSpace | None") -> "Method":
+    def guided_by(self, features: FeatureSpace | None) -> Method:
         """Return a copy that uses these features of the items, or none."""
         method = self.copy()
         method.features = features

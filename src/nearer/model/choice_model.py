@@ -40,7 +40,7 @@ class Map:
         found = positions(items, self.items)
         return np.where(found[:, None] < 0, np.nan, self.points[found])
 
-    def widened_to(self, items: Labels) -> "Map":
+    def widened_to(self, items: Labels) -> Map:
         """Return a copy that also has these items, without positions. Row numbers stay so."""
         labels = united(self.items, items)
         are_rows = labels.dtype.kind == "i" and np.array_equal(self.items, range(len(self.items)))
@@ -129,7 +129,7 @@ class Map:
         right, count = np.sum(self._blockwise(_tally, answers), axis=0)
         return float(right / count)
 
-    def _blockwise(self, work: Callable[["Map", Answers], Any], answers: Answers) -> list[Any]:
+    def _blockwise(self, work: Callable[[Map, Answers], Any], answers: Answers) -> list[Any]:
         """Return `work(map, block)` for one block of answers after another."""
         points = self.points_of(answers.items)
         numbered = replace(self, items=np.arange(len(points)), points=points)

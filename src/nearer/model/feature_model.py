@@ -29,7 +29,7 @@ class Scaling(NamedTuple):
     highs: Doubles
 
     @classmethod
-    def of(cls, block: FeatureBlock, items: Labels) -> "Scaling":
+    def of(cls, block: FeatureBlock, items: Labels) -> Scaling:
         """Return the scaling that suits these items.
 
         A few columns are taken for measurements in different units, which count alike and may hold
@@ -96,7 +96,7 @@ class Projection(NamedTuple):
     centre: Floats
 
     @classmethod
-    def ignoring(cls, n_blocks: int) -> "Projection":
+    def ignoring(cls, n_blocks: int) -> Projection:
         """Return the projection under which no block has weight."""
         return cls(np.zeros(n_blocks), np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 

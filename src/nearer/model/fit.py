@@ -39,14 +39,14 @@ class Fit:
     knows_participants: bool = True  # or else the details name them by their pseudonyms
     features: FeatureModel | None = None  # if the fit was given any
 
-    def without_ids(self) -> "Fit":
+    def without_ids(self) -> Fit:
         """Return the fit as it may be shared, with pseudonyms in place of participants' ids."""
         if not self.knows_participants or not (ids := self.participants):
             return self
         names = self.pseudonyms or {own: f"P{number}" for number, own in enumerate(ids, 1)}
         return replace(self._renamed(names), pseudonyms={}, knows_participants=False)
 
-    def with_ids(self, pseudonyms: Mapping[str, str]) -> "Fit":
+    def with_ids(self, pseudonyms: Mapping[str, str]) -> Fit:
         """Undo `without_ids`, if these are the pseudonyms of all its participants."""
         ids = {pseudonym: own for own, pseudonym in pseudonyms.items()}
         if not set(ids) >= set(self.participants):
@@ -62,7 +62,7 @@ class Fit:
         details = self.details.items()
         return {name: own for name, own in details if name.startswith("participant_") and own}
 
-    def _renamed(self, names: Mapping[str, str]) -> "Fit":
+    def _renamed(self, names: Mapping[str, str]) -> Fit:
         renamed = {
             detail: dict(sorted((names[name], value) for name, value in own.items()))
             for detail, own in self._by_participant().items()
@@ -97,7 +97,7 @@ class Fit:
         return self.details.get("gram_factor", self.map.points)
 
     @property
-    def dimension_curve(self) -> "DimensionCurve | None":
+    def dimension_curve(self) -> DimensionCurve | None:
         """How well each number of axes predicts, if the method measured that."""
         curve = self.details.get("dimension_curve")
         return curve and DimensionCurve(**curve | {"log_losses": tuple(curve["log_losses"])})

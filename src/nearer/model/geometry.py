@@ -1,12 +1,9 @@
 """A map's distances, and moves that leave them as they are."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-
-Precision = TypeVar("Precision", bound=np.floating)
 
 _VALUES_PER_BLOCK = 1 << 16
 
@@ -24,7 +21,7 @@ def pair_distances(
     return distances
 
 
-def centred(points: NDArray[Precision]) -> NDArray[Precision]:
+def centred[Precision: np.floating](points: NDArray[Precision]) -> NDArray[Precision]:
     """Return the points shifted to a mean of zero."""
     # A product, because NumPy's mean down the columns of a narrow array is ten times slower.
     return points - np.full(len(points), 1 / len(points), points.dtype) @ points

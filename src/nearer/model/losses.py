@@ -37,7 +37,7 @@ class Loss:
         slopes = self.with_slope(self.unit * np.sinh(np.linspace(-5, 5, 60)))[1]
         return bool((slopes >= np.maximum.accumulate(slopes) * 1.01 - 1e-4 / self.unit).all())
 
-    def rounded(self, share: float) -> "Loss":
+    def rounded(self, share: float) -> Loss:
         """Return the loss with its corner, if it has one, rounded over this share of the margin."""
         return replace(self, width=share * self.unit) if self.has_corner else self
 

@@ -46,7 +46,7 @@ class Transform(NamedTuple):
             return (2 * margin / self.gain) ** 2
         return 1.0 if self.is_scale_free else 2 * self.offset
 
-    def softened(self, size: float) -> "Transform":
+    def softened(self, size: float) -> Transform:
         """Return the transform without its spike at D = 0, which keeps items from passing
         one another.
         """

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _HEADS = ("Answers", "Per item", "Accuracy", "Map error", "Excess log-loss", "Paper's bound")
 
 
-def plan_in_words(table: pl.DataFrame, design: "Design | None") -> str:
+def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
     """Return a plan's table as text, with what it assumes.
 
     Without a `design`, it came from a pilot.

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -17,7 +17,6 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in LLVM's "fast" set except the promise that no value is NaN or infinite:
 # a line search must be able to see that a step overflowed.
@@ -50,7 +49,7 @@ class _Cache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
     function.__qualname__ += f"_{_DIGEST:08x}"
     compiled = numba.njit(**_OPTIONS)(function)
@@ -59,12 +58,12 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def stage(function: Function) -> Function:
+def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. In Python it stays a plain function."""
     return register_jitable(**_OPTIONS)(function)
 
 
-def formula(function: Function) -> Function:
+def formula[Function: Callable[..., Any]](function: Function) -> Function:
     """A stage that is always inlined, so that the loop around it can vectorise."""
     return register_jitable(**INLINED)(function)
 

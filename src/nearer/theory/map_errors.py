@@ -61,7 +61,7 @@ def centered_distance_error(
         of_d = (
             2 * n_items * diagonal @ diagonal + 2 * trace**2 + 4 * _gram_distance(points, true) ** 2
         )
-        return float(np.sqrt(max(of_d - 4 * trace**2 * n_items / (n_items - 1), 0)))
+        return max(float(of_d - 4 * trace**2 * n_items / (n_items - 1)), 0.0) ** 0.5
 
     return _share(distance(ours), distance(0 * true), relative)
 

@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Result, Rows, renumbered, widened_rows
+from nearer.data.answers import Answers, Rows, renumbered, widened_rows
 from nearer.data.kinds import Kind
 from nearer.data.labels import Labels
 from nearer.engine.dask.cluster import Cluster, Handle
@@ -45,11 +45,11 @@ class ClusterAnswers(Answers):
         """Split a column where the rows are split."""
         return [None if column is None else column[span] for span in self.rows.spans]
 
-    def map_parts(self, work: Callable[..., Result], *shared: Any) -> list[Result]:
+    def map_parts[Result](self, work: Callable[..., Result], *shared: Any) -> list[Result]:
         handles = (repeat(self.cluster.share(each)) for each in shared)
         return self.cluster.run(work, self.parts(), *handles)
 
-    def run_jobs(
+    def run_jobs[Result](
         self, work: Callable[..., Result], n_jobs: int | None, *columns: Sequence[Any]
     ) -> list[Result]:
         """Give each worker whole jobs on a small study. A job on a large one takes them all."""

@@ -12,7 +12,6 @@ from functools import partial
 from itertools import cycle, repeat
 from typing import Any
 
-from nearer.data.answers import Result
 from nearer.errors import FitWarning, InputError
 
 _QUIET_SECONDS, _SECONDS_FOR_A_WORKER = 5, 600
@@ -58,7 +57,7 @@ class Cluster:
         with self._reporting_loss():
             return self._submit(work, columns, cycle(sorted(self._threads_of_workers())))
 
-    def run(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
+    def run[Result](self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
         """Make the calls and return their results."""
         futures = self.start(work, *columns)
         with self._reporting_loss():

@@ -38,7 +38,7 @@ class DaskEngine(Engine):
         self._engines = [each for each, own in zip(engines, totals, strict=True) if own.n_answers]
         self._shares = [own.n_answers / self.n_answers for own in totals if own.n_answers]
 
-    def reweighted(self, weights: NDArray[Any] | None) -> "DaskEngine":
+    def reweighted(self, weights: NDArray[Any] | None) -> DaskEngine:
         engine, pieces = copy(self), self._answers.in_pieces(weights)
         engine._adopt(self._cluster.start(NumbaEngine.reweighted, self._all_engines, pieces))
         return engine

@@ -23,7 +23,7 @@ class ClusterRows:
     dtype = np.int32
 
     @classmethod
-    def of(cls, rows: NDArray[np.int32], cluster: Cluster) -> "ClusterRows":
+    def of(cls, rows: NDArray[np.int32], cluster: Cluster) -> ClusterRows:
         """Send the rows to the cluster, a piece to each worker."""
         pieces = np.array_split(rows, min(cluster.count, len(rows)))
         return cls(cluster, cluster.deal(np.array, pieces), list(map(len, pieces)), rows.shape[1])
@@ -37,7 +37,7 @@ class ClusterRows:
         """Where each piece stands among the rows."""
         return [slice(*ends) for ends in pairwise(accumulate(self.lengths, initial=0))]
 
-    def compress(self, mask: NDArray[np.bool_], axis: int = 0) -> "ClusterRows":
+    def compress(self, mask: NDArray[np.bool_], axis: int = 0) -> ClusterRows:
         """Return the rows that the mask selects, still on the cluster."""
         masks = [mask[span] for span in self.spans]
         kept = [at for at, own in enumerate(masks) if own.any()]
@@ -55,7 +55,7 @@ class ClusterRows:
         order = np.unique(chosen % len(self), return_inverse=True)[1]
         return np.asarray(self.compress(mask))[order]
 
-    def evened(self) -> "ClusterRows":
+    def evened(self) -> ClusterRows:
         """Return the rows cut into at least a piece for each worker, for which some move once."""
         if (n_each := -(-self.cluster.count // len(self.pieces))) == 1:
             return self

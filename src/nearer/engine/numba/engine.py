@@ -70,7 +70,7 @@ class NumbaEngine(Engine):
                 totals = [Totals.of([*totals, own])]
         (self.totals,) = totals
 
-    def reweighted(self, weights: NDArray[Any] | None) -> "NumbaEngine":
+    def reweighted(self, weights: NDArray[Any] | None) -> NumbaEngine:
         answers, engine = self._answers, copy(self)
         assert answers is not None, "the engine was made without may_reweigh"
 

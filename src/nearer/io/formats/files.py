@@ -31,7 +31,7 @@ class File(NamedTuple):
     content: Path | bytes
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> File:
         """Return the file at a path, or refuse one past the limit of size."""
         if not path.stat().st_size or not path.is_file():  # a pipe can be read only once
             return cls(str(path), path.name, path.read_bytes())

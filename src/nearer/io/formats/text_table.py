@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,6 @@ from nearer.io.formats.files import File
 from nearer.io.formats.sheets import COMMENT, Loaded, Table, Wanted, is_empty, load_batches
 
 Batches = Callable[[list[pl.Expr]], Iterable[pl.DataFrame]]
-Result = TypeVar("Result")
 
 HEAD_BYTES = 1 << 18
 
@@ -86,7 +85,7 @@ class TextTable(Table):
 
         return self._read(columns, joined)
 
-    def _read(self, columns: Collection[int], take: Callable[[Batches], Result]) -> Result:
+    def _read[Result](self, columns: Collection[int], take: Callable[[Batches], Result]) -> Result:
         if self._is_regular:
             with suppress(pl.exceptions.PolarsError, _IrregularError):
                 return take(self._quickly)

@@ -49,7 +49,7 @@ class Column:
         """Whether its name, in lower case, holds this regular expression."""
         return re.search(pattern, self.name.casefold()) is not None
 
-    def share_among(self, others: Sequence["Column"]) -> float:
+    def share_among(self, others: Sequence[Column]) -> float:
         """Return the share of its filled cells that one of the others has in the same row."""
         rows = zip(self.cells, *(other.cells for other in others), strict=True)
         return sum(bool(own) and own in rest for own, *rest in rows) / max(self.uses.total(), 1)

@@ -30,7 +30,7 @@ class Rows:
     set_aside: dict[Reason, SetAside] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, layout: Layout, further: list[int]) -> "Rows":
+    def of(cls, table: Table, layout: Layout, further: list[int]) -> Rows:
         """Load the layout's and some `further` columns, less empty rows and repeated headers."""
         columns = sorted({*layout.columns, *further})
         frame = table.frame(columns).with_row_index(ROW)

@@ -48,7 +48,7 @@ class Cells:
     no_rows: NDArray[np.intp]  # empty ones, and repeats of the header
 
     @classmethod
-    def of(cls, table: Table, layout: Layout) -> "Cells":
+    def of(cls, table: Table, layout: Layout) -> Cells:
         """Load the columns that the layout names."""
         measures = {role: at for role, at in layout.details.items() if role in _NUMERIC}
         tagged = {role: at for role, at in layout.details.items() if role not in _NUMERIC}

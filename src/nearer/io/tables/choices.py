@@ -97,7 +97,7 @@ def among_offered(picks: Codes, cells: Cells, filled: list[int]) -> Codes:
         return np.full((len(picks), 1), NOTHING, np.int32)
     offered = [at for at, column in enumerate(option_columns(cells)) if column in filled] or [0, 1]
     # The negative codes index the end.
-    position = np.full(max(picks.max(initial=0), *offered) + 4, NO_OPTION, np.int32)
+    position = np.full(max(int(picks.max(initial=0)), *offered) + 4, NO_OPTION, np.int32)
     position[offered], position[[NOTHING, TIE]] = range(len(offered)), [NOTHING, TIE]
     return position[picks]
 
@@ -133,7 +133,7 @@ def best_coding(tables: Sequence[Cells], asked: Sequence[NDArray[np.bool_]]) -> 
             if coding == BY_ITEM:
                 explained[coding] += int((picks_under(cells, coding)[is_asked] >= 0).sum())
             else:
-                explained[coding] += uses[np.isin(plain, list(map(_plain, words)))].sum()
+                explained[coding] += int(uses[np.isin(plain, list(map(_plain, words)))].sum())
     codings = [coding for coding in explained if all(coding in _codings(cells) for cells in tables)]
     best, *rivals = sorted(codings, key=lambda coding: -explained[coding])
     for rival in rivals:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nearer.data.kinds import MAX_OPTIONS
 from nearer.data.labels import is_number
@@ -14,8 +14,6 @@ from nearer.io.spelling import is_missing_word
 from nearer.io.tables.layouts import assumed_layout, layout_under, named_layout
 from nearer.io.tables.names import Header
 from nearer.io.tables.roles import Layout
-
-Match = TypeVar("Match")
 
 _MOST_TITLE_LINES = 100
 _ROWS_TO_JUDGE_A_HEADER = 20_000
@@ -108,7 +106,7 @@ def any_table(sheet: Sheet, options: ReadOptions) -> tuple[Table, bool]:
     return _table_at(view, start, names, has_header=has_header), has_header
 
 
-def under_header(
+def under_header[Match](
     sheet: Sheet, match: Callable[[Header], Match | None], siblings: Sequence[list[str]] = ()
 ) -> tuple[Table, Match] | None:
     """The table under the first row that `match` accepts as its header."""

@@ -131,7 +131,7 @@ class OrdinalEmbedding(Method):
         mean = mean_map(means, extras, given or 2 * width)
         points, observer, losses = calibrate(mean, predicted, mode.width)
         # Features show more axes than the search of the answers alone found.
-        dimension = max(mode.width, _axes_that_count(losses) * (is_guided and not given))
+        dimension = max(mode.width, _axes_that_count(losses) if is_guided and not given else 0)
         if design.is_difference_scale:
             points = points * math.copysign(1, trend(points))
         if design.may_be_open and not is_guided:

@@ -91,7 +91,7 @@ def current_map(chain: Chain, items: Labels) -> Map:
 
 
 def _held_back(observer: Sequence[float]) -> list[float]:
-    return list(map(min, map(max, observer, _LOWEST), _HIGHEST))
+    return list(map(min, map(max, observer, _LOWEST, strict=True), _HIGHEST, strict=True))
 
 
 def _model(observer: Sequence[float]) -> tuple[Transform, Loss]:

@@ -26,7 +26,7 @@ class Weights(NamedTuple):
     participants: NDArray[np.float64] | None = None  # for each label, and last for none
     overall: float = 1.0
 
-    def changes_from(self, other: "Weights") -> NDArray[np.float64]:
+    def changes_from(self, other: Weights) -> NDArray[np.float64]:
         """Return by how much each participant's answers count differently than under the
         `other`.
         """
@@ -105,5 +105,5 @@ def reweigh(
             chain.run(n_steps)
         if is_final or not (people or has_changed):
             break
-        is_final = changes.mean() < _SETTLED or turn == _REWEIGHINGS - 2
+        is_final = float(changes.mean()) < _SETTLED or turn == _REWEIGHINGS - 2
     return used

@@ -20,6 +20,6 @@ class Sketch(Minimiser):
         return Recipe(transforms.log_distance(0.05), ridge=1.0)
 
     @classmethod
-    def of(cls, dimension: int, n_answers: int) -> "Sketch":
+    def of(cls, dimension: int, n_answers: int) -> Sketch:
         """In a large study, later iterations only move a few stragglers."""
         return cls(dimension, max_iter=min(max(40_000_000 // n_answers, 24), 2000))

@@ -26,7 +26,7 @@ class Reduction(NamedTuple):
     overlaps: list[NDArray[np.float64]]  # of the basis with each block's columns
 
     @classmethod
-    def of(cls, matrices: Sequence[Floats]) -> "Reduction":
+    def of(cls, matrices: Sequence[Floats]) -> Reduction:
         """Return the directions in which the rows of these matrices differ most."""
         basis = _spanning(matrices, _RANK + _SPARE_RANK, 2)
         overlaps = [(basis.T @ own).astype(np.float64) for own in matrices]
@@ -60,7 +60,7 @@ class FeatureSpace:
     _reductions: dict[bytes, Reduction] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, features: Features, answers: Answers, notes: Sequence[str] = ()) -> "FeatureSpace":
+    def of(cls, features: Features, answers: Answers, notes: Sequence[str] = ()) -> FeatureSpace:
         """Return the space of the answers' items, less any with neither answers nor features."""
         is_known = answers.uses() > 0
         for block in features:

@@ -1,9 +1,8 @@
-"""cblearn 0.4.0, in an environment of its own because it pins NumPy 1."""
+"""cblearn 0.4.0, in an environment of its own because it pins NumPy 1, which ends at Python 3.12."""
 
 import hashlib
 import os
 import subprocess
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -25,7 +24,7 @@ def peer_python() -> str:
         return given
     python = HERE / ".peer" / "bin" / "python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", HERE / ".peer"], check=True)
+        subprocess.run(["python3.12", "-m", "venv", HERE / ".peer"], check=True)
     # Only FORTE needs torch.
     subprocess.run([python, "-m", "pip", "install", "-q", "cblearn==0.4.0", "torch"], check=True)
     return str(python)

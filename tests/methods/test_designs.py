@@ -55,12 +55,15 @@ def test_the_dimension_is_right_with_ample_answers(design):
 
 
 def test_every_answer_about_ten_items_in_a_plane_is_reproduced():
-    points = study(10, 2, 1)[0]
-    rows = np.array(list(permutations(range(10), 3)))
-    near, far = (np.square(points[rows[:, 0]] - points[end]).sum(axis=1) for end in rows.T[1:])
-    model = nearer.OrdinalEmbedding().fit(rows[near < far])
-    assert model.dimension_ == 2
-    assert model.score(rows[near < far]) > 0.997
+    rows, scores = np.array(list(permutations(range(10), 3))), []
+    for seed in range(8):
+        points = study(10, 2, 1, seed)[0]
+        near, far = (np.square(points[rows[:, 0]] - points[end]).sum(axis=1) for end in rows.T[1:])
+        model = nearer.OrdinalEmbedding().fit(rows[near < far])
+        scores.append((model.dimension_, model.score(rows[near < far])))
+    assert scores[0][0] == 2
+    assert sum(dimension == 2 for dimension, _ in scores) >= 7
+    assert np.mean(scores, axis=0)[1] > 0.997
 
 
 def test_a_fixed_questionnaire_is_scored_on_new_questions():

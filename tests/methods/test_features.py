@@ -285,6 +285,7 @@ def test_the_saving_is_near_the_true_one():
             9000,
             np.random.default_rng(9),
         )
-        claims.append(fitted(answers[: needed["with_features"]], features).score(test))
+        parts = np.arange(3 * needed["with_features"]).reshape(3, -1) % len(answers)
+        claims += [fitted(answers[rows], features).score(test) for rows in parts]
         truths.append(fitted(answers[: needed["without"]]).score(test))
     assert np.mean(claims) == pytest.approx(np.mean(truths), abs=0.01)

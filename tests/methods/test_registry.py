@@ -42,13 +42,14 @@ import nearer
 registry.METHODS["tilted"] = registry.Entry("tilted", "Tilted")
 nearer = importlib.reload(nearer)
 from nearer.cli.app import app
+from nearer.data.questions import in_canonical_order
 
 app(["fit", sys.argv[1], "--method", "tilted", "-o", "out"], standalone_mode=False)
 model = nearer.load("out")
 assert type(model) is nearer.Tilted
 assert abs(np.corrcoef(model.embedding_.T)[0, 1]) > 0.05
-own = nearer.Tilted().fit_transform(nearer.read(sys.argv[1]))
-assert np.allclose(model.embedding_, own, atol=1e-5)  # the command sorts the rows first
+own = nearer.Tilted().fit_transform(in_canonical_order(nearer.read(sys.argv[1])))
+assert np.array_equal(model.embedding_, own)
 assert np.array_equal(model._fitted().details["heights"], model.embedding_[:, 1:])
 """
 

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
-from nearer.runtime.jit import INLINED, formula
+from nearer.runtime.jit import INLINED, stage
 
 f32 = np.float32
 _LOG_2 = f32(np.log(2))
@@ -62,7 +62,7 @@ def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
 
-@formula
+@stage
 def _log_of_ratio(s: Any) -> Any:
     """log((1 + s) / (1 - s)) by its series, for |s| up to 1/3."""
     square = s * s

@@ -9,37 +9,37 @@ from typing import Any
 import numpy as np
 
 from nearer.model.elementary import at_least, exp, f32, log, log1p
-from nearer.runtime.jit import formula
+from nearer.runtime.jit import stage
 
 LINEAR, LOGARITHMIC, ROOT, POWER = range(4)
 LOGISTIC, HINGE, SQUARED_HINGE, TABULATED = range(4)
 
 
-@formula
+@stage
 def _between(least: Any, x: Any, most: Any) -> Any:
     return -at_least(-at_least(x, least), -most)
 
 
-@formula
+@stage
 def linear(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
     """Return gain * (D + offset), and its derivative."""
     return gain * (distance + offset), gain
 
 
-@formula
+@stage
 def logarithmic(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
     """Return gain * log(D + offset), and its derivative."""
     return gain * log(distance + offset), gain / (distance + offset)
 
 
-@formula
+@stage
 def root(distance: Any, gain: Any, offset: Any) -> tuple[Any, Any]:
     """Return gain * sqrt(D + offset), and its derivative."""
     length = np.sqrt(distance + offset)
     return gain * length, f32(0.5) * gain / length
 
 
-@formula
+@stage
 def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, Any, Any]:
     """Return Box and Cox's transform, the logarithm at 0, and its derivatives in D and
     `exponent`.
@@ -63,7 +63,7 @@ def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, An
     )
 
 
-@formula
+@stage
 def logistic(margin: Any) -> tuple[Any, Any]:
     """Return log(1 + exp(-margin)), and its derivative."""
     tail = exp(-np.abs(margin))
@@ -71,7 +71,7 @@ def logistic(margin: Any) -> tuple[Any, Any]:
     return at_least(-margin, f32(0)) + log1p(tail), slope
 
 
-@formula
+@stage
 def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
     """Return the hinge and its derivative, with a parabola of width `rounding` for its corner."""
     shortfall = wanted - margin
@@ -79,14 +79,14 @@ def hinge(margin: Any, wanted: Any, rounding: Any) -> tuple[Any, Any]:
     return pull * (shortfall + f32(0.5) * rounding * (f32(1) - pull)), -pull
 
 
-@formula
+@stage
 def squared_hinge(margin: Any, wanted: Any) -> tuple[Any, Any]:
     """Return the squared shortfall from the `wanted` margin, and its derivative."""
     shortfall = at_least(wanted - margin, f32(0))
     return shortfall * shortfall, f32(-2) * shortfall
 
 
-@formula
+@stage
 def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any]:
     """A cubic spline in asinh(margin / unit). Straight below -`reach`, and level above it."""
     inside = _between(-reach, margin, reach)
@@ -101,7 +101,7 @@ def tabulated(margin: Any, unit: Any, reach: Any, cubics: Any) -> tuple[Any, Any
     return ((a * t + b) * t + c) * t + d - slope * at_least(inside - margin, f32(0)), slope
 
 
-@formula
+@stage
 def _asinh(x: Any) -> tuple[Any, Any]:
     hypotenuse = np.sqrt(f32(1) + x * x)
     return np.copysign(log(np.abs(x) + hypotenuse), x), f32(1) / hypotenuse

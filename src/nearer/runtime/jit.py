@@ -59,12 +59,11 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def stage[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that only kernels call. In Python it stays a plain function."""
-    return register_jitable(**_OPTIONS)(function)
+    """Compile a function that only kernels call. In Python it stays a plain function.
 
-
-def formula[Function: Callable[..., Any]](function: Function) -> Function:
-    """A stage that is always inlined, so that the loop around it can vectorise."""
+    It is always inlined, so that the loop around it can vectorise. Otherwise a fresh kernel would
+    also call another copy of it than a cached one does, and round differently.
+    """
     return register_jitable(**INLINED)(function)
 
 

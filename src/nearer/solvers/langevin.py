@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.model.elementary import at_least, f32
-from nearer.runtime.jit import Floats, formula, kernel
+from nearer.runtime.jit import Floats, kernel, stage
 
 Doubles = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ _ADAPTATION = 0.02
 _SAFE_CURVATURE = 6.0  # in those units; a step is unstable above 16
 
 
-@formula
+@stage
 def _noise(counter: int) -> np.float32:
     """Uniform with variance 1, from a hash. The momentum sums enough of them to be normal."""
     bits = np.uint32(counter)
@@ -36,7 +36,7 @@ def _noise(counter: int) -> np.float32:
     return f32(np.int32(bits ^ bits >> np.uint32(16))) * f32(3**0.5 / 2**31)
 
 
-@formula
+@stage
 def _baoab(momentum: f32, force: f32, noise: f32) -> tuple[f32, f32]:
     """The new momentum, and the move."""
     kicked = -at_least(-at_least(momentum - f32(_STEP) * force, f32(-_TOP_SPEED)), f32(-_TOP_SPEED))
@@ -44,7 +44,7 @@ def _baoab(momentum: f32, force: f32, noise: f32) -> tuple[f32, f32]:
     return stirred, f32(_STEP / 2) * (kicked + stirred)
 
 
-@formula
+@stage
 def _adapted(stiffness: Any, mean_square: Any) -> float:
     return stiffness * (1 + _ADAPTATION * (min(mean_square, 25.0) - 1))
 

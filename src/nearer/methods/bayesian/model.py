@@ -63,8 +63,7 @@ def new_chain(
 ) -> Chain:
     """Return a chain over the posterior in `width` dimensions, which starts near these values."""
     transform, link = observer_model(observer)
-    # Rounded, as a kernel fresh from the compiler and one from the cache differ in the last bit.
-    loss = float(np.float32(engine.evaluate(points, transform, link).loss))
+    loss = engine.evaluate(points, transform, link).loss
     # An answer's information is about a third of its loss, and a typical D is 2.
     information = 1 + 2 * loss * transform.slope(2.0) ** 2 * engine.totals.exposure
     in_observer = 4 + np.array([0.5, 0.5, 0.02, 0.3 * link.lapse]) * loss * engine.n_answers

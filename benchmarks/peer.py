@@ -1,4 +1,4 @@
-"""cblearn 0.4.0, in an environment of its own because it pins NumPy 1, which ends at Python 3.12."""
+"""cblearn 0.4.0, in an environment of its own: it pins NumPy 1, which ends at Python 3.12."""
 
 import hashlib
 import os

@@ -12,6 +12,7 @@ from nearer.errors import InputError
 
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # of which the first that exists will do
+_LONGEST_WAIT = 24 * 3600  # seconds
 _ELSEWHERE = ["*/*"]  # copies for other frameworks
 
 
@@ -26,6 +27,8 @@ def model_folder(name: str, say: Callable[[str], None]) -> Path:
     """Return the folder of a network, after saying what must be downloaded, if anything."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
+    # A setting that means "never" would overflow the wait of the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     wishes = {
         weights: {"allow_patterns": [*_SETTINGS, weights], "ignore_patterns": _ELSEWHERE}
         for weights in _WEIGHTS

@@ -16,10 +16,11 @@ _HOMES = {
     "InputError": "errors",
     "load": "estimators.catalogue",
     "read": "workflow.reading",
-    **dict.fromkeys(
-        ["analyse", "next_questions", "plan", "sample_embeddings", "score_features"],
-        "estimators.functions",
-    ),
+    "analyse": "estimators.analysing",
+    "sample_embeddings": "estimators.analysing",
+    "next_questions": "estimators.designing",
+    "plan": "estimators.designing",
+    "score_features": "estimators.scoring",
 }
 __all__ = sorted({*_HOMES, "theory", *(entry.class_name for entry in METHODS.values())})
 

@@ -5,13 +5,13 @@ from nearer import theory as theory
 from nearer.data.answers import Answers as Answers
 from nearer.errors import FitWarning as FitWarning
 from nearer.errors import InputError as InputError
+from nearer.estimators.analysing import analyse as analyse
+from nearer.estimators.analysing import sample_embeddings as sample_embeddings
 from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import load as load
-from nearer.estimators.functions import analyse as analyse
-from nearer.estimators.functions import next_questions as next_questions
-from nearer.estimators.functions import plan as plan
-from nearer.estimators.functions import sample_embeddings as sample_embeddings
-from nearer.estimators.functions import score_features as score_features
+from nearer.estimators.designing import next_questions as next_questions
+from nearer.estimators.designing import plan as plan
+from nearer.estimators.scoring import score_features as score_features
 from nearer.methods.bayesian import method
 from nearer.methods.minimisers import ckl, gnmds, nuclear, rank_pgd, soe, ste, tste
 from nearer.networks.extraction import extract_features as extract_features

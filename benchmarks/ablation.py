@@ -32,21 +32,21 @@ def observer_prior(at, mean):
     return {"model.OBSERVER_PRIOR": prior, "mode.OBSERVER_PRIOR": prior}
 
 
-def uncalibrated(points, predicted, least):
-    return points, np.mean(predicted.observers, axis=0), ()
+def uncalibrated(points, engine, observers, least):
+    return points, np.mean(observers, axis=0), ()
 
 
 # Each setting names what to put in place of what.
 WITHOUT = {
-    "The share of the likeliest map": {"method._SHARE_OF_THE_MODE": 0},
-    "Spare axes in the chain": {"method._SPARE_AXES": 0, "method._SPARSE_WIDTH": 0},
-    "Weights of participants and repeats": {"method.reweigh": lambda *given: given[3]},
+    "The share of the likeliest map": {"averaging._SHARE_OF_THE_MODE": 0},
+    "Spare axes in the chain": {"settling._SPARE_AXES": 0, "settling._SPARSE_WIDTH": 0},
+    "Weights of participants and repeats": {"settling.reweigh": lambda *given: given[3]},
     "The prior of a design": {"design_search.with_design_prior": lambda engine, *_: engine},
-    "Calibration": {"method.calibrate": uncalibrated},
+    "Calibration": {"averaging.calibrate": uncalibrated},
 }
 CONSTANTS = {
     "Share of the likeliest map": {
-        own: {"method._SHARE_OF_THE_MODE": own} for own in (0.15, 0, 0.3, 0.6)
+        own: {"averaging._SHARE_OF_THE_MODE": own} for own in (0.15, 0, 0.3, 0.6)
     },
     "Concentration of the axes": {
         own: {"model.POINTS_PRIOR": POINTS_PRIOR._replace(concentration=own)}
@@ -54,7 +54,7 @@ CONSTANTS = {
     },
     "Prior mean of log h'(1)": {own: observer_prior(0, own) for own in (1, 0.5, 1.5)},
     "Prior mean of p": {own: observer_prior(1, own) for own in (0.3, 0, 0.6)},
-    "Width of the chain if sparse": {own: {"method._SPARSE_WIDTH": own} for own in (16, 8, 24)},
+    "Width of the chain if sparse": {own: {"settling._SPARSE_WIDTH": own} for own in (16, 8, 24)},
 }
 WITHOUT_IN_DESIGN = {
     ("neighbours", "The prior of the design"): {
@@ -64,7 +64,7 @@ WITHOUT_IN_DESIGN = {
     ("distant clusters", "Other layouts among the draws"): {"draws.other_layouts": lambda *_: None},
     ("distant clusters", "Aligning the parts"): {"design_search.align_parts": lambda *_: None},
     ("distant clusters", "Moving the parts apart"): {
-        "method.spread_parts": lambda mode, *_: mode.points
+        "averaging.spread_parts": lambda mode, *_: mode.points
     },
     ("blocks", "Other layouts among the draws"): {"draws.other_layouts": lambda *_: None},
     ("blocks", "Aligning the parts"): {"design_search.align_parts": lambda *_: None},

@@ -89,8 +89,13 @@ def _tied_keys(answers: Answers, keys: Keys) -> Keys:
 
 def random_questions(answers: Answers, share: float, random: np.random.Generator) -> Mask:
     """Return a mask that takes each question, with all its rows, with this probability."""
+    return question_lots(answers, random) < share
+
+
+def question_lots(answers: Answers, random: np.random.Generator) -> NDArray[np.float64]:
+    """Return a random number from 0 to 1 for each row, equal for the rows of one question."""
     keys = question_keys(answers)
-    return lots(keys if answers.question is None else _tied_keys(answers, keys), random) < share
+    return lots(keys if answers.question is None else _tied_keys(answers, keys), random)
 
 
 def split_for_selection(

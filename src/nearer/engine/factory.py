@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
@@ -17,14 +18,16 @@ def engine_for(
     weights: NDArray[Any] | None = None,
     *,
     may_reweigh: bool = False,
+    owners: NDArray[np.int32] | None = None,
 ) -> Engine:
     """Arrange the answers for many passes, where their rows are.
 
     `weights` multiply each row's `counts`, and may be a mask. `may_reweigh` spends four more bytes
-    on each row, so that `Engine.reweighted` can be called.
+    on each row, so that `Engine.reweighted` can be called. `owners` number the people who gave
+    the rows, from 0, so that each can have a view of the map.
     """
     backend = DaskEngine if isinstance(answers, ClusterAnswers) else NumbaEngine
-    return backend(answers, n_threads, weights, may_reweigh)
+    return backend(answers, n_threads, weights, may_reweigh, owners)
 
 
 def bytes_needed(answers: Answers) -> int:

@@ -37,7 +37,9 @@ class Objective:
 
     def evaluate(self, points: NDArray[np.floating], keep_pairs: bool = False) -> Evaluation:
         """Return the engine's evaluation, with the ridge added to its loss and gradient."""
-        found = self.engine.evaluate(points, self.transform, self.loss, keep_pairs, self.shifts)
+        found = self.engine.evaluate(
+            points, self.transform, self.loss, keep_pairs=keep_pairs, shifts=self.shifts
+        )
         if not self.ridge:
             return found
         offsets = centred(points)

@@ -37,6 +37,7 @@ class Evaluation(NamedTuple):
     observer_gradient: list[float]
     pair_gradient: Any = None  # in each pair's squared distance, for `laplacian_times`
     margin_gradient: Floats | None = None  # in the margin of each of the `distinct_counts`
+    view_gradient: Floats | None = None  # in each owner's weights, and last in their log sharpness
 
 
 class Engine(Protocol):
@@ -50,11 +51,15 @@ class Engine(Protocol):
         points: NDArray[np.floating],
         transform: Transform,
         loss: Loss,
+        views: Floats | None = None,
+        *,
         keep_pairs: bool = False,
         shifts: Floats | None = None,
     ) -> Evaluation:
         """Make one pass over the answers.
 
+        If the rows have owners, `views` may have a row for each: a weight on the squared distance
+        along each axis, and last a sharpness, which multiplies a learned transform.
         `keep_pairs` asks for the pair gradient. `shifts` are added to the margins of the distinct
         answers, and ask for the margin gradient.
         """

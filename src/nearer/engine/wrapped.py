@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.engine.protocol import Engine, Evaluation
-from nearer.model.losses import Loss
-from nearer.model.transforms import Transform
 from nearer.runtime.jit import Floats
 
-# It takes the inner engine, the points, the transform and the loss.
-Wrapper = Callable[[Engine, NDArray[np.floating], Transform, Loss], Evaluation]
+# It takes the inner engine, the points, the transform, the loss and any views.
+Wrapper = Callable[..., Evaluation]
 
 
 class WrappedEngine(Engine):

@@ -39,6 +39,7 @@ class Method:
     checks_swaps: ClassVar[bool] = False  # whether its estimator stops at swapped columns of a file
     array_kinds: ClassVar[tuple[Kind, ...]] = ()  # that it tells by an array's width
     takes_features: ClassVar[bool] = False
+    needs_participants: ClassVar[bool] = False
 
     features: FeatureSpace | None = None  # no setting, but data that all fits of a study share
 

@@ -44,6 +44,15 @@ def fit(
     if method.chooses_dimension and method.n_components is None:
         del settings["n_components"]
     check_settings(**settings)
+    if method.needs_participants and not answers.people:
+        raise InputError(
+            "Individual weights need answers by at least two participants, and these "
+            + (
+                "are all by one."
+                if answers.participant
+                else "do not say who gave them. Read them from a table with a participant column."
+            )
+        )
     found = answers.run_jobs(
         partial(_fit, _for_a_job(method), must_connect), method.n_jobs, [init]
     )[0]

@@ -23,6 +23,7 @@ class Entry(NamedTuple):
 
 METHODS = {
     "auto": Entry(".bayesian.method", "OrdinalEmbedding"),
+    "individual": Entry(".bayesian.people.method", "IndividualEmbedding"),
     "rank-pgd": Entry(".minimisers.rank_pgd", "RankPGD"),
     "nuclear": Entry(".minimisers.nuclear", "NuclearPGD"),
     "nuclear-debiased": Entry(".minimisers.nuclear", "NuclearPGD", {"debias": True}),

@@ -14,6 +14,7 @@ from nearer.data.labels import Labels, name_some, positions, united
 from nearer.model.comparisons import refuse_other_links
 from nearer.model.geometry import pair_distances
 from nearer.model.losses import Loss
+from nearer.model.people import People
 from nearer.model.transforms import Transform
 
 
@@ -25,6 +26,7 @@ class Map:
     points: NDArray[np.float64]  # NaN for an item without answers
     transform: Transform
     link: Loss  # a likelihood
+    people: People | None = None  # if participants have views of their own
 
     def unknown_items(self, questions: Answers) -> Labels:
         """Return the items that the questions ask about and the map has never heard of."""
@@ -48,15 +50,20 @@ class Map:
             labels = np.arange(labels[-1] + 1)
         return replace(self, items=labels, points=self.points_of(labels).copy())
 
-    def _judge(self, items: Labels) -> Callable[[Kind, Rows], NDArray[np.float64]]:
-        """For rows of `items`, h(D) of each option, signed so that the lowest is the likeliest.
+    def _judge(self, questions: Answers) -> Callable[[Kind, Rows], NDArray[np.float64]]:
+        """For all rows of one kind, h(D) of each option, signed so that the lowest is likeliest.
 
         They are all zero where the map lacks one of the row's items.
         """
-        points = self.points_of(items)
+        points = self.points_of(questions.items)
+        if self.people:
+            views, whose = self.people.views(points.shape[1]), self.people.rows_of(questions)
+            owners = {kind: whose[where] for kind, where, _ in questions.by_kind()}
 
         def costs(kind: Kind, rows: Rows) -> NDArray[np.float64]:
-            values = self.transform(pair_distances(points, rows, kind.option_pairs)) * kind.sign
+            weighing = (views[:, :-1], owners[kind]) if self.people else None
+            values = self.transform(pair_distances(points, rows, kind.option_pairs, weighing))
+            values = values * (kind.sign * views[owners[kind], -1] if self.people else kind.sign)
             values[:, np.isnan(values).any(axis=0)] = 0
             return values
 
@@ -64,7 +71,7 @@ class Map:
 
     def probabilities(self, questions: Answers) -> NDArray[np.float64]:
         """Return for each option, as the row has them, the probability that it is picked first."""
-        costs = self._judge(questions.items)
+        costs = self._judge(questions)
         table = np.zeros((len(questions), max(kind.n_options for kind in questions.kinds)))
         for kind, where, rows in questions.by_kind():
             table[where, : kind.n_options] = self._first_pick(kind, costs(kind, rows)).T
@@ -88,7 +95,7 @@ class Map:
         """Return the likeliest answers, or with `random`, answers drawn as the observer
         gives them.
         """
-        costs = self._judge(questions.items)
+        costs = self._judge(questions)
 
         def choose(kind: Kind, rows: Rows) -> NDArray[np.integer]:
             values = costs(kind, rows)
@@ -133,6 +140,8 @@ class Map:
         """Return `work(map, block)` for one block of answers after another."""
         points = self.points_of(answers.items)
         numbered = replace(self, items=np.arange(len(points)), points=points)
+        if self.people:  # a cluster's pieces do not say who answered
+            return [work(self, answers[block].in_memory()) for block in answers.blocks()]
         return list(chain(*answers.map_parts(_by_block, work, numbered)))
 
 
@@ -150,7 +159,7 @@ def _likelihoods(fitted: Map, answers: Answers) -> NDArray[np.float64]:
 
 
 def _credit(fitted: Map, answers: Answers) -> NDArray[np.float64]:
-    costs, credit = fitted._judge(answers.items), np.empty(len(answers))
+    costs, credit = fitted._judge(answers), np.empty(len(answers))
     for kind, where, rows in answers.by_kind():
         values = costs(kind, rows)
         is_best = values == values.min(axis=0)

@@ -44,14 +44,14 @@ class Fit:
         if not self.knows_participants or not (ids := self.participants):
             return self
         names = self.pseudonyms or {own: f"P{number}" for number, own in enumerate(ids, 1)}
-        return replace(self._renamed(names), pseudonyms={}, knows_participants=False)
+        return replace(self._renamed(names, are_ids=False), pseudonyms={})
 
     def with_ids(self, pseudonyms: Mapping[str, str]) -> Fit:
         """Undo `without_ids`, if these are the pseudonyms of all its participants."""
         ids = {pseudonym: own for own, pseudonym in pseudonyms.items()}
         if not set(ids) >= set(self.participants):
             return self
-        return replace(self._renamed(ids), pseudonyms=pseudonyms, knows_participants=True)
+        return replace(self._renamed(ids, are_ids=True), pseudonyms=pseudonyms)
 
     @property
     def participants(self) -> list[str]:
@@ -62,12 +62,18 @@ class Fit:
         details = self.details.items()
         return {name: own for name, own in details if name.startswith("participant_") and own}
 
-    def _renamed(self, names: Mapping[str, str]) -> Fit:
+    def _renamed(self, names: Mapping[str, str], *, are_ids: bool) -> Fit:
         renamed = {
             detail: dict(sorted((names[name], value) for name, value in own.items()))
             for detail, own in self._by_participant().items()
         }
-        return replace(self, details={**self.details, **renamed})
+        people = self.map.people and self.map.people.renamed(names, are_known=are_ids)
+        return replace(
+            self,
+            map=replace(self.map, people=people),
+            details={**self.details, **renamed},
+            knows_participants=are_ids,
+        )
 
     @property
     def leading_map(self) -> Map:

@@ -9,13 +9,22 @@ _VALUES_PER_BLOCK = 1 << 16
 
 
 def pair_distances(
-    points: NDArray[np.floating], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
+    points: NDArray[np.floating],
+    rows: NDArray[np.int32],
+    pairs: Sequence[tuple[int, int]],
+    weighing: tuple[NDArray[np.floating], NDArray[np.integer]] | None = None,
 ) -> NDArray[np.float64]:
-    """Return the squared distances of the rows' items, with a row for each pair of columns."""
+    """Return the squared distances of the rows' items, with a row for each pair of columns.
+
+    `weighing` is a table of weights on the axes, and for each of the rows a row of that table.
+    """
     distances = np.empty((len(pairs), len(rows)))
     block = max(_VALUES_PER_BLOCK // points.shape[1], 1)
     for begin in range(0, len(rows), block):
         columns = [points.take(ids, axis=0) for ids in rows[begin : begin + block].T]
+        if weighing:
+            stretches = np.sqrt(weighing[0][weighing[1][begin : begin + block]])
+            columns = [own * stretches for own in columns]
         for distance, (head, partner) in zip(distances, pairs, strict=True):
             distance[begin : begin + block] = squared_norms(columns[head] - columns[partner])
     return distances

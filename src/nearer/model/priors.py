@@ -1,10 +1,9 @@
 """Priors on a block of parameters, in the form that a sampler needs."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nearer.runtime.jit import Floats, kernel, stage
 
@@ -29,7 +28,7 @@ class Prior(Protocol):
 class NormalPrior:
     """Independent normal distributions, one for each entry of a vector."""
 
-    def __init__(self, means: Sequence[float], spreads: Sequence[float]) -> None:
+    def __init__(self, means: ArrayLike, spreads: ArrayLike) -> None:
         self.means, self.variances = np.array(means), np.square(spreads)
         self.precisions = 1 / self.variances
 

@@ -57,6 +57,16 @@ class Chain:
         """Go on with other answers, or other weights, for the same items."""
         self.engine, self._limit = engine, math.inf
 
+    def extended(
+        self,
+        engine: Engine,
+        likelihood: Likelihood,
+        blocks: Mapping[str, Block],
+        random: np.random.Generator,
+    ) -> Chain:
+        """Return a chain of a larger model, which takes over this one's blocks beside new ones."""
+        return Chain(engine, likelihood, {**self._blocks, **blocks}, random)
+
     def set_prior(self, name: str, prior: Prior) -> None:
         """Go on with another prior for one block."""
         self._blocks[name].prior, self._limit = prior, math.inf

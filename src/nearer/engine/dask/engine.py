@@ -25,11 +25,18 @@ class DaskEngine(Engine):
     """The engine for answers on a cluster."""
 
     def __init__(
-        self, answers: Any, n_threads: int, weights: NDArray[Any] | None, may_reweigh: bool
+        self,
+        answers: Any,
+        n_threads: int,
+        weights: NDArray[Any] | None,
+        may_reweigh: bool,
+        owners: NDArray[np.int32] | None,
     ) -> None:
         self._answers, self._cluster, self.n_threads = answers, answers.cluster, n_threads
         make = partial(_on_a_worker, self._cluster.n_threads, may_reweigh)
-        self._adopt(self._cluster.start(make, answers.parts(), answers.in_pieces(weights)))
+        self._adopt(
+            self._cluster.start(make, answers.parts(), *map(answers.in_pieces, (weights, owners)))
+        )
 
     def _adopt(self, engines: list[Handle]) -> None:
         totals = self._cluster.run(attrgetter("totals"), engines)
@@ -51,17 +58,22 @@ class DaskEngine(Engine):
         points: NDArray[np.floating],
         transform: Transform,
         loss: Loss,
+        views: Floats | None = None,
+        *,
         keep_pairs: bool = False,
         shifts: Floats | None = None,
     ) -> Evaluation:
-        given = self._cluster.share((points.astype(np.float32), transform, loss, keep_pairs))
+        given = self._cluster.share((points.astype(np.float32), transform, loss, views, keep_pairs))
         kept = self._cluster.start(_evaluated, self._engines, repeat(given))
-        losses, gradients, in_observer = zip(*self._cluster.run(_to_send, kept), strict=True)
+        losses, gradients, in_observer, in_views = zip(
+            *self._cluster.run(_to_send, kept), strict=True
+        )
         return Evaluation(
             float(np.dot(self._shares, losses)),
             self._mean(gradients),
             np.dot(self._shares, in_observer).tolist(),
             kept if keep_pairs else None,
+            view_gradient=None if views is None else self._mean(in_views),
         )
 
     def laplacian_times(self, pair_gradient: Any, vectors: NDArray[np.floating]) -> Floats:
@@ -76,19 +88,23 @@ class DaskEngine(Engine):
 
 
 def _on_a_worker(
-    n_threads: int, may_reweigh: bool, answers: Answers, weights: NDArray[Any] | None
+    n_threads: int,
+    may_reweigh: bool,
+    answers: Answers,
+    weights: NDArray[Any] | None,
+    owners: NDArray[np.int32] | None,
 ) -> Engine:
     work = f"A worker's share of {len(answers):,} answers"
     refuse_beyond_memory(bytes_of_engine(answers), work, "Add workers.")
-    return NumbaEngine(answers, n_threads, weights, may_reweigh)
+    return NumbaEngine(answers, n_threads, weights, may_reweigh, owners)
 
 
 def _evaluated(engine: Engine, given: tuple[Any, ...]) -> Evaluation:
-    return engine.evaluate(*given)
+    return engine.evaluate(*given[:-1], keep_pairs=given[-1])
 
 
 def _to_send(evaluation: Evaluation) -> tuple[Any, ...]:
-    return evaluation[:3]
+    return *evaluation[:3], evaluation.view_gradient
 
 
 def _product(engine: Engine, evaluation: Evaluation, vectors: Floats) -> Floats:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows
+from nearer.data.answers import Answers, Rows, Selection
 from nearer.data.kinds import Kind
 from nearer.engine.numba.pairs import padded_width
 from nearer.engine.numba.panels import Ids, Panels, arrange, recount
 from nearer.engine.numba.roles import column_roles
 from nearer.engine.numba.shared_pairs import with_shared_pairs
-from nearer.engine.numba.sweep import ANSWERS_PER_RUN, add_shards, sweep
+from nearer.engine.numba.sweep import ANSWERS_PER_RUN, add_panels, add_shards, sweep
 from nearer.engine.protocol import Engine, Evaluation, Totals
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.transforms import Transform
@@ -55,13 +55,21 @@ class NumbaEngine(Engine):
     """The engine for answers in this process. Its buffers serve one pass at a time."""
 
     def __init__(
-        self, answers: Answers, n_threads: int, weights: NDArray[Any] | None, may_reweigh: bool
+        self,
+        answers: Answers,
+        n_threads: int,
+        weights: NDArray[Any] | None,
+        may_reweigh: bool,
+        owners: NDArray[np.int32] | None,
     ) -> None:
         self.n_threads, self.n_pairs, self._n_distinct = n_threads, 0, 0
         self.blocks: list[Block] = []
         self._answers = answers if may_reweigh else None
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
-        arrange_span, totals = partial(_arranged, answers, weights, may_reweigh), list[Totals]()
+        arrange_span, totals = (
+            partial(_arranged, answers, weights, may_reweigh, owners),
+            list[Totals](),
+        )
         for arranged in map_in_batches(
             arrange_span, answers.blocks(_MOST_ANSWERS_PER_BLOCK), n_threads
         ):
@@ -75,7 +83,7 @@ class NumbaEngine(Engine):
         assert answers is not None, "the engine was made without may_reweigh"
 
         def recounted(block: Block) -> tuple[Block, Totals]:
-            rows, counts = _rows_by_kind(answers, weights, block.span)[block.kind]
+            rows, counts, _ = _rows_by_kind(answers, weights, block.span)[block.kind]
             panels, appearances = recount(
                 block.panels, rows, counts, block.merged_into, self.n_items
             )
@@ -123,13 +131,17 @@ class NumbaEngine(Engine):
         points: NDArray[np.floating],
         transform: Transform,
         loss: Loss,
+        views: Floats | None = None,
+        *,
         keep_pairs: bool = False,
         shifts: Floats | None = None,
     ) -> Evaluation:
         in_pairs = np.empty(self.n_pairs, np.float32) if keep_pairs else _NO_WEIGHTS
         per_answer = _NO_SHIFTS if shifts is None else np.column_stack([shifts, shifts])
         share = 1 / self.totals.n_answers
-        sums, gradient = self._sweep(points, in_pairs, 2 * share, transform, loss, per_answer)
+        sums, gradient, in_views = self._sweep(
+            points, in_pairs, 2 * share, transform, loss, per_answer, views
+        )
         value, *in_observer, guesses = (share * sums).tolist()
         return Evaluation(
             max(value - math.log1p(-loss.lapse), 0.0),  # rounding can go below
@@ -137,6 +149,7 @@ class NumbaEngine(Engine):
             [*in_observer, loss.lapse - guesses],
             in_pairs if keep_pairs else None,
             None if shifts is None else per_answer[:, 1],
+            None if in_views is None else np.float32(share) * in_views,
         )
 
     def laplacian_times(self, pair_gradient: Floats, vectors: NDArray[np.floating]) -> Floats:
@@ -151,16 +164,30 @@ class NumbaEngine(Engine):
         transform: Transform,
         loss: Loss,
         per_answer: Floats,
-    ) -> tuple[NDArray[np.float64], Floats]:
+        views: Floats | None = None,
+    ) -> tuple[NDArray[np.float64], Floats, Floats | None]:
         dimension = points.shape[1]
         padded, rooms = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
         log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
         product, sums, gain = np.zeros(points.shape, np.float32), np.zeros(5), float(transform.gain)
+        in_views = None
+        if views is not None:
+            in_views, wide = (
+                np.zeros(views.shape, np.float32),
+                np.zeros((len(views), padded.shape[1] + 1), np.float32),
+            )
+            wide[:, :dimension], wide[:, -1] = views[:, :-1], views[:, -1]
+            views = wide
 
-        def sweep_block(at: int) -> Floats:
+        def sweep_block(at: int) -> tuple[Floats, Floats]:
             block = self.blocks[at]
+            per_panel = (
+                _NO_SHIFTS
+                if views is None
+                else np.zeros((len(block.panels.owners), views.shape[1]), np.float32)
+            )
             kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
             run_together(
                 len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
@@ -182,14 +209,18 @@ class NumbaEngine(Engine):
                 loss.cubics,
                 log_odds - block.log_outcomes,
                 per_answer[block.answers],
+                views,
+                per_panel,
             )
-            return products
+            return products, per_panel
 
-        for at, products in enumerate(
+        for at, (products, per_panel) in enumerate(
             map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
         ):
             add_shards(products, self.blocks[at].sums, factor, product, sums)
-        return sums, product
+            if in_views is not None:
+                add_panels(per_panel, self.blocks[at].panels.owners, in_views)
+        return sums, product, in_views
 
     def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:
         if dimension not in self._buffers:
@@ -214,26 +245,35 @@ def bytes_of_engine(answers: Answers) -> int:
 
 def _rows_by_kind(
     answers: Answers, weights: NDArray[Any] | None, span: slice
-) -> dict[Kind, tuple[Rows, Floats]]:
-    """Return the rows in the span, and how much each counts. No counts stand for all ones."""
+) -> dict[Kind, tuple[Rows, Floats, Selection]]:
+    """Return the rows in the span, how much each counts, and where in the span they stand.
+
+    No counts stand for all ones.
+    """
     factors = [own[span] for own in (answers.counts, weights) if own is not None]
     counts = np.asarray(reduce(np.multiply, factors) if factors else (), np.float32)
     part = answers if len(answers.kinds) == 1 else answers[span]
     return {
-        kind: (rows[span] if part is answers else rows, counts[where] if factors else counts)
+        kind: (rows[span] if part is answers else rows, counts[where] if factors else counts, where)
         for kind, where, rows in part.by_kind()
     }
 
 
 def _arranged(
-    answers: Answers, weights: NDArray[Any] | None, may_reweigh: bool, span: slice
+    answers: Answers,
+    weights: NDArray[Any] | None,
+    may_reweigh: bool,
+    owners: NDArray[np.int32] | None,
+    span: slice,
 ) -> list[tuple[Any, ...]]:
     """Return, for each kind in the span, its totals and what its block is made of."""
     blocks, n_items = [], len(answers.items)
-    for kind, (rows, counts) in _rows_by_kind(answers, weights, span).items():
+    for kind, (rows, counts, where) in _rows_by_kind(answers, weights, span).items():
         merged_into = np.empty(len(rows) * may_reweigh, np.uint32)
-        panels, appearances = arrange(rows, counts, kind.candidates, n_items, merged_into)
-        panels = panels if kind.has_anchor else with_shared_pairs(panels, n_items)
+        whose = None if owners is None else owners[span][where]
+        panels, appearances = arrange(rows, counts, kind.candidates, n_items, merged_into, whose)
+        if owners is None and not kind.has_anchor:
+            panels = with_shared_pairs(panels, n_items)
         blocks.append((_totals_of(kind, appearances), kind, panels, span, merged_into))
     return blocks
 

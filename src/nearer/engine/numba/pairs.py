@@ -2,6 +2,7 @@
 
 Points are rows of `stride` floats, zero past the real dimension. Rows wider than 16 are worked
 through in strips. No run is empty, and many hold one pair, so the loops test at their end.
+With `views`, each axis counts by the weight that the panel's owner gives it.
 """
 
 from typing import Any
@@ -22,44 +23,63 @@ def padded_width(dimension: int) -> int:
 
 
 @stage
-def squared_distances(panels: Panels, panel: int, points: Floats, out: Floats) -> None:
+def squared_distances(
+    panels: Panels, panel: int, points: Floats, views: Floats | None, out: Floats
+) -> None:
     """Write the squared distance of each of the panel's pairs to `out`."""
     stride = points.shape[1]
     if stride == 4:
-        _strip_distances(panels, panel, points, 0, lanes.zeros(4), out)
+        _strip_distances(panels, panel, points, views, 0, lanes.zeros(4), out)
     elif stride == 8:
-        _strip_distances(panels, panel, points, 0, lanes.zeros(8), out)
+        _strip_distances(panels, panel, points, views, 0, lanes.zeros(8), out)
     else:
         for column in range(0, stride - 63, 64):
-            _strip_distances(panels, panel, points, column, lanes.zeros(64), out)
+            _strip_distances(panels, panel, points, views, column, lanes.zeros(64), out)
         for column in range(stride // 64 * 64, stride, 16):
-            _strip_distances(panels, panel, points, column, lanes.zeros(16), out)
+            _strip_distances(panels, panel, points, views, column, lanes.zeros(16), out)
 
 
 @stage
 def add_laplacian_product(
-    panels: Panels, panel: int, weights: Floats, points: Floats, out: Floats
+    panels: Panels,
+    panel: int,
+    weights: Floats,
+    points: Floats,
+    views: Floats | None,
+    out: Floats,
+    per_panel: Floats,
 ) -> None:
     """out += L @ points, for the Laplacian L of the panel's pairs with these weights."""
     stride = points.shape[1]
     if stride == 4:
-        _strip_product(panels, panel, weights, points, 0, lanes.zeros(4), out)
+        _strip_product(panels, panel, weights, points, views, 0, lanes.zeros(4), out, per_panel)
     elif stride == 8:
-        _strip_product(panels, panel, weights, points, 0, lanes.zeros(8), out)
+        _strip_product(panels, panel, weights, points, views, 0, lanes.zeros(8), out, per_panel)
     else:
         for column in range(0, stride - 63, 64):
-            _strip_product(panels, panel, weights, points, column, lanes.zeros(64), out)
+            _strip_product(
+                panels, panel, weights, points, views, column, lanes.zeros(64), out, per_panel
+            )
         for column in range(stride // 64 * 64, stride, 16):
-            _strip_product(panels, panel, weights, points, column, lanes.zeros(16), out)
+            _strip_product(
+                panels, panel, weights, points, views, column, lanes.zeros(16), out, per_panel
+            )
 
 
 @stage
 def _strip_distances(
-    panels: Panels, panel: int, points: Floats, column: int, zero: Any, out: Floats
+    panels: Panels,
+    panel: int,
+    points: Floats,
+    views: Floats | None,
+    column: int,
+    zero: Any,
+    out: Floats,
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
     heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
+    axis_weights = _axis_weights(panels, panel, views, column, zero)
     for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
         head = lanes.load(points, heads[run] * stride + column, zero)
         pair, end = np.uint64(first_pair[run]), np.uint64(first_pair[run + one])
@@ -67,7 +87,7 @@ def _strip_distances(
             if pair < last_ahead:
                 lanes.prefetch(points, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
             offset = head - lanes.load(points, partners[pair] * stride + column, zero)
-            distance = lanes.total(offset * offset)
+            distance = lanes.total(_weighted(offset, axis_weights, views) * offset)
             out[pair - base] = out[pair - base] + distance if column else distance
             if (pair := pair + one) == end:
                 break
@@ -75,11 +95,20 @@ def _strip_distances(
 
 @stage
 def _strip_product(
-    panels: Panels, panel: int, weights: Floats, points: Floats, column: int, zero: Any, out: Floats
+    panels: Panels,
+    panel: int,
+    weights: Floats,
+    points: Floats,
+    views: Floats | None,
+    column: int,
+    zero: Any,
+    out: Floats,
+    per_panel: Floats,
 ) -> None:
     stride, first_pair, partners = points.shape[1], panels.first_pair, panels.partners
     base = np.uint64(first_pair[panels.first_run[panel]])
     heads, one, last_ahead = panels.heads, np.uint64(1), _last_to_look_ahead(panels, points)
+    axis_weights, in_weights = _axis_weights(panels, panel, views, column, zero), zero
     for run in range(np.uint64(panels.first_run[panel]), np.uint64(panels.first_run[panel + 1])):
         at_head = heads[run] * stride + column
         head, head_sum = lanes.load(points, at_head, zero), zero
@@ -88,12 +117,32 @@ def _strip_product(
             if pair < last_ahead:
                 lanes.prefetch(out, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
             at = partners[pair] * stride + column
-            pull = lanes.repeat(weights[pair - base], zero) * (head - lanes.load(points, at, zero))
+            offset = head - lanes.load(points, at, zero)
+            pull = lanes.repeat(weights[pair - base], zero) * offset
+            if views is not None:
+                in_weights = in_weights + pull * offset
+            pull = _weighted(pull, axis_weights, views)
             head_sum = head_sum + pull
             lanes.store(out, at, lanes.load(out, at, zero) - pull)
             if (pair := pair + one) == end:
                 break
         lanes.store(out, at_head, lanes.load(out, at_head, zero) + head_sum)
+    if views is not None:
+        lanes.store(per_panel, panel * per_panel.shape[1] + column, in_weights)
+
+
+@stage
+def _axis_weights(panels: Panels, panel: int, views: Floats | None, column: int, zero: Any) -> Any:
+    if views is None:
+        return zero
+    return lanes.load(views, panels.owners[panel] * views.shape[1] + column, zero)
+
+
+@stage
+def _weighted(row: Any, axis_weights: Any, views: Floats | None) -> Any:
+    if views is None:  # decided when it is compiled
+        return row
+    return row * axis_weights
 
 
 @stage

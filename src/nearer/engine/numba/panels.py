@@ -6,6 +6,8 @@ at its pairs by slot. So a panel is a small table of pairs that stays in cache: 
 study computes each distance once for many answers, a sparse one computes only those it needs,
 and memory is linear in the answers for both.
 
+If the rows have owners, who each see the map in their own way, a panel holds one owner's answers.
+
 Nothing here is particular to triplets. A kind of question is a tuple of candidate pairs, each
 naming two columns of a row, with the pair that was picked first.
 """
@@ -35,10 +37,16 @@ class Panels(NamedTuple):
     partners: Ids  # per pair: its other item
     slots: Ids  # per candidate and answer: a pair, counted within the panel
     counts: NDArray[np.float32]  # per answer: how often it was given
+    owners: Ids  # per panel, or empty
 
 
 def arrange(
-    answers: NDArray[np.int32], counts: Floats, candidates: Pairs, n_items: int, merged_into: Ids
+    answers: NDArray[np.int32],
+    counts: Floats,
+    candidates: Pairs,
+    n_items: int,
+    merged_into: Ids,
+    owners: NDArray[np.int32] | None,
 ) -> tuple[Panels, NDArray[np.float64]]:
     """Return the panels, and how often each item stands in each column.
 
@@ -49,10 +57,10 @@ def arrange(
     n_rows, n_columns = rows.shape
     # NumPy allocates, not Numba: it asks for huge pages, and costs no compile time. Room that
     # is never written costs nothing.
-    group_starts, order = np.zeros(n_items + 2, np.int64), np.empty(n_rows, np.uint32)
-    largest_group = _sort_by_first_item(rows, group_starts, order)
-    most_panels = n_rows // _ANSWERS_PER_PANEL + 2
-    most_runs = sum(n_rows if head else n_items for head, _ in candidates)
+    group_starts, order, group_owners = _grouped(rows, n_items, owners)
+    largest_group = int(np.diff(group_starts).max())
+    most_panels = n_rows // _ANSWERS_PER_PANEL + 2 + int(group_owners.max(initial=0))
+    most_runs = sum(n_rows if head else len(group_starts) for head, _ in candidates)
     room = Panels(
         first_answer=np.zeros(most_panels, np.int64),
         first_run=np.zeros(most_panels, np.int64),
@@ -61,6 +69,7 @@ def arrange(
         partners=np.empty(n_rows * len(candidates) + 1, np.uint32),
         slots=np.empty((len(candidates), n_rows), np.uint32),
         counts=np.empty(n_rows, np.float32),
+        owners=np.empty(most_panels * (owners is not None), np.uint32),
     )
     appearances = np.zeros((n_items, n_columns))
     scratch = _Scratch(
@@ -73,8 +82,9 @@ def arrange(
         rows,
         read_only(counts),
         np.array(candidates),
-        group_starts[:-1],
+        group_starts,
         order,
+        group_owners,
         scratch,
         room,
         appearances,
@@ -87,8 +97,34 @@ def arrange(
         heads=room.heads[:n_runs],
         counts=room.counts[: room.first_answer[n_panels]],
         partners=room.partners[: room.first_pair[n_runs]],
+        owners=room.owners[:n_panels],
     )
     return panels, appearances
+
+
+def _grouped(
+    rows: Ids, n_items: int, owners: NDArray[np.int32] | None
+) -> tuple[NDArray[np.int64], Ids, Ids]:
+    """Sort the rows by any owner, then by first item. Rows that share both are a group.
+
+    Return where each group starts, the order of the rows, and any owner of each group.
+    """
+    starts, order = _sorted(rows, n_items)
+    if owners is None:
+        return starts, order, np.zeros(0, np.uint32)
+    whose = owners.astype(np.uint32)[order]
+    second = _sorted(read_only(whose[:, None]), int(whose.max()) + 1)[1]
+    firsts = np.arange(n_items, dtype=np.uint32).repeat(np.diff(starts))[second]
+    whose = whose[second]
+    changes = 1 + np.flatnonzero((whose[1:] != whose[:-1]) | (firsts[1:] != firsts[:-1]))
+    starts = np.concatenate([[0], changes, [len(rows)]])
+    return starts, order[second], whose[starts[:-1]]
+
+
+def _sorted(rows: Ids, n_values: int) -> tuple[NDArray[np.int64], Ids]:
+    starts, order = np.zeros(n_values + 2, np.int64), np.empty(len(rows), np.uint32)
+    _sort_by_first_column(rows, starts, order)
+    return starts[:-1], order
 
 
 def recount(
@@ -121,19 +157,16 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def _sort_by_first_item(rows: Ids, starts: NDArray[np.int64], order: Ids) -> int:
-    """A stable counting sort. Returns the size of the largest group."""
+def _sort_by_first_column(rows: Ids, starts: NDArray[np.int64], order: Ids) -> None:
+    """A stable counting sort."""
     for row in range(len(rows)):
         starts[rows[row, 0] + np.uint64(2)] += 1
-    largest = 0
     for item in range(2, len(starts)):
-        largest = max(largest, starts[item])
         starts[item] += starts[item - 1]
     for row in range(len(rows)):
         cursor = rows[row, 0] + np.uint64(1)
         order[np.uint64(starts[cursor])] = row
         starts[cursor] += 1
-    return largest
 
 
 @kernel
@@ -143,6 +176,7 @@ def _fill(
     candidates: NDArray[np.int64],
     starts: NDArray[np.int64],
     order: Ids,
+    owners: Ids,
     scratch: _Scratch,
     room: Panels,
     appearances: NDArray[np.float64],
@@ -150,8 +184,8 @@ def _fill(
     """Write the panels, group by group, and return their number. Empty `counts` are all 1."""
     n_panels = n_answers = n_runs = 0
     room.first_pair[0] = 0
-    for item in range(len(starts) - 1):
-        members = order[starts[item] : starts[item + 1]]
+    for at in range(len(starts) - 1):
+        members = order[starts[at] : starts[at + 1]]
         group, group_counts = scratch.group[: len(members)], room.counts[n_answers:]
         for row in range(len(members)):
             group_counts[row] = counts[members[row]] if len(counts) else 1
@@ -164,7 +198,11 @@ def _fill(
         )
         n_answers += kept
         filled = n_answers - room.first_answer[n_panels]
-        if filled >= _ANSWERS_PER_PANEL or (filled and starts[item + 1] == starts[-1]):
+        is_last = starts[at + 1] == starts[-1]
+        if len(owners):
+            room.owners[n_panels] = owners[at]
+            is_last = is_last or owners[at + 1] != owners[at]
+        if filled >= _ANSWERS_PER_PANEL or (filled and is_last):
             n_panels += 1
             room.first_answer[n_panels], room.first_run[n_panels] = n_answers, n_runs
     return n_panels
@@ -207,7 +245,7 @@ def _merge_repeats(
         if len(merged_into):
             merged_into[members[row]] = seen[probe] - 1
     if kept:
-        appearances[group[0, 0], 0] = summed
+        appearances[group[0, 0], 0] += summed
     return kept
 
 

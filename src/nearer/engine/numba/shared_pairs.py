@@ -35,6 +35,7 @@ def with_shared_pairs(panels: Panels, n_items: int) -> Panels:
         partners=np.empty(min(n_panels * possible, len(panels.partners)) + 1, np.uint32),
         slots=panels.slots,
         counts=panels.counts,
+        owners=panels.owners,
     )
     _merge(
         panels,

@@ -17,7 +17,7 @@ from nearer.engine.numba.choices import (
     choose_in_turn,
 )
 from nearer.engine.numba.pairs import add_laplacian_product, squared_distances
-from nearer.engine.numba.panels import Panels
+from nearer.engine.numba.panels import Ids, Panels
 from nearer.model import formulas
 from nearer.model.elementary import f32
 from nearer.runtime.jit import Floats, kernel, stage
@@ -58,6 +58,8 @@ def sweep(
     cubics: Floats,
     log_guessing: float,
     per_answer: Floats,
+    views: Floats | None,
+    per_panel: Floats,
 ) -> None:
     """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
 
@@ -67,6 +69,9 @@ def sweep(
     Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
     receives the slopes of their losses. `is_unordered` is None rather than False, which spares
     compiling that branch.
+
+    Any `views` have a row for each owner: a weight for each column of the points, and a sharpness.
+    The slopes in those weights and in the log sharpness are added to a row of `per_panel`.
     """
     # Python takes longer to make a float32 than a small study's pass takes per hundred answers.
     transform = of_transform[0], f32(of_transform[1]), f32(of_transform[2]), f32(of_transform[3])
@@ -86,9 +91,12 @@ def sweep(
             panel_weights = weights[begin:end] if len(weights) else mine[0, : end - begin]
             if transform[0] >= 0:
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
-                squared_distances(panels, panel, points, values)
+                squared_distances(panels, panel, points, views, values)
                 bends = mine[3, : end - begin]
-                _apply_transform(transform, values, slopes, bends)
+                gain = transform[1]
+                if views is not None:
+                    gain *= views[panels.owners[panel], -1]
+                _apply_transform(transform, gain, values, slopes, bends)
                 _clear(panel_weights)
                 first, stop = panels.first_answer[panel], panels.first_answer[panel + 1]
                 while first < stop:
@@ -116,12 +124,15 @@ def sweep(
                         )
                     summed, guesses, first = summed + run[0], guesses + run[1], last
                 if transform[0] == formulas.POWER:
-                    in_gain += np.float64(_dot(panel_weights, values))
+                    own = _dot(panel_weights, values)
+                    in_gain += np.float64(own)
+                    if views is not None:
+                        per_panel[panel, -1] += own
                     in_offset += np.float64(_dot(panel_weights, slopes))
                     in_power += np.float64(_dot(panel_weights, bends))
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
-            add_laplacian_product(panels, panel, panel_weights, points, product)
+            add_laplacian_product(panels, panel, panel_weights, points, views, product, per_panel)
         sums[shard, 0], sums[shard, 1], sums[shard, 2] = summed, in_gain, in_power
         sums[shard, 3], sums[shard, 4] = in_offset, guesses
 
@@ -147,6 +158,15 @@ def add_shards(
             out[item, column] += np.float32(factor) * products[0, item, column]
 
 
+@kernel
+def add_panels(per_panel: Floats, owners: Ids, out: Floats) -> None:
+    """Add each panel's slopes to its owner's row of `out`, without their padding."""
+    for panel in range(len(owners)):
+        for column in range(out.shape[1] - 1):
+            out[owners[panel], column] += per_panel[panel, column]
+        out[owners[panel], -1] += per_panel[panel, -1]
+
+
 @stage
 def _dot(left: Floats, right: Floats) -> np.float32:
     summed = np.float32(0)
@@ -163,9 +183,9 @@ def _clear(values: Floats) -> None:
 
 @stage
 def _apply_transform(
-    transform: TransformSettings, values: Floats, slopes: Floats, bends: Floats
+    transform: TransformSettings, gain: np.float32, values: Floats, slopes: Floats, bends: Floats
 ) -> None:
-    kind, gain, offset, exponent = transform
+    kind, _, offset, exponent = transform
     if kind == formulas.POWER:
         for pair in range(len(values)):
             values[pair], slopes[pair], bends[pair] = formulas.power(

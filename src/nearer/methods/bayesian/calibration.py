@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from nearer.data.answers import Answers
 from nearer.data.kinds import TRIPLET
 from nearer.data.study_design import StudyDesign
-from nearer.engine.factory import engine_for
 from nearer.engine.protocol import Engine
 from nearer.methods.bayesian.mode import fit_observer
 from nearer.methods.bayesian.model import Observer, observer_model
 from nearer.model.geometry import pair_distances
+from nearer.model.transforms import Transform
 from nearer.solvers.parameters import Parameters
 from nearer.solvers.subspace import Matrix
 from nearer.theory.triplets import random_triplets
@@ -43,17 +43,23 @@ class PredictedAnswers:
             asked = design.questions.rows[
                 random.integers(len(design.questions), size=len(asked)), :3
             ]
-        self._questions, self._n_items = asked, engine.n_items
+        self._questions, self._n_items, self.n_draws = asked, engine.n_items, n_draws
+
+    def begin(self) -> None:
+        """Forget all answers so far."""
         self._chances: list[NDArray[np.float64]] = []
         self.observers: list[Observer] = []
 
-    def ask(self, draw: Parameters) -> None:
-        """Let a draw answer its share of the questions."""
-        asked = self._questions[len(self._chances) * self._n_each :][: self._n_each]
+    def ask(self, draw: Parameters, stretch: Parameters) -> None:
+        """Let a draw answer its share of the questions. It ends a `stretch` with these means."""
+        begin = len(self._chances) * self._n_each
         transform, link = observer_model(draw["observer"])
-        near, far = transform(pair_distances(draw["points"], asked, TRIPLET.candidates))
+        near, far = self._costs(draw, transform, slice(begin, begin + self._n_each))
         self._chances.append((1 - link.lapse) * np.exp(-link(far - near)) + link.lapse / 2)
         self.observers.append(draw["observer"].copy())
+
+    def _costs(self, draw: Parameters, transform: Transform, share: slice) -> NDArray[np.float64]:
+        return transform(pair_distances(draw["points"], self._questions[share], TRIPLET.candidates))
 
     def answers(self) -> Answers:
         """Return each question in both orders, weighted by their probabilities."""
@@ -64,15 +70,15 @@ class PredictedAnswers:
 
 
 def calibrate(
-    points: Matrix, predicted: PredictedAnswers, least: int
+    points: Matrix, engine: Engine, observers: list[Observer], least: int
 ) -> tuple[Matrix, Observer, tuple[float, ...]]:
     """Return the axes that help, at `least` this many, and their observer.
 
-    Also return the log-loss of the first 1, 2, ... of `points`, which are on principal axes.
+    Also return the log-loss of the first 1, 2, ... of `points`, the widest axis first. The `engine`
+    has the predicted answers, and `observers` are those who gave them.
     """
-    engine = engine_for(predicted.answers())
     refit = partial(fit_observer, engine)
-    observer, lowest = refit(points, np.mean(predicted.observers, axis=0), 1e-5)
+    observer, lowest = refit(points, np.mean(observers, axis=0), 1e-5)
     gain, losses, n_kept = max(engine.log_loss_at_chance - lowest, 0), list[float](), 0
     for width in range(1, points.shape[1] + 1):
         loss = engine.evaluate(points[:, :width], *observer_model(observer)).loss

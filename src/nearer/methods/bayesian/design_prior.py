@@ -35,10 +35,9 @@ _LANDMARKS = 60
 
 
 def _with_energy(energy: Energy, engine: Engine, points: Matrix, *model: Any) -> Evaluation:
-    loss, gradient, in_observer, *_ = engine.evaluate(points, *model)
-    value, slope = energy(points)
-    gradient += slope / engine.n_answers
-    return Evaluation(loss + value / engine.n_answers, gradient, in_observer)
+    found, (value, slope) = engine.evaluate(points, *model), energy(points)
+    np.add(found.gradient, slope / engine.n_answers, out=found.gradient)
+    return Evaluation(found.loss + value / engine.n_answers, *found[1:])
 
 
 def with_design_prior(engine: Engine, design: StudyDesign, random: np.random.Generator) -> Engine:

@@ -6,6 +6,7 @@ offset, and the log odds that an answer is a guess. They refer to a map of mean 
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,11 +40,12 @@ def observer_model(observer: NDArray[np.floating]) -> tuple[Transform, Loss]:
     return _model(_held_back(observer.tolist()))
 
 
-def likelihood(engine: Engine, parameters: Parameters) -> tuple[float, Parameters]:
-    """Return the mean loss, and its gradients in the blocks "points" and "observer"."""
+def likelihood(engine: Engine, parameters: Parameters) -> tuple[float, dict[str, Any]]:
+    """Return the mean loss, and its gradients in the blocks "points", "observer" and any "views"."""
     held = _held_back(given := parameters["observer"].tolist())
     transform, link = _model(held)
-    found, offset = engine.evaluate(parameters["points"], transform, link), transform.offset
+    found = engine.evaluate(parameters["points"], transform, link, parameters.get("views"))
+    offset = transform.offset
     in_log_gain, in_power, in_offset, in_log_odds = found.observer_gradient
     slopes = np.array(
         (
@@ -55,7 +57,7 @@ def likelihood(engine: Engine, parameters: Parameters) -> tuple[float, Parameter
     )
     if held != given:
         slopes *= np.equal(held, given)
-    return found.loss, {"points": found.gradient, "observer": slopes}
+    return found.loss, {"points": found.gradient, "observer": slopes, "views": found.view_gradient}
 
 
 def new_chain(

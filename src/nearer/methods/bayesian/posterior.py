@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.study_design import StudyDesign
 from nearer.methods.bayesian.calibration import PredictedAnswers
 from nearer.model.geometry import centred, standard_pose
 from nearer.solvers.sampler import Chain
@@ -28,24 +27,27 @@ def count_stretches(answers: Answers, *, is_warm: bool) -> float:
     return max(min(wanted, _MOST_STRETCHES), _LEAST_STRETCHES) / (1 + is_halved)
 
 
-def sample(
-    chain: Chain, n_stretches: int, design: StudyDesign, random: np.random.Generator
-) -> tuple[list[Matrix], PredictedAnswers, bool]:
-    """Return the mean map of each stretch, the draws' answers, and whether the chain had settled.
+def sample(chain: Chain, predicted: PredictedAnswers) -> tuple[list[Matrix], bool]:
+    """Return the mean map of each stretch, and whether the chain had settled.
 
-    It had not if its loss still drifted between the two halves. Then it gets one more run.
+    It had not if its loss still drifted between the two halves. Then it gets one more run. After
+    each stretch, the chain answers its share of the `predicted` questions.
     """
+    n_stretches = predicted.n_draws
     for _ in range(2):
-        predicted, means = PredictedAnswers(chain.engine, design, n_stretches, random), []
+        predicted.begin()
+        means = []
         for _ in range(n_stretches):
-            means.append(centred(chain.run(STRETCH)["points"]))
-            predicted.ask(chain.parameters)
+            stretch = chain.run(STRETCH)
+            means.append(centred(stretch["points"]))
+            predicted.ask(chain.parameters, stretch)
         losses = chain.engine.n_answers * np.array(chain.losses[-n_stretches * STRETCH :])
         first, second = np.array_split(losses, 2)
-        leeway = _MOST_DRIFT * means[0].size + 3 * min(first.std(), second.std())
+        size = sum(own.size for own in chain.parameters.values())
+        leeway = _MOST_DRIFT * size + 3 * min(first.std(), second.std())
         if is_settled := bool(abs(first.mean() - second.mean()) < leeway):
             break
-    return means, predicted, is_settled
+    return means, is_settled
 
 
 def mean_map(maps: list[Matrix], extras: list[Matrix], width: int) -> NDArray[np.float64]:

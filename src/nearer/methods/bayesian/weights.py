@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.data.labels import as_text
+from nearer.data.splits import Mask
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.guessers import participant_weights
 from nearer.methods.bayesian.model import current_map
+from nearer.methods.bayesian.own_views import have_own_views
 from nearer.model.choice_model import Map
 from nearer.runtime.jit import Floats
 from nearer.solvers.sampler import Chain
 
 _MOST_SHARE_OF_THE_OTHERS, _AMPLE_PER_ITEM = 0.25, 10
 _REWEIGHINGS = 7
+_IN_DOUBT = 0.9  # a weight
 _CHANGE_THAT_MATTERS, _SETTLED = 0.1, 0.02  # in any one weight, and on average
 
 
@@ -25,6 +28,7 @@ class Weights(NamedTuple):
 
     participants: NDArray[np.float64] | None = None  # for each label, and last for none
     overall: float = 1.0
+    own_views: Mask | None = None  # for each label: who counts fully despite disagreeing
 
     def changes_from(self, other: Weights) -> NDArray[np.float64]:
         """Return by how much each participant's answers count differently than under the
@@ -41,13 +45,17 @@ class Weights(NamedTuple):
             return None if self.overall == 1 else np.full(len(answers), self.overall, np.float32)
         return (self.overall * self.participants).astype(np.float32)[answers.participant.codes]
 
+    def attention(self, people: Categorical) -> NDArray[np.float64]:
+        """Return the weight of each participant who has answers."""
+        own = np.ones(len(people.labels) + 1) if self.participants is None else self.participants
+        return own[:-1][people.sizes > 0]
+
     def by_name(self, answers: Answers) -> dict[str, float] | None:
         """Return the weight of each participant, or None without several."""
         if not (people := answers.people):
             return None
-        own = np.ones(len(people.labels)) if self.participants is None else self.participants
-        weight_of = dict(zip(people.labels.tolist(), own.tolist(), strict=False))
-        return {as_text(name): weight_of[name] for name in people.in_use().tolist()}
+        names = map(as_text, people.in_use().tolist())
+        return dict(zip(names, self.attention(people).tolist(), strict=True))
 
 
 def balanced(answers: Answers) -> Weights:
@@ -70,10 +78,18 @@ def balanced(answers: Answers) -> Weights:
 
 def weights_under(fitted: Map, answers: Answers) -> Weights:
     """Return the weights of the participants, as a finished map judges them."""
-    people = answers.people
-    return Weights(
-        participant_weights(answers, people, fitted, 0, is_final=True) if people else None
-    )
+    if not (people := answers.people):
+        return Weights()
+    weights = Weights(participant_weights(answers, people, fitted, 0, is_final=True))
+    return _with_own_views(weights, answers, fitted)
+
+
+def _with_own_views(weights: Weights, answers: Answers, shared: Map) -> Weights:
+    """Return the weights, with a full one for those who only seemed to guess."""
+    if (own := weights.participants) is None:
+        return weights
+    found = have_own_views(answers, own[:-1] < _IN_DOUBT, shared)
+    return weights._replace(participants=np.maximum(own, np.append(found, False)), own_views=found)
 
 
 def reweigh(
@@ -89,12 +105,14 @@ def reweigh(
     It takes some rounds: once answers count less, the map fits their noise less, and it stands out.
     """
     people, used, is_final, seed = answers.people, first, False, int(random.integers(2**32))
+    everyones = current_map(chain, answers.items)  # it still has the axes of any minority
     for turn in range(_REWEIGHINGS if people or ties else 0):
         draw = current_map(chain, answers.items)
         new = Weights(
             participant_weights(answers, people, draw, seed, is_final=is_final) if people else None,
             1 / design_effect(answers, ties, draw, seed) if ties else 1.0,
         )
+        new = _with_own_views(new, answers, everyones) if is_final else new
         if not (is_final or first.participants is None or new.participants is None):
             new = new._replace(participants=new.participants * first.participants)
         changes = new.changes_from(used)
@@ -106,4 +124,4 @@ def reweigh(
         if is_final or not (people or has_changed):
             break
         is_final = float(changes.mean()) < _SETTLED or turn == _REWEIGHINGS - 2
-    return used
+    return used._replace(own_views=new.own_views) if people else used

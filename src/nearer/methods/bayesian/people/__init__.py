@@ -1,0 +1,1 @@
+"""The default model, for people who each weigh the axes of a shared map in their own way."""

@@ -1,0 +1,2 @@
+def find_clusters(fitted, sizes, random):
+    return dict.fromkeys(fitted.people.names, 1)

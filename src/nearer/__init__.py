@@ -17,6 +17,7 @@ _HOMES = {
     "load": "estimators.catalogue",
     "read": "workflow.reading",
     "analyse": "estimators.analysing",
+    "compare": "estimators.comparing",
     "sample_embeddings": "estimators.analysing",
     "next_questions": "estimators.designing",
     "plan": "estimators.designing",

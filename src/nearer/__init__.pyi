@@ -9,6 +9,7 @@ from nearer.estimators.analysing import analyse as analyse
 from nearer.estimators.analysing import sample_embeddings as sample_embeddings
 from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import load as load
+from nearer.estimators.comparing import compare as compare
 from nearer.estimators.designing import next_questions as next_questions
 from nearer.estimators.designing import plan as plan
 from nearer.estimators.scoring import score_features as score_features

@@ -18,7 +18,10 @@ def distance_table(
     nearest: int | None = None,
     uncertainty: Uncertainty | None = None,
 ) -> pl.DataFrame:
-    """Return a row for every pair, or for the `nearest` others of each item, with any intervals."""
+    """Return a row for every pair, or for the `nearest` others of each item, with any intervals.
+
+    They are in the fit's `distance_unit`.
+    """
     items, points = fit.map.items, fit.leading_map.points
     placed = np.flatnonzero(~np.isnan(points[:, 0])).astype(np.int32)
     if nearest is not None:
@@ -36,7 +39,7 @@ def distance_table(
     if nearest:
         columns["rank"] = pl.Series(1 + np.arange(n_rows) % nearest)
     table = pl.DataFrame(columns).with_columns(
-        distance=np.sqrt(pair_distances(points, pairs, [(0, 1)])[0])
+        distance=np.sqrt(pair_distances(points, pairs, [(0, 1)])[0]) / fit.distance_unit
     )
     if uncertainty:
         low, high = uncertainty.intervals_at(pairs).T

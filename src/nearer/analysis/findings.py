@@ -43,12 +43,9 @@ def find(
     """Judge a method's fit of these answers, and the people who gave them."""
     design, names = design_of(answers), pseudonyms_of(answers)
     if not fit.knows_participants:  # it was loaded, and its pseudonyms may not suit these answers
-        weighed = {"participant_weights": weights_under(fit.map, answers).by_name(answers)}
+        weighed = weights_under(fit.map, answers).details(answers)
         fit = replace(fit, details={**fit.details, **weighed}, knows_participants=True)
-    assessment, weights = (
-        assess(answers, method, fit, design),
-        fit.details.get("participant_weights"),
-    )
+    assessment = assess(answers, method, fit, design)
     folds, least, accuracies = assessment.folds, fit.dimension, []
     if folds:
         accuracies = accuracy_by_dimension(
@@ -65,7 +62,7 @@ def find(
         replace(fit, pseudonyms=names) if names and fit.knows_participants else fit,
         assessment,
         noise_ceiling(answers, folds),
-        participant_table(answers, assessment.by_other_people, weights, names, max_failed_checks),
+        participant_table(answers, assessment.by_other_people, fit, names, max_failed_checks),
         answers.account,
         accuracies,
         least,
@@ -106,7 +103,7 @@ def find_uncertainty(answers: Answers, method: Method, fit: Fit) -> Uncertainty:
     shown = fit.leading_map
     count = int(np.clip(_DRAWS_TIMES_ANSWERS / len(answers), _LEAST_DRAWS, _MOST_DRAWS))
     draws = aligned_draws(fit, answers, count, generator(method.random_state), method.n_jobs)
-    return Uncertainty(shown.items, shown.points, draws, fit.is_predicted)
+    return Uncertainty(shown.items, shown.points, draws, fit.is_predicted, fit.distance_unit)
 
 
 def find_curves(findings: Findings, method: Method) -> Curves:

@@ -10,6 +10,8 @@ from nearer.analysis.cross_validation import Verdicts
 from nearer.data.answers import Answers
 from nearer.data.labels import as_text, sort_naturally
 from nearer.methods.bayesian.guessers import attention_types
+from nearer.methods.bayesian.own_views import have_own_views
+from nearer.model.fit import Fit
 
 _CHANCE_OF_GUESSING, _ERRORS_BELOW_THE_REST = 0.25, 1.5  # standard errors
 _LEAST_WEIGHT = 0.1
@@ -20,7 +22,7 @@ _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
 def participant_table(
     answers: Answers,
     verdicts: Verdicts | None,
-    weights: dict[str, float] | None,
+    fit: Fit,
     pseudonyms: Mapping[str, str],
     max_failed_checks: float,
 ) -> pl.DataFrame | None:
@@ -64,10 +66,15 @@ def participant_table(
         if verdicts
         else np.zeros(len(names))
     )
-    codes = table["code"].to_numpy()
+    codes, weights = table["code"].to_numpy(), fit.details.get("participant_weights")
+    has_own_view = np.isin(names, list(fit.details.get("participant_own_views", ())))
+    has_own_view |= have_own_views(
+        answers, (guessing > _CHANCE_OF_GUESSING) & ~has_own_view, fit.map
+    )
     table = table.with_columns(
         participant=pl.Series(names, dtype=pl.String)[codes],
-        guessing=guessing[codes],
+        guessing=(guessing * ~has_own_view)[codes],
+        own_view=has_own_view[codes],
         weight=pl.Series(
             [weights and weights.get(names[code]) for code in codes], dtype=pl.Float64
         ),
@@ -88,6 +95,7 @@ def participant_table(
         "favourite_side",
         pl.col("side_share", "median_seconds").round(4),
         pl.col("participant").replace_strict(pseudonyms).alias("pseudonym"),
+        "own_view",
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
+from nearer.analysis.groups.results import Contrast
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
 from nearer.data.labels import Labels
@@ -15,8 +16,10 @@ from nearer.model.fit import Fit
 if TYPE_CHECKING:
     from nearer.analysis.accuracy import Assessment
     from nearer.analysis.curves import Bin, Stage
+    from nearer.analysis.differences import Differences
     from nearer.analysis.feature_worth import FeatureWorth
     from nearer.analysis.noise_ceiling import Ceiling
+    from nearer.analysis.reliability import Reliability
 
 CONFIDENCE = 0.95
 MAX_FAILED_CHECKS = 0.25  # the share of their attention checks that someone may fail unflagged
@@ -42,6 +45,9 @@ class Findings:
     max_failed_checks: float
     are_flagged_dropped: bool = False
     feature_worth: "FeatureWorth | None" = None  # if it was asked for, and could be measured
+    differences: "Differences | None" = None  # between participants
+    reliability: "Reliability | None" = None
+    contrast: Contrast | None = None  # of the groups that were asked for
 
     def flagged(self, column: str = "participant") -> list[str]:
         """Return the ids, or the pseudonyms, of the participants who seem careless."""

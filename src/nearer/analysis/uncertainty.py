@@ -17,6 +17,15 @@ _RULES = {"level": number(0.01, 0.999)}
 _VALUES_PER_BLOCK = 1 << 20
 
 
+def checked_axes(axes: Sequence[int], width: int) -> tuple[int, ...]:
+    """Return the axes, or raise `InputError` unless they are one or two of so many columns."""
+    if not 1 <= len(set(axes)) == len(axes) <= 2 or not set(axes) <= set(range(width)):
+        raise InputError(
+            f"axes must be one or two of the columns 0 to {width - 1}, not {tuple(axes)}."
+        )
+    return tuple(axes)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Uncertainty:
     """A map, and plausible ones that are aligned to it and have its size.
@@ -31,12 +40,15 @@ class Uncertainty:
         The plausible maps.
     predicted : ndarray of shape (n_items,)
         True where features alone placed the item.
+    unit : float
+        The length among those points that intervals of distances call 1.
     """
 
     items: Labels
     points: NDArray[np.float64]
     wide_draws: NDArray[np.float32]  # with any further axes, which count in distances
     predicted: NDArray[np.bool_]
+    unit: float = 1.0
 
     @property
     def draws(self) -> NDArray[np.float32]:
@@ -46,7 +58,9 @@ class Uncertainty:
     def among(self, items: Labels) -> Uncertainty:
         """Return the same for only these items, in their order."""
         rows = positions(items, self.items)
-        return Uncertainty(items, self.points[rows], self.wide_draws[:, rows], self.predicted[rows])
+        return Uncertainty(
+            items, self.points[rows], self.wide_draws[:, rows], self.predicted[rows], self.unit
+        )
 
     def regions(
         self, axes: Sequence[int] | None = None, level: float = 0.95
@@ -66,11 +80,7 @@ class Uncertainty:
             A matrix S for each item. Its region holds the offsets x with x' inv(S) x <= 1.
         """
         width = self.points.shape[1]
-        axes = tuple(range(min(width, 2)) if axes is None else axes)
-        if not 1 <= len(set(axes)) == len(axes) <= 2 or not set(axes) <= set(range(width)):
-            raise InputError(
-                f"axes must be one or two of the columns 0 to {width - 1}, not {axes}."
-            )
+        axes = checked_axes(range(min(width, 2)) if axes is None else axes, width)
         return self.reach(len(axes), level) * self.second_moments(axes)
 
     def reach(self, n_axes: int, level: float = 0.95) -> float:
@@ -99,7 +109,7 @@ class Uncertainty:
         Returns
         -------
         ndarray of shape (n_pairs, 2)
-            The low and the high ends.
+            The low and the high ends, in the unit of `Analysis.distances`.
         """
         return self.intervals_at(self._positions(pairs, 2), level)
 
@@ -120,7 +130,9 @@ class Uncertainty:
                 ends[block, end] = side[:, ranks] @ [1 - share, share]
         # Another method's map may disagree with the draws, and then that is part of the doubt.
         own = np.sqrt(pair_distances(self.points, pairs.astype(np.int32), [(0, 1)])[0])
-        return np.column_stack([np.minimum(ends[:, 0], own), np.maximum(ends[:, 1], own)])
+        return (
+            np.column_stack([np.minimum(ends[:, 0], own), np.maximum(ends[:, 1], own)]) / self.unit
+        )
 
     def probability_nearer(self, rows: Any) -> NDArray[np.float64]:
         """Give the probability that one distance is truly shorter than another.

@@ -11,6 +11,7 @@ import typer
 
 from nearer.cli.commands import (
     ask,
+    compare,
     convert,
     distances,
     features,
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 for module in (
     fit,
+    compare,
     features,
     plan,
     ask,

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nearer.cli.terminal import note
 from nearer.data.answers import Answers
 from nearer.engine.workers import THIS_PROCESS, Workers
 from nearer.io.formats.sources import input_files
-from nearer.io.options import ReadOptions
+from nearer.io.options import ReadOptions, listed
 from nearer.io.write.result_folder import Origin, default_folder
 from nearer.workflow.reading import read_answers
 
@@ -21,6 +22,11 @@ def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
 def origin_of(sources: Sequence[Path], options: ReadOptions) -> Origin:
     """Return where the answers of this reading come from."""
     return Origin(sources, [sorted(options.where or ()), options.sheet])
+
+
+def keeping(options: ReadOptions, column: str | None) -> ReadOptions:
+    """Return options that also keep this column, if one is given."""
+    return options if column is None else replace(options, keep=[*listed(options.keep), column])
 
 
 def folder_after(origin: Origin, ending: str, update: Path | None = None) -> Path:

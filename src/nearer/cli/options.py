@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,8 @@ def output_to(metavar: str, text: str) -> Any:
     return Option("--output", "-o", metavar=metavar, help=text)
 
 
+FigureFormat = StrEnum("FigureFormat", {"svg": "svg", "pdf": "pdf", "png": "png"})
+
 _FILES = "CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them."
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help=_FILES)]
@@ -30,6 +33,11 @@ Features = Annotated[
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model.npz, or the folder that holds it.")]
 OutputFile = Annotated[Path | None, output_to("FILE", "Write here instead of to standard output.")]
+By = Annotated[str | None, named("COLUMN", "Compare the groups or conditions in this column.")]
+Images = Annotated[Path | None, named("DIR", "Pictures, named after the items.")]
+Figures = Annotated[
+    FigureFormat | None, Option(case_sensitive=False, help="Also write each figure as a file.")
+]
 RandomSeed = Annotated[int, number("Seed of what is drawn at random.", least=0)]
 Scale = Annotated[float, named("X", "Multiplies squared distances. Higher means less noise.")]
 Scheduler = Annotated[str | None, named("ADDRESS", "Run on the Dask cluster of this scheduler.")]

@@ -321,10 +321,14 @@ class Answers:
         >>> answers = nearer.read("answers.csv", keep=["age"])
         >>> children = answers[answers.column("age").astype(float) < 12]
         """
+        return np.array(self.stored_column(name))
+
+    def stored_column(self, name: str) -> Any:
+        """Do as `column`, but leave labels as a `Categorical`."""
         columns = {**self.kept, **self.details()}
         for own in sorted(columns, key=lambda own: own != name):
             if plain_name(own) == plain_name(name):
-                return np.array(columns[own])
+                return columns[own]
         raise InputError(
             f"These answers have no column {name!r}. They have {', '.join(columns) or 'none'}. "
             f"To keep one, read them with keep=[{name!r}]."

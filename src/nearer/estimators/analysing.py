@@ -32,6 +32,7 @@ def analyse(
     drop_flagged: bool = False,
     max_failed_checks: float = MAX_FAILED_CHECKS,
     images: str | PathLike[str] | None = None,
+    by: str | None = None,
     client: Any = None,
 ) -> Analysis:
     """Find all that `nearer fit` does: accuracy, participants, uncertainty and the report.
@@ -52,6 +53,8 @@ def analyse(
         Flag those who fail more than this share of their attention checks.
     images : str or path, optional
         A folder of pictures that are named after the items.
+    by : str, optional
+        A column whose groups or conditions to compare, as `compare` does.
     client : distributed.Client, optional
         Run on this Dask cluster.
 
@@ -80,7 +83,7 @@ def analyse(
     pictures = item_pictures(images, study.items, method)
     with own._reporting():
         analysis = run_study(
-            study, method, None, drop_flagged, pictures, None, fit, max_failed_checks
+            study, method, None, drop_flagged, pictures, None, fit, max_failed_checks, by=by
         )
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:

@@ -22,10 +22,11 @@ from nearer.errors import FitWarning, InputError
 from nearer.io.arrays import as_answers, as_questions
 from nearer.io.write.atomic import write_atomically
 from nearer.io.write.model_file import SavedModel, write_model
+from nearer.io.write.participant_ids import id_writers
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.model.choice_model import Map, note_on_unknown
-from nearer.model.fit import Fit
+from nearer.model.fit import EVERYONE_IS_NEW, Fit
 from nearer.runtime import progress
 from nearer.workflow.features import STARTED_WITH_FEATURES, with_features
 from nearer.workflow.placing import place_items
@@ -137,6 +138,8 @@ class Estimator(Method, BaseEstimator):
         asked = self._answers(source, y, kind, are_questions=are_questions)
         if len(unknown := fitted.unknown_items(asked)):
             warnings.warn(note_on_unknown(unknown), FitWarning, stacklevel=3)
+        if fitted.people and not fitted.people.are_known and asked.participant is not None:
+            warnings.warn(EVERYONE_IS_NEW, FitWarning, stacklevel=3)
         return fitted, asked
 
     def _answers(
@@ -292,9 +295,13 @@ class Estimator(Method, BaseEstimator):
         ----------
         path : str or path
             The file, usually ending in .npz. It is replaced only once the new one is whole.
+            It holds no participant's id. `IndividualEmbedding` needs those to predict, and writes
+            them beside it, to NAME.participants.csv. Keep that table private.
         """
         model = SavedModel(self.name, self.settings(), self._fitted())
-        write_atomically({Path(path): partial(write_model, model)})
+        write_atomically(
+            {Path(path): partial(write_model, model), **id_writers(Path(path), model.fit)}
+        )
 
 
 def _print_step(steps: count[int], _: str, loss: float) -> None:

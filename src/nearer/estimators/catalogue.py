@@ -8,7 +8,7 @@ from pathlib import Path
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
 from nearer.io.write.model_file import read_model
-from nearer.io.write.result_folder import with_ids_beside
+from nearer.io.write.participant_ids import with_ids_beside
 from nearer.methods.registry import METHODS
 
 

@@ -108,6 +108,10 @@ def _fit(
     points = _with_gaps(found.map.points, answered, dimension or 0)
     arrays = {name: _with_gaps(own, answered) for name, own in found.item_details.items()}
     whole = replace(found.map, items=answers.items, points=points)
+    if people := whole.people:  # it too gets any columns that were asked for and not found
+        whole = replace(
+            whole, people=replace(people, weights=people.views(points.shape[1])[:-1, :-1])
+        )
     return with_predicted_points(replace(found, map=whole, details={**found.details, **arrays}))
 
 

@@ -63,7 +63,7 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
         earlier,
         map=fitted,
         steps=(*earlier.steps, step),
-        details=earlier.plain_details,
+        details=earlier.plain_details | {"distance_unit": earlier.distance_unit},
         features=features,
     )
     return placed, fitted.items[is_new]

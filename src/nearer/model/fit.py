@@ -11,10 +11,15 @@ from nearer.data.kinds import Kind
 from nearer.data.labels import positions
 from nearer.model.choice_model import Map
 from nearer.model.feature_model import FeatureModel
+from nearer.model.geometry import typical_distance
 
 IDS_UNKNOWN = (
     "A saved model holds no participants' ids, and the participants.csv that was written with this "
     "one is not beside it. So the participants go by their pseudonyms."
+)
+EVERYONE_IS_NEW = (
+    "The table of participants' ids that was written with this model is not beside it. So it "
+    "predicts for everyone as for a new participant."
 )
 
 
@@ -79,6 +84,15 @@ class Fit:
     def leading_map(self) -> Map:
         """The map to interpret: without the further axes that only help a little to predict."""
         return replace(self.map, points=self.map.points[:, : self.dimension])
+
+    @property
+    def distance_unit(self) -> float:
+        """The length on the leading map that tables of distances call 1.
+
+        It is the root mean square distance of the judged items. Placing more does not change it.
+        """
+        own = self.details.get("distance_unit")
+        return own or typical_distance(self.leading_map.points[~self.is_predicted])
 
     @property
     def is_predicted(self) -> NDArray[np.bool_]:

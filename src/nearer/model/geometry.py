@@ -83,3 +83,13 @@ def trend(points: NDArray[np.floating]) -> float:
     """Return the correlation of the first axis with the order of the items."""
     levels, axis = np.linspace(-1, 1, len(points)), centred(points)[:, 0]
     return float(levels @ axis / (np.linalg.norm(levels) * np.linalg.norm(axis) + 1e-300))
+
+
+def typical_distance(points: NDArray[np.floating]) -> float:
+    """Return the root mean square distance between two points. Rows of NaN play no part."""
+    return max(float(np.sqrt(2 * np.nanvar(points, axis=0, ddof=1).sum())), 1e-300)
+
+
+def at_unit_distance(points: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Return the points centred, and scaled to a `typical_distance` of 1."""
+    return (points - np.nanmean(points, axis=0)) / typical_distance(points)

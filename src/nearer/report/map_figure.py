@@ -1,30 +1,19 @@
 """The map as a still figure, with as many labels or pictures as fit."""
 
-import io
 from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
-from matplotlib.offsetbox import AnnotationBbox, OffsetImage
-from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
-from PIL import Image
 
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.data.labels import as_text
-from nearer.report.style import ACCENT, INK, MUTED, new_panel
+from nearer.report.labels import add_labels, fix_layout, pictures_among
+from nearer.report.style import ACCENT, MUTED, new_panel
 
-_MOST_REGIONS, _MOST_LABELS, _LONGEST_LABEL = 300, 150, 28
-_SPOTS = [  # for a label: its offset in points, and its alignment
-    ((0, 4), "center", "bottom"),
-    ((0, -4), "center", "top"),
-    ((5, 0), "left", "center"),
-    ((-5, 0), "right", "center"),
-]
+_MOST_REGIONS = 300
 
 
 def draw_map(
@@ -84,49 +73,17 @@ def draw_map(
         points[judged, 0], points[judged, 1], s=np.clip(4000 / len(judged), 0.5, 22), c=ACCENT, lw=0
     )
     axes.margins(0.1, 0.06)
-    figure.draw_without_rendering()  # fixes the scale, which tells what overlaps
-    figure.set_layout_engine("none")
-
-    taken: list[Bbox] = []
-    side = float(np.clip(230 / len(points) ** 0.5, 18, 44))
-    pixels = axes.transData.transform(points)
+    fix_layout(figure)
     groups = [judged, np.flatnonzero(is_predicted)][: 1 + (0 < is_predicted.sum() <= _MOST_REGIONS)]
-    for at in np.concatenate(
-        [own[_far_apart_first(pixels[own], 3 * _MOST_LABELS)] for own in groups]
-    ):
-        item, (x, y) = int(placed[at]), points[at]
-        if item in pictures:
-            image = np.asarray(Image.open(io.BytesIO(pictures[item])))
-            box = AnnotationBbox(
-                OffsetImage(image, zoom=side / max(image.shape)),
-                (x, y),
-                frameon=bool(is_predicted[at]),
-                bboxprops={"ec": MUTED, "fc": "none", "ls": "--", "lw": 0.6},
-                pad=0.15 * is_predicted[at],
-                zorder=4,
-            )
-            _keep_if_clear(axes.add_artist(box), taken, 0.6)
-            continue
-        label = as_text(uncertainty.items[item])
-        label = label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
-        for shift, across, up in _SPOTS[2:] if len(shown) == 1 else _SPOTS:
-            text = axes.annotate(
-                label,
-                (x, y),
-                shift,
-                textcoords="offset points",
-                ha=across,
-                va=up,
-                size=9 if len(points) <= 40 else 7,
-                color=INK,
-                style="italic" if is_predicted[at] else "normal",
-                parse_math=False,
-                zorder=4,
-            )
-            if _keep_if_clear(text, taken, 1.05):
-                break
-        if len(taken) == _MOST_LABELS:
-            break
+    add_labels(
+        axes,
+        points,
+        uncertainty.items[placed],
+        pictures_among(pictures, placed),
+        groups,
+        is_line=len(shown) == 1,
+        slanted=is_predicted,
+    )
     return figure
 
 
@@ -150,21 +107,3 @@ def _add_ellipses(
         ),
         autolim=False,
     )
-
-
-def _far_apart_first(points: NDArray[np.float64], most: int) -> list[int]:
-    order, gaps = [], np.square(points - points.mean(axis=0)).sum(axis=1)
-    for _ in range(min(most, len(points))):
-        order.append(next_one := int(gaps.argmax()))
-        gaps = np.minimum(gaps, np.square(points - points[next_one]).sum(axis=1))
-        gaps[next_one] = -1
-    return order
-
-
-def _keep_if_clear(artist: Artist, taken: list[Bbox], room: float) -> bool:
-    box = artist.get_window_extent().expanded(room, room)
-    if box.count_overlaps(taken):
-        artist.remove()
-        return False
-    taken.append(box)
-    return True

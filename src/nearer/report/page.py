@@ -6,22 +6,35 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from nearer.analysis.groups.results import Contrast
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.data.labels import as_text
+from nearer.data.labels import as_text, positions
 from nearer.data.reading_log import Reason
 from nearer.report import prose
 from nearer.report.curves import CURVE_FIGURES
+from nearer.report.group_figures import draw_clusters, draw_contrast, draw_weights
+from nearer.report.groups import (
+    comparison_headline,
+    methods_of_comparison,
+    p_in_words,
+    shifts_table,
+    summarize_contrast,
+    what_was_compared,
+)
+from nearer.report.labels import pictures_among
+from nearer.report.people import axis_ends, weights_table, whether_people_differ
 from nearer.report.style import save_figure
-from nearer.report.summary import Summary, how_far_to_trust, what_features_did
+from nearer.report.summary import how_far_to_trust, what_features_did
+from nearer.report.wording import Summary
 
 _MOST_ITEMS = 200_000
 _MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
-_MOST_PARTICIPANTS = 200
+_MOST_ROWS, _MOST_WEIGHTS = 200, 4
 
 
 def render_page(
@@ -32,16 +45,24 @@ def render_page(
     pictures: Mapping[int, bytes],
 ) -> str:
     """Return the text of report.html."""
-    templates = Environment(
-        loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
-    )
     people, data = findings.participants, _map_data(uncertainty, pictures)
     if people is not None:
+        if (weights := weights_table(findings)) is not None:
+            shown = weights.columns[2 : 3 + _MOST_WEIGHTS]
+            people = people.join(weights.select("pseudonym", *shown), "pseudonym", how="left")
         people = people.sort(
             "flagged", "agreement", "pseudonym", descending=[True, False, False], nulls_last=True
         )
     figures = {name: draw(findings, curves) for name, draw in CURVE_FIGURES.items()}
-    return templates.get_template("report.html").render(
+    figures |= {"weights": draw_weights(findings), "clusters": draw_clusters(findings, pictures)}
+    contrast = findings.contrast
+    return _template("report.html").render(
+        differences=" ".join(whether_people_differ(summary)),
+        axis_ends=axis_ends(findings),
+        comparison=contrast
+        and _comparison(
+            contrast, pictures_among(pictures, positions(contrast.items, findings.fit.map.items))
+        ),
         summary=summary,
         headline=prose.headline(summary),
         finding=prose.finding(findings, summary, curves, uncertainty),
@@ -50,9 +71,7 @@ def render_page(
         features=" ".join(what_features_did(summary)),
         trust=" ".join(how_far_to_trust(summary)),
         figures={name: _as_address(figure) for name, figure in figures.items() if figure},
-        people=None
-        if people is None
-        else people.head(_MOST_PARTICIPANTS).drop("participant").to_dicts(),
+        people=None if people is None else people.head(_MOST_ROWS).drop("participant").to_dicts(),
         filled=[column.name for column in people.iter_columns() if column.count()]
         if people is not None
         else [],
@@ -61,6 +80,32 @@ def render_page(
         n_shown=len(data["labels"]),
         data=data,
     )
+
+
+def render_comparison(contrast: Contrast, summary: Summary, pictures: Mapping[int, bytes]) -> str:
+    """Return the text of comparison.html."""
+    methods = f"{methods_of_comparison(summary)} We used nearer {summary['nearer_version']}."
+    return _template("comparison.html").render(
+        summary=summary, comparison=_comparison(contrast, pictures), methods=methods
+    )
+
+
+def _template(name: str) -> Template:
+    templates = Environment(
+        loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters["p"] = p_in_words
+    return templates.get_template(name)
+
+
+def _comparison(contrast: Contrast, pictures: Mapping[int, bytes]) -> dict[str, Any]:
+    found = summarize_contrast(contrast)
+    return found | {
+        "headline": comparison_headline(found),
+        "finding": " ".join(what_was_compared(found)),
+        "figure": _as_address(draw_contrast(contrast, pictures)),
+        "shifts": shifts_table(contrast).head(_MOST_ROWS).to_dicts(),
+    }
 
 
 def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[str, Any]:
@@ -75,14 +120,10 @@ def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[s
         "labels": list(map(as_text, uncertainty.items[shown].tolist())),
         "judged": int(np.count_nonzero(~uncertainty.predicted[shown])),  # those come first
         "width": width,
-        "points": _packed(uncertainty.points[shown]),
+        "points": _packed(uncertainty.points[shown] / uncertainty.unit),
         "regionWidth": n_axes,
-        "regions": _packed(regions),
-        "pictures": {
-            at: _base64(pictures[item])
-            for at, item in enumerate(shown.tolist())
-            if item in pictures
-        },
+        "regions": _packed(regions / uncertainty.unit**2),
+        "pictures": {at: _base64(own) for at, own in pictures_among(pictures, shown).items()},
     }
 
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
+from nearer.report.groups import comparison_headline, methods_of_comparison
+from nearer.report.people import methods_of_agreement, whether_people_differ
 from nearer.report.summary import (
-    Summary,
-    counted,
     dimensions_supported,
     rounded_down,
     scope_of_accuracy,
     verdict,
     warning_of_chance,
 )
+from nearer.report.wording import Summary, counted
 
 _GAIN_THAT_MATTERS = 0.01
 
@@ -43,7 +44,10 @@ def finding(
         ]
         accuracy += scope_of_accuracy(summary)
     others = _share_shown(findings), _precision(uncertainty), _enough_data(curves), _flags(findings)
-    return [*accuracy, *dimensions_supported(summary), *filter(None, others)]
+    do_differ = summary["differences"] and summary["differences"]["in_view"] == "differ"
+    people = whether_people_differ(summary)[:2] if do_differ else []
+    groups = [f"{comparison_headline(own)}."] if (own := summary["comparison"]) else []
+    return [*accuracy, *dimensions_supported(summary), *people, *groups, *filter(None, others)]
 
 
 def _precision(uncertainty: Uncertainty) -> str:
@@ -52,8 +56,7 @@ def _precision(uncertainty: Uncertainty) -> str:
         uncertainty.predicted,
     )
     errors = np.square(draws - uncertainty.points).sum(axis=2).mean(axis=0)
-    typical_distance = np.sqrt(2 * np.nanvar(uncertainty.points[~is_predicted], axis=0).sum())
-    shares = np.sqrt(errors) / max(typical_distance, 1e-12)
+    shares = np.sqrt(errors) / uncertainty.unit
     return (
         f"A typical item's position is uncertain by {np.nanmedian(shares[~is_predicted]):.0%} of "
         "the typical distance between two"
@@ -180,4 +183,7 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
         "nearer's default model, aligned to the map by Procrustes analysis"
         + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
     )
+    sentences += methods_of_agreement(summary)
+    if summary["comparison"]:
+        sentences.append(methods_of_comparison(summary["comparison"]))
     return " ".join(sentences)

@@ -7,9 +7,10 @@ from typing import Any, Literal
 from nearer.analysis.results import CONFIDENCE, Findings
 from nearer.data.labels import as_text
 from nearer.data.pseudonyms import scrubber
+from nearer.report.groups import summarize_contrast, what_was_compared
+from nearer.report.people import how_reliable, summarize_differences, whether_people_differ
+from nearer.report.wording import Summary, counted
 from nearer.runtime.version import __version__
-
-Summary = dict[str, Any]
 
 _LITTLE_BETTER = 0.2  # than guessing, as a share of the way from there to always being right
 
@@ -46,6 +47,10 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "dimension": fit.dimension,
         "supported_dimensions": [findings.least_dimension, fit.dimension],
         "holdout_accuracy_by_dimension": findings.accuracy_by_dimension,
+        "distance_unit": fit.distance_unit,
+        "reliability": findings.reliability and findings.reliability._asdict(),
+        "differences": summarize_differences(findings),
+        "comparison": findings.contrast and summarize_contrast(findings.contrast),
         "open_parts": [list(map(as_text, part.tolist())) for part in findings.open_parts],
         "n_columns": fit.map.points.shape[1],
         **dict.fromkeys(_ALWAYS_LISTED),
@@ -185,14 +190,15 @@ def what_features_did(summary: Summary) -> list[str]:
 
 
 def what_was_learned(summary: Summary) -> list[str]:
-    """Return sentences on the dimension, any features, and careless participants."""
+    """Return sentences on the dimension, any features, and the participants and their groups."""
     sentences, spare = dimensions_supported(summary), summary["n_columns"] - summary["dimension"]
     if spare:
         sentences.append(
             f"embedding.csv has {counted(spare, 'more dimension')} after that, of little "
             "help to prediction."
         )
-    sentences += what_features_did(summary)
+    sentences += what_features_did(summary) + whether_people_differ(summary)
+    sentences += what_was_compared(summary["comparison"]) if summary["comparison"] else []
     if flagged := summary["flagged_participants"]:
         fate = (
             "left out"
@@ -208,7 +214,7 @@ def what_was_learned(summary: Summary) -> list[str]:
 
 def how_far_to_trust(summary: Summary) -> list[str]:
     """Return the statements of accuracy, from the roughest to the surest."""
-    sentences, confidence = [], f"{summary['confidence']:.0%} confidence"
+    sentences, confidence = how_reliable(summary), f"{summary['confidence']:.0%} confidence"
     chance = summary["chance_accuracy"]
     if summary["fisher_gram_error"] is not None:
         sentences.append(
@@ -244,8 +250,3 @@ def rounded_down(bound: float) -> float:
 def _at_least(bound: float, confidence: str, chance: float) -> str:
     guessing = "" if chance == 0.5 and bound > chance else f" Guessing scores {chance:.1%}."
     return f"at least {rounded_down(bound):.1%}, with {confidence}.{guessing}"
-
-
-def counted(number: int, noun: str) -> str:
-    """Return a number with its noun, in the plural unless it is 1."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -18,35 +18,48 @@ from nearer.data.labels import positions
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
-from nearer.io.write.result_folder import PARTICIPANTS_NAME, Origin, write_folder
+from nearer.io.write.result_folder import PARTICIPANTS_NAME, Origin, model_writers, write_folder
 from nearer.io.write.tidy import as_cells
 from nearer.methods.base import Method
+from nearer.report import groups, people
 from nearer.report.summary import summarize
 from nearer.runtime import progress
 from nearer.runtime.validation import enforce, whole
+from nearer.workflow.comparison import FIGURE_FORMATS, PAGE, Comparison, check_format
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIGURES = ("map", "dimension", "learning", "calibration", "participants")
-FIGURE_FORMATS = ("svg", "pdf", "png")
+FIGURES = (
+    "map",
+    "dimension",
+    "learning",
+    "calibration",
+    "participants",
+    "weights",
+    "clusters",
+    "comparison",
+)
 REPORT, PARTICIPANTS = "report.html", PARTICIPANTS_NAME
 DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
-EVERY_NAME = [REPORT, PARTICIPANTS, DISTANCES, NEIGHBOURS]
+EVERY_NAME = [REPORT, PARTICIPANTS, DISTANCES, NEIGHBOURS, *people.TABLES, *groups.TABLES, PAGE]
 EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
 
 _MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
 
 
-def file_names(answers: Answers, n_items: int, *, report: bool, figures: str | None) -> list[str]:
+def file_names(
+    answers: Answers, n_items: int, *, report: bool, figures: str | None, compares: bool = False
+) -> list[str]:
     """Return what may be written beside the embedding, summary and model of so many items."""
-    if figures not in (None, *FIGURE_FORMATS):
-        raise InputError(f"Figures can be {', '.join(FIGURE_FORMATS)}, not {figures!r}.")
+    check_format(figures)
     wanted = {
         REPORT: report,
         PARTICIPANTS: answers.participant is not None,
         DISTANCES: report and n_items <= _MOST_ITEMS_FOR_DISTANCES,
         NEIGHBOURS: report and n_items <= _MOST_ITEMS_FOR_NEIGHBOURS,
+        **dict.fromkeys(people.TABLES, answers.people is not None),
+        **dict.fromkeys(groups.TABLES, compares),
     }
     return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
 
@@ -62,6 +75,8 @@ class Analysis:
         The fitted model. If participants were dropped, it is the refit.
     summary : dict
         The contents of summary.json.
+    comparison : Comparison or None
+        Of the groups that `by` named, as `nearer.compare` returns it.
     """
 
     model: Any  # the fitted estimator, which `nearer.analyse` sets
@@ -78,11 +93,26 @@ class Analysis:
         rows = positions(np.array(list(pictures), object), findings.fit.map.items)
         self._pictures = dict(zip(rows.tolist(), pictures.values(), strict=True))
         self.summary = summarize(findings, files)
+        self.comparison = findings.contrast and Comparison(
+            findings.contrast, pictures, origin, self.summary["files"]
+        )
 
     @cached_property
     def _curves(self) -> Curves:
         with progress.doing("Fitting fewer answers, for the curves"):
             return find_curves(self.findings, self._method)
+
+    @cached_property
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        contrast = self.findings.contrast
+        return people.people_tables(self.findings) | (
+            groups.contrast_tables(contrast) if contrast else {}
+        )
+
+    @property
+    def axis_weights(self) -> pl.DataFrame | None:
+        """The rows of axis_weights.csv, or None unless the participants differ."""
+        return people.weights_table(self.findings)
 
     @property
     def participants(self) -> pl.DataFrame | None:
@@ -102,7 +132,8 @@ class Analysis:
         Returns
         -------
         polars.DataFrame
-            The columns item, other, distance, low and high.
+            The columns item, other, distance, low and high. The unit is the root mean square
+            distance between two items, so that two fits' tables can be compared.
         """
         return self._distances(None)
 
@@ -131,8 +162,9 @@ class Analysis:
 
         Parameters
         ----------
-        name : {"map", "dimension", "learning", "calibration", "participants"}, default="map"
-            Which figure.
+        name : str, default="map"
+            Or "dimension", "learning", "calibration" or "participants". Where people differ, also
+            "weights" and "clusters"; and with `by`, "comparison".
         axes : sequence of int, optional
             For the map, one or two columns of the embedding, from 0.
 
@@ -150,8 +182,14 @@ class Analysis:
         return figure
 
     def _figure(self, name: str, axes: Sequence[int] | None = None) -> "Figure | None":
-        from nearer.report import curves, map_figure
+        from nearer.report import curves, group_figures, map_figure
 
+        if name == "weights":
+            return group_figures.draw_weights(self.findings)
+        if name == "clusters":
+            return group_figures.draw_clusters(self.findings, self._pictures)
+        if name == "comparison":
+            return self.comparison.figure(axes) if self.comparison else None
         if name != "map":
             return curves.CURVE_FIGURES[name](self.findings, self._curves)
         shown = tuple(
@@ -192,13 +230,23 @@ class Analysis:
             The files that were written.
         """
         n_items = len(self.findings.fit.map.items)
-        names = file_names(self.findings.answers, n_items, report=report, figures=figures)
+        names = file_names(
+            self.findings.answers,
+            n_items,
+            report=report,
+            figures=figures,
+            compares=bool(self.comparison),
+        )
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
-        return write_folder(Path(folder), model, self.summary, writers, EVERY_NAME, self._origin)
+        return write_folder(
+            Path(folder), self.summary, model_writers(model) | writers, EVERY_NAME, self._origin
+        )
 
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")
+        if name in (*people.TABLES, *groups.TABLES):
+            return self._tables[name].write_csv if name in self._tables else None
         if kind == "csv":
             nearest = 10 if name == NEIGHBOURS else None
             table = self.participants if name == PARTICIPANTS else self._distances(nearest)

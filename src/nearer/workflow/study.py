@@ -5,21 +5,35 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import polars as pl
+
+from nearer.analysis.differences import find_differences
 from nearer.analysis.feature_worth import feature_worth
 from nearer.analysis.findings import find, without_flagged
-from nearer.analysis.results import MAX_FAILED_CHECKS
+from nearer.analysis.groups.comparison import (
+    LEAST_PERMUTATIONS,
+    MAX_PERMUTATIONS,
+    N_PERMUTATIONS,
+    compare_groups,
+)
+from nearer.analysis.groups.grouping import group_answers
+from nearer.analysis.reliability import find_reliability
+from nearer.analysis.results import MAX_FAILED_CHECKS, Findings
 from nearer.data.answers import Answers
 from nearer.data.features import described
 from nearer.data.labels import Labels, as_text, united
+from nearer.data.pseudonyms import pseudonyms_of, scrubber
 from nearer.data.questions import in_canonical_order
 from nearer.data.reading_log import ReadingLog
 from nearer.io.formats.sources import input_files
 from nearer.io.write.result_folder import Origin
 from nearer.methods import fitting
 from nearer.methods.base import Method
+from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
 from nearer.model.fit import Fit
 from nearer.runtime import progress
-from nearer.runtime.validation import enforce, number
+from nearer.runtime.validation import enforce, number, whole
+from nearer.workflow.comparison import Comparison
 from nearer.workflow.results import Analysis
 from nearer.workflow.swap_check import stop_if_swapped
 
@@ -35,17 +49,22 @@ def run_study(
     max_failed_checks: float = MAX_FAILED_CHECKS,
     *,
     measures_saving: bool = True,
+    by: str | None = None,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
     `pictures` are thumbnails by label, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
-    `measures_saving` compares a fit that has features with fits that lack them.
+    `measures_saving` compares a fit that has features with fits that lack them. `by` names a
+    column whose groups are compared.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
     stop_if_swapped(answers)
     answers = in_canonical_order(answers)
+    grouping = None if by is None else group_answers(answers, by)  # to refuse before any long fit
+    if fit and fit.map.people and not fit.knows_participants:
+        fit = None  # nobody can tell whose its weights are
     with progress.doing("Fitting all answers"):
         fit = fit or fitting.fit(answers, method, init)
     with progress.doing("Fitting parts of them, to judge the map"):
@@ -55,8 +74,54 @@ def run_study(
         with progress.doing("Measuring what the features add"):
             worth = feature_worth(findings.answers, method, findings.fit, findings.assessment.folds)
         findings = replace(findings, feature_worth=worth)
+    findings = _with_agreement(findings, method)
+    if grouping:
+        grouping = group_answers(findings.answers, grouping.by) if drop_flagged else grouping
+        is_reusable = isinstance(method, OrdinalEmbedding) and grouping.answers is findings.answers
+        contrast = compare_groups(
+            grouping, default_like(method), N_PERMUTATIONS, findings.fit if is_reusable else None
+        )
+        findings = replace(findings, contrast=contrast, notes=(*findings.notes, *contrast.notes))
     origin = origin or Origin()
     return Analysis(findings, method, pictures, origin, _files_used(origin, findings.account))
+
+
+def run_comparison(
+    answers: Answers,
+    by: str,
+    method: Method,
+    n_permutations: int,
+    pictures: Mapping[str, bytes],
+    origin: Origin | None = None,
+) -> Comparison:
+    """Return the comparison of the groups in a column, without the rest of an analysis."""
+    enforce(
+        {"n_permutations": whole(LEAST_PERMUTATIONS, MAX_PERMUTATIONS)},
+        {"n_permutations": n_permutations},
+    )
+    stop_if_swapped(answers)
+    contrast = compare_groups(
+        group_answers(in_canonical_order(answers), by), method, n_permutations
+    )
+    origin, account, scrub = origin or Origin(), answers.account, scrubber(pseudonyms_of(answers))
+    files, notes = _files_used(origin, account), account.notes if account else ()
+    return Comparison(contrast, pictures, origin, list(map(scrub, files)), list(map(scrub, notes)))
+
+
+def _with_agreement(findings: Findings, method: Method) -> Findings:
+    """Add how far the participants agree with one another, and two halves of the study."""
+    answers, fit = findings.answers, findings.fit
+    with progress.doing("Giving each participant their own weights"):
+        found = find_differences(answers, method, fit, findings.assessment.folds)
+    with progress.doing("Fitting halves of the study"):
+        do_differ = found is not None and found.in_view == "differ"
+        reliability = find_reliability(answers, method, fit.dimension, do_people_differ=do_differ)
+    table = findings.participants
+    if table is not None:
+        numbers = found.fit.details["participant_clusters"] if found and found.fit else {}
+        own = pl.col("participant").replace_strict(numbers, default=None, return_dtype=pl.Int64)
+        table = table.with_columns(cluster=own)
+    return replace(findings, differences=found, reliability=reliability, participants=table)
 
 
 def _files_used(origin: Origin, account: ReadingLog | None) -> list[str]:

@@ -7,14 +7,24 @@ from typing import Annotated
 
 from typer import Option
 
-from nearer.cli.options import Features, Files, RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.options import (
+    By,
+    Features,
+    Figures,
+    Files,
+    Images,
+    RandomSeed,
+    Scheduler,
+    named,
+    number,
+    output_to,
+)
 from nearer.cli.read_options import with_read_options
 from nearer.engine.workers import workers_at
 from nearer.io.options import ReadOptions
 from nearer.methods.registry import METHODS, method_named
 
 MethodName = StrEnum("MethodName", {name: name for name in METHODS})  # type: ignore[misc]
-FigureFormat = StrEnum("FigureFormat", {"svg": "svg", "pdf": "pdf", "png": "png"})
 
 
 @with_read_options
@@ -25,6 +35,7 @@ def command(
         Path | None, output_to("DIR", "Folder for the results. [default: NAME-map]")
     ] = None,
     features: Features = None,
+    by: By = None,
     method: Annotated[MethodName, Option(case_sensitive=False, help="How to fit.")] = MethodName[
         "auto"
     ],
@@ -40,17 +51,15 @@ def command(
         Option(min=0, max=1, metavar="SHARE", help="Flag those who fail more attention checks."),
     ] = 0.25,
     report: Annotated[bool, Option(help="Write report.html and the tables of distances.")] = True,
-    images: Annotated[Path | None, named("DIR", "Pictures, named after the items.")] = None,
-    figures: Annotated[
-        FigureFormat | None, Option(case_sensitive=False, help="Also write each figure as a file.")
-    ] = None,
+    images: Images = None,
+    figures: Figures = None,
     seed: RandomSeed = 0,
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, folder_after, origin_of, read_aloud
+    from nearer.cli.inputs import files_read, folder_after, keeping, origin_of, read_aloud
     from nearer.cli.terminal import note, showing_progress
     from nearer.data.labels import name_some, positions
     from nearer.io.write.model_file import read_model
@@ -67,8 +76,10 @@ def command(
     start, form = read_model(init).fit if init else None, figures and figures.value
     chosen = method_named(method.value, random_state=seed, **({"n_components": dim} if dim else {}))
     with workers_at(scheduler) as workers:
-        answers = read_aloud(files, reading, workers)
-        names = file_names(answers, len(answers.items), report=report, figures=form)
+        answers = read_aloud(files, keeping(reading, by), workers)
+        names = file_names(
+            answers, len(answers.items), report=report, figures=form, compares=by is not None
+        )
         check_folder(folder, names, inputs)
         if start and start.features and not features:
             note(f"Note: {STARTED_WITH_FEATURES}")
@@ -88,6 +99,7 @@ def command(
                 None,
                 max_failed_checks,
                 measures_saving=report,
+                by=by,
             )
             written = analysis.save(folder, report=report, figures=form)
 

@@ -28,9 +28,16 @@ def command(
     from nearer.cli.inputs import files_read, folder_after, origin_of, read_aloud
     from nearer.cli.terminal import note
     from nearer.data.labels import as_text, name_some
-    from nearer.io.write.model_file import model_path, read_model
-    from nearer.io.write.result_folder import check_folder, holds_more_than_a_map, write_folder
-    from nearer.report.summary import counted
+    from nearer.io.write.model_file import MODEL_NAME, model_path, read_model
+    from nearer.io.write.participant_ids import id_writers, with_ids_beside
+    from nearer.io.write.result_folder import (
+        PARTICIPANTS_NAME,
+        check_folder,
+        holds_more_than_a_map,
+        model_writers,
+        write_folder,
+    )
+    from nearer.report.wording import counted
     from nearer.workflow.placing import place_items
 
     files, features = files or [], features or []
@@ -40,8 +47,9 @@ def command(
     if holds_more_than_a_map(folder):
         raise InputError(f"{folder} holds the results of a fit. Choose another folder.")
     saved = read_model(model)
+    earlier = with_ids_beside(model, saved.fit)
     answers = read_aloud(files, replace(reading, usual_kinds=saved.fit.kinds)) if files else None
-    fit, new, notes = place_items(saved.fit, answers, features or None, None)
+    fit, new, notes = place_items(earlier, answers, features or None, None)
     for text in notes:
         note(f"Note: {text}")
     summary = {
@@ -51,7 +59,9 @@ def command(
         "placed_items": list(map(as_text, new.tolist())),
         "training_accuracy": answers and fit.map.accuracy(answers),
     }
-    written = write_folder(folder, saved._replace(fit=fit), summary, {}, (), origin)
+    writers = model_writers(saved._replace(fit=fit))
+    writers |= {path.name: own for path, own in id_writers(Path(MODEL_NAME), fit).items()}
+    written = write_folder(folder, summary, writers, [f"model.{PARTICIPANTS_NAME}"], origin)
     print(f"Placed {counted(len(new), 'new item')}: {name_some(new)}. The others have not moved.")
     if answers:
         print(f"The map now agrees with {summary['training_accuracy']:.1%} of these answers.")

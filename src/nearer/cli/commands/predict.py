@@ -27,12 +27,14 @@ def command(
     from nearer.data.labels import name_some
     from nearer.io.write.atomic import check_outputs
     from nearer.io.write.model_file import read_model
+    from nearer.io.write.participant_ids import with_ids_beside
     from nearer.io.write.result_folder import results_beside
     from nearer.io.write.tidy import answers_table
     from nearer.model.choice_model import note_on_unknown
+    from nearer.model.fit import EVERYONE_IS_NEW
 
     check_outputs([output], [*results_beside(model), *files_read([source], reading)])
-    fit = read_model(model).fit
+    fit = with_ids_beside(model, read_model(model).fit)
     reading = replace(reading, may_be_unanswered=True, usual_kinds=fit.kinds)
     fitted, questions = fit.map, read_aloud([source], reading)
     unknown = fitted.unknown_items(questions)
@@ -43,7 +45,10 @@ def command(
         )
     if len(unknown):
         note(f"Note: {note_on_unknown(unknown)}")
-    predicted = fitted.answer(questions.bare())
+    whose = questions.participant if fitted.people else None
+    if whose and not fit.knows_participants:
+        note(f"Note: {EVERYONE_IS_NEW}")
+    predicted = fitted.answer(replace(questions.bare(), participant=whose))
     probability = fitted.probabilities(predicted).max(axis=1)
     write_tables({output: answers_table(predicted).with_columns(probability=probability)})
     if questions.account and not questions.account.are_questions:

@@ -16,6 +16,7 @@ from nearer.model import formulas
 from nearer.model.choice_model import Map
 from nearer.model.fit import DimensionCurve, Fit
 from nearer.model.losses import Loss
+from nearer.model.people import People
 from nearer.model.transforms import Transform
 from nearer.runtime.version import __version__
 
@@ -31,6 +32,7 @@ _TRANSFORMS = {
 _LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
 _RECORD = ("dimension", "loss", "stress", "n_iterations", "converged", "knows_participants")
 _FEATURES = "features."  # begins the names of those arrays
+_AXIS_WEIGHTS, _SHARPNESS = "people.weights", "people.sharpness"
 _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
@@ -61,6 +63,9 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
     }
     arrays: dict[str, Any] = {"embedding": fit.map.points, "link_table": link.cubics}
     arrays |= fit.item_details
+    if people := fit.map.people:
+        header["people"] = people.names
+        arrays |= {_AXIS_WEIGHTS: people.weights, _SHARPNESS: people.sharpness}
     if fit.features:
         header["features"], own = packed(fit.features, fit.map.items)
         arrays |= {_FEATURES + name: array for name, array in own.items()}
@@ -114,8 +119,12 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
         for name in list(further)
         if name.startswith(_FEATURES)
     }
+    people = None
+    if names := tuple(header.get("people", ())):
+        weights = further.pop(_AXIS_WEIGHTS).reshape(len(names), points.shape[1])
+        people = People(names, weights, further.pop(_SHARPNESS).reshape(len(names)), False)
     fit = Fit(
-        Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link),
+        Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link, people),
         notes=tuple(header["notes"]),
         kinds=tuple(map(kind_named, header["kinds"])),
         steps=tuple(header["steps"]),

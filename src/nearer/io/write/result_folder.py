@@ -1,7 +1,5 @@
 """A folder of results. Its summary lists what nearer wrote there, and nothing else is touched."""
 
-import csv
-import io
 import itertools
 import json
 import os
@@ -13,12 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nearer.errors import InputError
-from nearer.io.formats.files import File
-from nearer.io.spelling import from_cell
 from nearer.io.write.atomic import Writer, check_outputs, write_atomically
 from nearer.io.write.model_file import MODEL_NAME, SavedModel, model_path, write_model
 from nearer.io.write.tidy import embedding_table
-from nearer.model.fit import Fit
 
 SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
     "summary.json",
@@ -62,9 +57,16 @@ def check_folder(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path]
             )
 
 
+def model_writers(model: SavedModel) -> dict[str, Writer]:
+    """Return what writes a model and its embedding, by the file's name."""
+    return {
+        EMBEDDING_NAME: embedding_table(model.fit).write_csv,
+        MODEL_NAME: partial(write_model, model),
+    }
+
+
 def write_folder(
     folder: Path,
-    model: SavedModel,
     summary: dict[str, Any],
     writers: Mapping[str, Writer],
     known: Iterable[str],
@@ -76,11 +78,6 @@ def write_folder(
     """
     check_folder(folder, writers)
     stale = (_written_earlier(folder) & set(known)) - set(writers)
-    writers = {
-        EMBEDDING_NAME: embedding_table(model.fit).write_csv,
-        MODEL_NAME: partial(write_model, model),
-        **writers,
-    }
     summary = summary | {"sources_checksum": origin.checksum(folder)}
     text = json.dumps(summary | {"outputs": list(writers)}, indent=2) + "\n"
     files = {folder / name: writer for name, writer in writers.items()}
@@ -95,24 +92,14 @@ def results_beside(model: Path) -> list[Path]:
     return [path, *(path.parent / name for name in _written_earlier(path.parent))]
 
 
+def holds_a_model(folder: Path) -> bool:
+    """Whether the folder has the results of a fit, or of placing items."""
+    return MODEL_NAME in _written_earlier(folder)
+
+
 def holds_more_than_a_map(folder: Path) -> bool:
     """Whether the folder has the results of a fit, beyond an embedding and its model."""
-    return bool(_written_earlier(folder) - set(_ALWAYS))
-
-
-def with_ids_beside(model: Path, fit: Fit) -> Fit:
-    """Return a loaded fit with its participants' ids, if their table lies beside the model."""
-    folder = model_path(model).parent
-    if fit.knows_participants or _summary(folder).get("training_loss", fit.loss) != fit.loss:
-        return fit
-    with suppress(OSError, KeyError, TypeError, ValueError, csv.Error):
-        text = File.at(folder / PARTICIPANTS_NAME).text()
-        rows = list(csv.DictReader(io.StringIO(text)))
-        weights = {row["pseudonym"]: float(row["weight"]) for row in rows if row["weight"]}
-        own = fit.details["participant_weights"]
-        if weights.keys() == own.keys() and all(abs(weights[at] - own[at]) < 1e-4 for at in own):
-            return fit.with_ids({from_cell(row["participant"]): row["pseudonym"] for row in rows})
-    return fit
+    return bool(_written_earlier(folder) - {*_ALWAYS, f"model.{PARTICIPANTS_NAME}"})
 
 
 def default_folder(name: str, origin: Origin, update: Path | None = None) -> Path:
@@ -122,14 +109,14 @@ def default_folder(name: str, origin: Origin, update: Path | None = None) -> Pat
     """
     for number in itertools.count(1):
         folder = Path(name if number == 1 else f"{name}-{number}")
-        summary, mark = _summary(folder), origin.checksum(folder)
+        summary, mark = summary_in(folder), origin.checksum(folder)
         is_update = update is not None and model_path(update).parent.resolve() == folder.resolve()
         if not summary or is_update or summary.get("sources_checksum") == mark:
             break
     return folder
 
 
-def _summary(folder: Path) -> dict[str, Any]:
+def summary_in(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         summary = json.loads((folder / SUMMARY_NAME).read_bytes())
         return summary | {"outputs": list(summary["outputs"])}
@@ -137,5 +124,5 @@ def _summary(folder: Path) -> dict[str, Any]:
 
 
 def _written_earlier(folder: Path) -> set[str]:
-    summary = _summary(folder)
+    summary = summary_in(folder)
     return {SUMMARY_NAME, *map(str, summary["outputs"])} if summary else set()

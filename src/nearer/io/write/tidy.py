@@ -1,5 +1,7 @@
 """nearer's own tables: answers as they are written, and points."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -71,6 +73,22 @@ def points_table(items: Labels, points: NDArray[np.float64]) -> pl.DataFrame:
     """Return a table with the columns item, dim1, dim2 and so on."""
     axes = {f"dim{axis}": column for axis, column in enumerate(points.T, start=1)}
     return pl.DataFrame({"item": _cells(items)[:-1], **axes})
+
+
+def maps_table(
+    column: str, names: Iterable[str | int], items: Labels, maps: Sequence[NDArray[np.float64]]
+) -> pl.DataFrame:
+    """Return several maps below one another, with their names in a first column.
+
+    An item that a map lacks has no row for it, and a narrower map has zeros.
+    """
+    width = max(own.shape[1] for own in maps)
+    return pl.concat(
+        points_table(items, np.pad(points, ((0, 0), (0, width - points.shape[1]))))
+        .filter(pl.col("dim1").is_not_nan())
+        .select(pl.lit(as_cell(name)).alias(column), pl.all())
+        for name, points in zip(names, maps, strict=True)
+    )
 
 
 def _cells(labels: Labels) -> pl.Series:

@@ -94,7 +94,7 @@ class OrdinalEmbedding(Method):
                 "dimension_curve": curve._asdict(),
                 "power": fitted.transform.power,
                 "lapse": fitted.link.lapse,
-                "participant_weights": weights.by_name(answers),
+                **weights.details(answers),
             },
             pseudonyms=pseudonyms_of(answers),
         )
@@ -150,3 +150,13 @@ class OrdinalEmbedding(Method):
         if not (fit := self._fitted()).knows_participants:
             warnings.warn(IDS_UNKNOWN, FitWarning, stacklevel=2)
         return fit.details["participant_weights"]
+
+
+def default_like(method: Method, kind: type[OrdinalEmbedding] = OrdinalEmbedding) -> Method:
+    """Return the default method, or a `kind` of it, with another method's seed and features.
+
+    It takes over a dimension only from one of its own kinds, as the others must always name one.
+    """
+    dimension = method.n_components if isinstance(method, OrdinalEmbedding) else None
+    own = kind(dimension, random_state=method.random_state, n_jobs=method.n_jobs)
+    return own.guided_by(method.features)

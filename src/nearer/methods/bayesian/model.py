@@ -41,7 +41,7 @@ def observer_model(observer: NDArray[np.floating]) -> tuple[Transform, Loss]:
 
 
 def likelihood(engine: Engine, parameters: Parameters) -> tuple[float, dict[str, Any]]:
-    """Return the mean loss, and its gradients in the blocks "points", "observer" and any "views"."""
+    """Return the mean loss, and its gradients in "points", "observer" and any "views"."""
     held = _held_back(given := parameters["observer"].tolist())
     transform, link = _model(held)
     found = engine.evaluate(parameters["points"], transform, link, parameters.get("views"))

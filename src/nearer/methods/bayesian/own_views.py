@@ -62,7 +62,10 @@ def have_own_views(answers: Answers, suspects: Mask, shared: Map) -> Mask:
     points = shared.points_of(answers.items)
     points, pooled = np.nan_to_num(points), replace(shared, items=answers.items, people=None)
     size, axes = squared_norms(points).mean(), principal_axes(points).T[:_AXES, :, None]
-    by_axis = (replace(pooled, points=resized(own, size)).likelihoods(answers) for own in axes)
+    by_axis = (
+        replace(pooled, points=resized(own, size).astype(np.float64)).likelihoods(answers)
+        for own in axes
+    )
     families = [evidence(by_axis), evidence([_held_out(answers, 0 * people.codes, random)])]
     if people.sizes.max() >= _LEAST_PER_ITEM * np.count_nonzero(answers.uses()):
         families.append(evidence([_held_out(answers, people.codes, random)]))

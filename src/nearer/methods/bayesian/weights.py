@@ -1,6 +1,6 @@
 """Settling the answers' weights while a chain runs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,12 +50,16 @@ class Weights(NamedTuple):
         own = np.ones(len(people.labels) + 1) if self.participants is None else self.participants
         return own[:-1][people.sizes > 0]
 
-    def by_name(self, answers: Answers) -> dict[str, float] | None:
-        """Return the weight of each participant, or None without several."""
+    def details(self, answers: Answers) -> dict[str, Any]:
+        """Return for `Fit.details` each participant's weight, and who has a view of their own."""
         if not (people := answers.people):
-            return None
+            return {"participant_weights": None}
         names = map(as_text, people.in_use().tolist())
-        return dict(zip(names, self.attention(people).tolist(), strict=True))
+        own = [] if self.own_views is None else people.labels[self.own_views].tolist()
+        return {
+            "participant_weights": dict(zip(names, self.attention(people).tolist(), strict=True)),
+            "participant_own_views": dict.fromkeys(map(as_text, own), True),
+        }
 
 
 def balanced(answers: Answers) -> Weights:

@@ -69,7 +69,7 @@ def individual_average(settled: Settled, people: Categorical) -> Average:
     owners = (np.cumsum(is_used) - 1).astype(np.int32)[people.codes]
     weights = settled.weights.of_rows(answers)
     plain = engine_for(answers, settled.plain.n_threads, weights, owners=owners)
-    sizes = np.bincount(owners, answers.counts if weights is None else weights)
+    sizes = np.bincount(owners, answers.counts if weights is None else weights).astype(np.float64)
     engine = with_design_prior(plain, settled.design, random)
     chain = people_chain(settled, engine, owners, sizes)
     chain.run(STRETCH * max(round(_WARM_UP * settled.n_stretches), _LEAST_WARM_UP))
@@ -85,7 +85,7 @@ def individual_average(settled: Settled, people: Categorical) -> Average:
     views, model = _narrowed(views, points), observer_model(observer)
     # Not knowing who answers makes every answer less sure.
     strangers = (
-        np.broadcast_to(np.append(np.ones(points.shape[1]), own), views.shape)
+        np.broadcast_to(np.append(np.ones(points.shape[1]), own).astype(np.float32), views.shape)
         for own in _SHARPNESSES
     )
     vaguer = _SHARPNESSES[
@@ -128,7 +128,7 @@ def _mean_model(
 
 
 def _on_weighted_axes(mean: Matrix, target: Matrix, count: int) -> Matrix:
-    """Turn the first `count` principal axes of the mean map towards those that the chain weighed."""
+    """Turn the mean map's first `count` principal axes towards those that the chain weighed."""
     leading = mean[:, :count]
     overlaps = leading.T @ target
     strongest = np.argsort(-np.square(overlaps).sum(axis=0))[:count]

@@ -46,7 +46,7 @@ class IndividualEmbedding(OrdinalEmbedding):
 
     Examples
     --------
-    >>> model = nearer.IndividualEmbedding().fit(nearer.read("examples/shapes.csv"))
+    >>> model = nearer.IndividualEmbedding().fit(nearer.read("examples/squares.csv"))
     >>> dict(zip(model.participants_, model.axis_weights_[:, 0]))
     """
 
@@ -60,8 +60,14 @@ class IndividualEmbedding(OrdinalEmbedding):
         average = individual_average(settled, people)
         fit = self._recorded(settled, average, answers.n_votes)
         sizes = people.sizes[people.sizes > 0] * settled.weights.attention(people)
-        clusters = find_clusters(average.map, sizes, settled.random)
-        details = {**fit.details, "participant_clusters": clusters}
+        found = cast(People, fit.map.people)
+        clusters = find_clusters(fit.map.points, found.weights, sizes, settled.random)
+        numbers = dict(zip(found.names, clusters.numbers.tolist(), strict=True))
+        details = {
+            **fit.details,
+            "participant_clusters": numbers,
+            "clusters_have_gaps": clusters.have_gaps,
+        }
         return replace(fit, steps=(*fit.steps, _STEP), details=details)
 
     def _people(self) -> People:
@@ -76,12 +82,12 @@ class IndividualEmbedding(OrdinalEmbedding):
 
     @property
     def axis_weights_(self) -> NDArray[np.float64]:
-        """ndarray of shape (n_participants, n_components): Weights on the axes, about 1 on average."""
+        """ndarray of shape (n_participants, n_components): Weights on the axes; 1 is usual."""
         return cast(People, self._fitted().map.people).weights
 
     @property
     def sharpness_(self) -> NDArray[np.float64]:
-        """ndarray of shape (n_participants,): Each one's factor on `gain_`. A guesser's is near 0."""
+        """ndarray of shape (n_participants,): Factors on `gain_`. A guesser's is near 0."""
         return cast(People, self._fitted().map.people).sharpness
 
     @property

@@ -1,0 +1,26 @@
+"""Simulate two groups who judge the same squares: one more by size, and one more by shade.
+
+python examples/simulate_squares.py examples/squares.csv
+"""
+
+import sys
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+SIZES, SHADES = ["tiny", "small", "big", "huge"], ["white", "pale", "dark", "black"]
+WEIGHTS = {"size": [1.0, 0.2], "shade": [0.2, 1.0]}
+
+random = np.random.default_rng(0)
+names = [f"{size} {shade}" for size, shade in product(SIZES, SHADES)]
+points, rows = np.array(list(product(range(4), range(4)))), []
+for number, group in enumerate(["size"] * 12 + ["shade"] * 8, 1):
+    own = points * np.sqrt(WEIGHTS[group] * random.lognormal(0, 0.2, 2))
+    for _ in range(100):
+        anchor, *options = random.choice(len(names), 3, replace=False)
+        costs = 3 * np.linalg.norm(own[options] - own[anchor], axis=1) - random.gumbel(size=2)
+        near, far = np.array(options)[costs.argsort()]
+        rows.append((names[anchor], names[near], names[far], f"s{number}", group))
+columns = ["anchor", "near", "far", "participant", "group"]
+pl.DataFrame(rows, columns, orient="row").write_csv(sys.argv[1])

@@ -1,0 +1,121 @@
+"""Whether participants see the items differently, judged on held-out questions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.analysis.agreement import distance_correlation
+from nearer.analysis.cross_validation import Fold, loss_by_question, mean_by
+from nearer.data.answers import Answers
+from nearer.methods import fitting
+from nearer.methods.base import Method
+from nearer.methods.bayesian.method import default_like
+from nearer.methods.bayesian.people.method import IndividualEmbedding
+from nearer.model.fit import Fit
+from nearer.model.geometry import at_unit_distance
+
+Verdict = Literal["differ", "alike", "unknown"]
+
+_CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
+# Shares of the map's gain in log-likelihood over guessing.
+_NEGLIGIBLE, _SMALL = 0.005, 0.03
+
+
+class Differences(NamedTuple):
+    """How people differ. Gains are on held-out questions, over the same map for everyone."""
+
+    in_view: Verdict  # whether their own weights on the axes predict better than even ones
+    in_consistency: Verdict  # whether their own sharpness does
+    accuracy_gain: float  # from both
+    log_loss_gain: float
+    n_questions: int
+    fit: Fit | None = None  # with everyone's weights, if they differ or those were asked for
+    cluster_maps: Sequence[NDArray[np.float64]] = ()  # from each one's own answers, if several
+    cluster_correlation: float | None = None  # of those maps' distances, the mean over pairs
+
+
+def find_differences(
+    answers: Answers, method: Method, fit: Fit, folds: Sequence[Fold]
+) -> Differences | None:
+    """Give people weights of their own, and see whether those predict their other answers.
+
+    `fit` and `folds` are the method's. None means that there are no participants or no folds.
+    """
+    if not answers.people or not folds:
+        return None
+    individual = default_like(method, IndividualEmbedding)
+    parts: list[NDArray[np.float64]] = []
+    for fold in folds:
+        own = (
+            fold.map
+            if fit.map.people
+            else fitting.fit_subsets(answers, [fold.training], individual)[0]
+        )
+        parts.append(_gains(fold._replace(map=own or fold.map)))
+        by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)
+        if _verdict(by_weights, by_map, _BEYOND_DOUBT) != "unknown" and not fit.map.people:
+            break  # further folds would only cost time
+    found = Differences(
+        _verdict(by_weights, by_map, _CLEAR),
+        _verdict(by_sharpness, by_map, _CLEAR),
+        float(in_accuracy.mean()),
+        float((by_weights + by_sharpness).mean()),
+        len(by_map),
+    )
+    if found.in_view != "differ":
+        return found._replace(fit=fit if fit.map.people else None)
+    fit = fit if fit.map.people else fitting.fit(answers, individual)
+    maps = _cluster_maps(answers, fit, default_like(method))
+    correlations = (distance_correlation(*pair) for pair in combinations(maps, 2))
+    agreements = [value for value in correlations if value is not None]
+    return found._replace(
+        fit=fit,
+        cluster_maps=maps,
+        cluster_correlation=float(np.mean(agreements)) if agreements else None,
+    )
+
+
+def _gains(fold: Fold) -> NDArray[np.float64]:
+    """Return for each question the fall in log-loss from own weights, and from own sharpness; the
+    rise in accuracy from both; and the fall in log-loss from guessing to the shared map.
+    """
+    people = fold.map.people
+    even, shared = (
+        replace(fold.map, people=own) for own in (people and people.with_even_weights(), None)
+    )
+    losses = [loss_by_question([fold._replace(map=own)]) for own in (fold.map, even, shared)]
+    guessing = mean_by(fold.questions, -np.log(fold.scored.chance))
+    return np.array(
+        [
+            losses[1] - losses[0],
+            losses[2] - losses[1],
+            fold.credit() - fold.credit(shared),
+            guessing - losses[2],
+        ]
+    )
+
+
+def _verdict(gains: NDArray[np.float64], by_map: NDArray[np.float64], n_errors: float) -> Verdict:
+    mean, leeway, scale = gains.mean(), n_errors * gains.std() / len(gains) ** 0.5, by_map.mean()
+    if mean > max(leeway, _NEGLIGIBLE * scale):
+        return "differ"
+    # Shrunken weights gain nothing either where the answers are too few to learn a map.
+    is_learned = scale > _BEYOND_DOUBT * by_map.std() / len(by_map) ** 0.5
+    return "alike" if is_learned and mean + leeway < _SMALL * scale else "unknown"
+
+
+def _cluster_maps(answers: Answers, fit: Fit, pooled: Method) -> list[NDArray[np.float64]]:
+    assert fit.map.people is not None
+    numbers = [fit.details["participant_clusters"][name] for name in fit.map.people.names]
+    if max(numbers) == 1:
+        return []
+    cluster_of = np.array([*numbers, 0])[fit.map.people.rows_of(answers)]
+    fits = (
+        fitting.fit(answers[cluster_of == own], pooled, must_connect=False)
+        for own in range(1, max(numbers) + 1)
+    )
+    return [at_unit_distance(own.leading_map.points_of(answers.items)) for own in fits]

@@ -1,0 +1,1 @@
+"""Whether groups of people, or conditions within people, have different maps."""

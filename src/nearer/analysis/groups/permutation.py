@@ -1,0 +1,135 @@
+"""The permutation test, of the whole map and of each item."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.analysis.groups.pulls import Pulls
+from nearer.analysis.groups.results import LEVEL
+from nearer.runtime.jit import Floats
+from nearer.runtime.memory import refuse_beyond_memory
+
+Doubles = NDArray[np.float64]
+Arrangements = NDArray[np.int8]  # a row for each, the true one first, with each unit's group or -1
+
+_ITEMS_AT_ONCE = 32
+_TIE = 1 - 1e-4  # arrangements that only rename the groups differ by rounding
+
+
+class Outcome(NamedTuple):
+    """What the arrangements say of the true one."""
+
+    p_value: float
+    item_p_values: Doubles
+
+
+def permutation_test(pulls: Pulls, points: Doubles, arrangements: Arrangements) -> Outcome:
+    """Test whether the groups' pulls on these points differ.
+
+    Three statistics look for many small shifts, for one large one, and for a stretch of the whole
+    map. The least of their p-values is then itself compared among the arrangements.
+    """
+    by_item = _item_statistics(pulls, len(points), arrangements)
+    stretch = _welch(*_stretches(pulls, points, arrangements.shape[1]), _members(arrangements))[
+        :, 0
+    ]
+    shares = np.array(
+        [_share_as_large(own, own) for own in (by_item.sum(axis=1), by_item.max(axis=1), stretch)]
+    )
+    least = shares.min(axis=0) + shares.mean(axis=0) / len(arrangements)  # the mean breaks ties
+    return Outcome(
+        float(np.mean(least <= least[0] + 1e-12)), _share_as_large(by_item[0].copy(), by_item)
+    )
+
+
+def item_q_values(
+    first: Outcome,
+    pulls_ranked: Callable[[NDArray[np.intp]], Pulls],
+    arrangements: Arrangements,
+) -> Doubles:
+    """Return for each item the least false discovery rate at which it is named as moved.
+
+    An item that moves also sways the answers about the items that were asked with it. So each
+    suspect must stand out again in the answers that involve no stronger suspect.
+    """
+    from scipy.stats import false_discovery_control
+
+    p_values = first.item_p_values
+    if np.count_nonzero(is_suspect := false_discovery_control(p_values) <= LEVEL) > 1:
+        ranks = np.where(is_suspect, np.argsort(np.argsort(p_values)), len(p_values))
+        again = _item_statistics(pulls_ranked(ranks), len(ranks), arrangements)
+        p_values = np.maximum(p_values, is_suspect * _share_as_large(again[0].copy(), again))
+    return np.maximum(false_discovery_control(p_values), first.p_value)
+
+
+def _share_as_large(values: Floats, among: Floats) -> Doubles:
+    """Items share one distribution, which gives p-values far below one over the arrangements."""
+    return 1 - np.searchsorted(np.sort(among, axis=None), _TIE * values) / among.size
+
+
+def _members(arrangements: Arrangements) -> Floats:
+    """Return 1 or 0 for each unit, group and arrangement."""
+    groups = np.arange(arrangements.max() + 1)[:, None]
+    return (arrangements.T[:, None] == groups).astype(np.float32)
+
+
+def _item_statistics(pulls: Pulls, n_items: int, arrangements: Arrangements) -> Floats:
+    """Return `_welch` for each arrangement and item."""
+    n_values = 2 * n_items + 2 * arrangements.shape[1] * (int(arrangements.max()) + 1)
+    refuse_beyond_memory(
+        4 * len(arrangements) * n_values,
+        f"{len(arrangements) - 1:,} permutations",
+        "Ask for fewer.",
+    )
+    members, found = _members(arrangements), np.zeros((len(arrangements), n_items), np.float32)
+    for first in range(0, n_items, _ITEMS_AT_ONCE):
+        count = min(_ITEMS_AT_ONCE, n_items - first)
+        span = slice(*np.searchsorted(pulls.items, np.array([first, first + count], np.int32)))
+        units, rows = np.unique(pulls.units[span], return_inverse=True)
+        vectors = np.zeros((len(units), pulls.vectors.shape[1], count), np.float32)
+        information = np.zeros((len(units), count), np.float32)
+        vectors[rows, :, pulls.items[span] - first] = pulls.vectors[span]
+        information[rows, pulls.items[span] - first] = pulls.information[span]
+        found[:, first : first + count] = _welch(vectors, information, members[units])
+    return found
+
+
+def _stretches(pulls: Pulls, points: Doubles, n_units: int) -> tuple[Floats, Floats]:
+    """Return each unit's pull on a linear change of the whole map, as if that were one item."""
+    from scipy.sparse import csr_array
+
+    places, shape = (pulls.units, pulls.items), (n_units, len(points))
+    axes = points[:, : pulls.vectors.shape[1]]
+    moments = np.hstack([csr_array((own, places), shape) @ axes for own in pulls.vectors.T])
+    moments /= moments.std(axis=0) + 1e-30
+    information = np.bincount(pulls.units, pulls.information, n_units)
+    return moments[:, :, None].astype(np.float32), information[:, None].astype(np.float32)
+
+
+def _welch(vectors: Floats, information: Floats, members: Floats) -> Floats:
+    """Return, for each arrangement and item, how far the groups' mean pulls lie apart.
+
+    Each group is weighed by its own squared pulls, much as in Welch's test. Otherwise a small
+    group of people who vary more would too often seem to have another map. `vectors` are by unit,
+    axis and item.
+    """
+    (n_units, width, n_items), is_in = vectors.shape, members[:, :, 0].sum(axis=1, keepdims=True)
+    information = information * is_in
+    information /= information.sum(axis=0) + 1e-30
+    vectors = vectors * is_in[:, None]
+    vectors -= information[:, None] * vectors.sum(axis=0)
+    squares = np.einsum("uai,uai->ui", vectors, vectors)
+    columns = np.concatenate([vectors, information[:, None], squares[:, None]], axis=1)
+    n_groups, count = members.shape[1:]
+    sums = members.reshape(n_units, n_groups * count).T @ columns.reshape(
+        n_units, (width + 2) * n_items
+    )
+    sums = sums.reshape(n_groups, count, width + 2, n_items)
+    weight, scatter = sums[:, :, width], sums[:, :, width + 1]
+    means = sums[:, :, :width] / (weight[:, :, None] + 1e-9)
+    precisions = weight**2 / (scatter + 1e-9)
+    centre = np.einsum("gsi,gsai->sai", precisions / (precisions.sum(axis=0) + 1e-30), means)
+    means -= centre
+    return np.einsum("gsi,gsi->si", precisions, np.einsum("gsai,gsai->gsi", means, means))

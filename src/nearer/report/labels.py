@@ -16,6 +16,7 @@ from nearer.data.labels import Labels, as_text
 from nearer.report.style import INK, MUTED
 
 _MOST_LABELS, _LONGEST_LABEL = 150, 28
+_OVERHANG = 8  # pixels by which a label may stick out of its panel
 _SPOTS = [  # for a label: its offset in points, and its alignment
     ((0, 4), "center", "bottom"),
     ((0, -4), "center", "top"),
@@ -106,7 +107,8 @@ def _far_apart_first(points: NDArray[np.float64], most: int) -> list[int]:
 
 def _keep_if_clear(artist: Artist, taken: list[Bbox], room: float) -> bool:
     box = artist.get_window_extent().expanded(room, room)
-    if box.count_overlaps(taken):
+    frame = artist.axes.bbox.padded(_OVERHANG) if artist.axes else box
+    if box.count_overlaps(taken) or box.x0 < frame.x0 or box.x1 > frame.x1:
         artist.remove()
         return False
     taken.append(box)

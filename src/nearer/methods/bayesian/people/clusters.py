@@ -18,7 +18,8 @@ _LEAST_PEOPLE, _LEAST_SHARE = 3, 0.05  # in a cluster
 _ENOUGH_ANSWERS = 0.4  # of the typical person's. With fewer, a profile is shrunk into any gap
 # Halves of an even spread lie 3.5 of their standard deviations apart, and by luck further.
 _GAP, _GAP_BY_LUCK = 3.0, 13.0
-_SAME_MAP, _OTHER_MAP = 0.97, 0.86  # correlations of two clusters' distances
+_SAME_MAP = 0.97  # a correlation of two clusters' distances
+_FAR_ENDS = 0.165  # 1 less that correlation, for ends of equal size
 _MOST_ITEMS = 200
 
 
@@ -57,10 +58,11 @@ def find_clusters(
             _has_gap(roots[a], roots[b]) and agreement(a, b) < _SAME_MAP for a, b in pairs
         ):
             return Clusters(_nearest(roots, parts), True)
-    # On this one, the product of two profiles is about the correlation of the squared distances.
-    directions = shares / np.linalg.norm(shares, axis=1, keepdims=True)
+    # A continuum is cut by which axes dominate, as the many weak ones are poorly known.
+    directions = shares**2 / np.linalg.norm(shares**2, axis=1, keepdims=True)
     ends = _parts(directions, sample, 2, random) if most > 1 else []
-    are_two = len(ends) == 2 and agreement(*ends) < _OTHER_MAP
+    balance = 4 * len(ends[0]) * len(ends[1]) / len(sample) ** 2 if len(ends) == 2 else 0
+    are_two = balance > 0 and balance * (1 - agreement(*ends)) > _FAR_ENDS
     return Clusters(_nearest(directions, ends if are_two else [sample]), False)
 
 

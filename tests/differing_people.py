@@ -5,8 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 import nearer
+from nearer.analysis.groups.comparison import permute_labels
+from nearer.analysis.groups.grouping import group_answers
 from nearer.data.kinds import TRIPLET
 from nearer.design.simulation import simulate
+from nearer.methods import fitting
+from nearer.methods.registry import method_named
 from nearer.model.choice_model import Map
 from nearer.model.geometry import centred, resized
 from nearer.model.losses import LOGISTIC
@@ -80,3 +84,11 @@ def swapped_groups(n_items, dimension, sizes, random):
 def in_groups(answers, labels):
     """The answers with a `group` for each participant, in the order of their labels."""
     return replace(answers, kept={"group": np.asarray(labels, object)[answers.participant.codes]})
+
+
+def outcome_of(answers, fit, n_permutations, random):
+    """The permutation test of the column `group`, without the fits of each group."""
+    grouping, method = group_answers(answers, "group"), method_named("auto")
+    return permute_labels(
+        grouping, fit or fitting.fit(grouping.answers, method), n_permutations, random, 1
+    )

@@ -70,6 +70,7 @@ def test_intervals_and_comparisons_follow_from_the_draws():
         list(map(pdist, uncertainty.wide_draws)), [0.1, 0.9], axis=0, method="weibull"
     )
     expected = np.sort([*expected, pdist(uncertainty.points)], axis=0)[::2]
+    expected /= np.sqrt(np.square(pdist(uncertainty.points)).mean())
     np.testing.assert_allclose(uncertainty.distance_intervals(pairs, 0.8), expected.T, rtol=1e-4)
 
     chances = uncertainty.probability_nearer(rows)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from known_truth import unit_distances
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from reference import ROOT, study
@@ -87,7 +88,9 @@ def test_the_map_responds_and_labels_stay_text(opened, n_items, dimension):
         page.select_option("#up", "3")
         shown = page.evaluate("ys[labels.indexOf('item1')]")
         assert shown == pytest.approx(
-            analysis.model.embedding_[analysis.model.items_ == "item1", 2][0], rel=1e-5
+            analysis.model.embedding_[analysis.model.items_ == "item1", 2][0]
+            / analysis.summary["distance_unit"],
+            rel=1e-5,
         )
 
 
@@ -119,7 +122,7 @@ def test_a_tiny_study_says_what_is_not_known(opened, count):
 def test_distance_tables_match_brute_force():
     analysis = nearer.analyse(study(25, 3, 4000)[1])
     points, table = analysis.uncertainty.points, analysis.distances()
-    np.testing.assert_allclose(table["distance"], pdist(points))
+    np.testing.assert_allclose(table["distance"], unit_distances(points))
     assert table["distance"].is_between(table["low"], table["high"]).all()
     nearest = squareform(pdist(points)).argsort()[:, 1:4]
     assert analysis.neighbours(3)["other"].cast(int).to_list() == nearest.ravel().tolist()

@@ -64,7 +64,8 @@ def solve_nuclear(
     spent = idle = 0
     while True:
         pulls = ball.penalty(points)[1]
-        (value, gradient, *_, in_margins), laplacian = ball.objective.linearize(points)
+        found, laplacian = ball.objective.linearize(points)
+        value, gradient, in_margins = found.loss, found.gradient, found.margin_gradient
         along = float(np.vdot(gradient, points)) / 2  # <g, G>
 
         feasible, exact = ball.shrunk_to_fit(points), value

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,34 @@ _MOST_GROUPS_FOR_PAIRS = 6
 _LEAST_SHARED_ITEMS = 4
 
 
+class Permuted(NamedTuple):
+    """What permuting the labels shows."""
+
+    p_value: float
+    q_values: Doubles  # for each item that has answers
+    pair_p_values: list[float | None]
+
+
+def permute_labels(
+    grouping: Grouping, fit: Fit, n_permutations: int, random: np.random.Generator, n_threads: int
+) -> Permuted:
+    """Test the whole map, each item and each pair of groups, given the default's pooled fit."""
+    answers, unit_of = answered_part(grouping.answers, must_connect=False)[0], grouping.unit_of
+    pooled = replace(
+        fit.map, items=answers.items, points=fit.map.points_of(answers.items), people=None
+    )
+    with serial_blas():
+        sharpness = unit_sharpness(answers, unit_of, pooled, n_threads)
+        pulls_ranked = partial(
+            find_pulls, answers, unit_of, sharpness, pooled, min(fit.dimension, _MOST_AXES)
+        )
+        pulls, arrangements = pulls_ranked(), grouping.units.arrangements(n_permutations, random)
+        outcome = permutation_test(pulls, pooled.points, arrangements)
+        q_values = item_q_values(outcome, pulls_ranked, arrangements)
+        of_pairs = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random)
+    return Permuted(outcome.p_value, q_values, of_pairs or [outcome.p_value])
+
+
 def compare_groups(
     grouping: Grouping, method: Method, n_permutations: int, fit: Fit | None = None
 ) -> Contrast:
@@ -41,25 +70,10 @@ def compare_groups(
     `method` is the default one, and `fit` its fit of the grouping's answers, if there is one.
     """
     fit, random = fit or fitting.fit(grouping.answers, method), generator(method.random_state)
-    answers, units, unit_of = (
-        answered_part(grouping.answers, must_connect=False)[0],
-        grouping.units,
-        grouping.unit_of,
-    )
-    pooled = replace(
-        fit.map, items=answers.items, points=fit.map.points_of(answers.items), people=None
-    )
-    with progress.doing("Permuting the labels"), serial_blas():
-        sharpness = unit_sharpness(answers, unit_of, pooled, thread_count(method.n_jobs))
-        pulls_ranked = partial(
-            find_pulls, answers, unit_of, sharpness, pooled, min(fit.dimension, _MOST_AXES)
-        )
-        pulls, arrangements = pulls_ranked(), units.arrangements(n_permutations, random)
-        outcome = permutation_test(pulls, pooled.points, arrangements)
-        q_values = item_q_values(outcome, pulls_ranked, arrangements)
-        p_values = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random) or [
-            outcome.p_value
-        ]
+    answers, units, unit_of = grouping.answers, grouping.units, grouping.unit_of
+    answers = answered_part(answers, must_connect=False)[0]
+    with progress.doing("Permuting the labels"):
+        outcome = permute_labels(grouping, fit, n_permutations, random, thread_count(method.n_jobs))
 
     def maps_of(groups: NDArray[np.integer]) -> list[Doubles]:
         masks = [groups[unit_of] == own for own in range(len(grouping.names))]
@@ -79,17 +93,18 @@ def compare_groups(
         np.bincount(units.groups).tolist(),
         np.bincount(units.groups[unit_of], answers.counts).round().astype(int).tolist(),
         outcome.p_value,
-        len(arrangements) - 1,
-        units.count_arrangements()[0] == len(arrangements),
+        min(n_permutations, (ways := units.count_arrangements()[0]) - 1),
+        ways <= n_permutations,
         [own for own in by_chance if own is not None],
-        q_values,
-        q_values <= LEVEL,
+        outcome.q_values,
+        outcome.q_values <= LEVEL,
     )
     correlations, names = _correlations(maps), combinations(grouping.names, 2)
     pairs = [
-        Pair(*both, *figures) for both, *figures in zip(names, correlations, p_values, strict=True)
+        Pair(*both, *figures)
+        for both, *figures in zip(names, correlations, outcome.pair_p_values, strict=True)
     ]
-    target = at_unit_distance(pooled.points[:, : fit.dimension])
+    target = at_unit_distance(fit.leading_map.points_of(answers.items))
     together = np.array([_aligned(own, target, ~test.is_moved) for own in maps])
     return Contrast(
         grouping.names, answers.items, together, pairs, _mean(correlations), test, grouping.notes

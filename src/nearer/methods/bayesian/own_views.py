@@ -1,11 +1,9 @@
 """Who disagrees with the map because they have a consistent view of their own.
 
 To the shared map, such a person looks like a guesser. But no map can predict a guesser's answers,
-and some other map predicts theirs: one axis of the shared map, a map of the others who disagree,
-or a map of their own other answers.
+and some other map predicts theirs: that of the others who disagree, or of their own other answers.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +16,6 @@ from nearer.data.splits import Mask, question_lots
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
 from nearer.model.choice_model import Map
-from nearer.model.geometry import principal_axes, resized, squared_norms
 from nearer.model.losses import LOGISTIC
 from nearer.model.transforms import SQUARED_DISTANCE
 from nearer.solvers.descent import Descent
@@ -26,10 +23,11 @@ from nearer.solvers.factored import factored_descent
 
 Doubles = NDArray[np.float64]
 
-_ODDS = 10  # against guessing. A guesser reaches them less than once in that many times
+_ODDS = 40  # against guessing
 _SHARES = (0.25, 0.5, 0.95)  # of their answers, in which someone may follow a map
-_FOLDS, _WIDTH, _AXES, _RIDGE = 4, 4, 8, 1.0
-_MOST_ANSWERS_EACH, _MOST_ANSWERS = 2000, 200_000
+_FOLDS_OF_PEOPLE, _FOLDS_OF_QUESTIONS = 8, 5
+_WIDTH, _RIDGE = 4, 1.5
+_MOST_ANSWERS_EACH, _MOST_ANSWERS = 2000, 100_000
 _LEAST_PER_ITEM = 1  # of one person's answers, for a map of them alone
 
 
@@ -50,43 +48,49 @@ def have_own_views(answers: Answers, suspects: Mask, shared: Map) -> Mask:
         return np.zeros_like(suspects)
     answers, people = answers[is_kept], people[is_kept]
 
-    def evidence(candidates: Iterable[Doubles]) -> Doubles:
-        """Each one's log odds against guessing, averaged over maps that give these likelihoods."""
-        logs = [
-            np.bincount(people.codes, np.log1p(share * (own / answers.chance - 1)), len(suspects))
-            for own in candidates
-            for share in _SHARES
-        ]
+    def evidence(likelihoods: Doubles) -> Doubles:
+        """Each one's log odds against guessing, under a map that gives these likelihoods."""
+        gains = (np.log1p(share * (likelihoods / answers.chance - 1)) for share in _SHARES)
+        logs = [np.bincount(people.codes, own, len(suspects)) for own in gains]
         return logsumexp(logs, axis=0, b=1 / len(logs))
 
-    points = shared.points_of(answers.items)
-    points, pooled = np.nan_to_num(points), replace(shared, items=answers.items, people=None)
-    size, axes = squared_norms(points).mean(), principal_axes(points).T[:_AXES, :, None]
-    by_axis = (
-        replace(pooled, points=resized(own, size).astype(np.float64)).likelihoods(answers)
-        for own in axes
-    )
-    families = [evidence(by_axis), evidence([_held_out(answers, 0 * people.codes, random)])]
+    reverse = shared.transform._replace(gain=-shared.transform.gain)
+    opposite = evidence(replace(shared, transform=reverse, people=None).likelihoods(answers))
+    folds = np.unique(people.codes, return_inverse=True)[1] % _FOLDS_OF_PEOPLE
+    is_heard = may_be_heard = opposite < np.log(_ODDS)
+    for _ in range(2):  # the second map is rid of most guessers
+        odds = evidence(_held_out(answers, 0 * people.codes, folds, is_heard[people.codes], random))
+        is_heard = may_be_heard & (odds > opposite.clip(-1))
     if people.sizes.max() >= _LEAST_PER_ITEM * np.count_nonzero(answers.uses()):
-        families.append(evidence([_held_out(answers, people.codes, random)]))
-    reverse = pooled.transform._replace(gain=-pooled.transform.gain)
-    opposite = evidence([replace(pooled, points=points, transform=reverse).likelihoods(answers)])
-    odds = logsumexp(families, axis=0, b=1 / len(families))
+        folds = (_FOLDS_OF_QUESTIONS * question_lots(answers, random)).astype(np.intp)
+        # Across folds two answers each vouch for the other, which counts their evidence twice.
+        alone = _held_out(answers, people.codes, folds, np.ones(len(answers), bool), random)
+        odds = np.logaddexp(odds, evidence(alone) / 2)
     return suspects & (odds > np.maximum(np.log(_ODDS), opposite))
 
 
-def _held_out(answers: Answers, groups: NDArray[np.int32], random: np.random.Generator) -> Doubles:
-    """Return the likelihood of each answer, under a map of the other questions of its group.
+def _held_out(
+    answers: Answers,
+    groups: NDArray[np.int32],
+    folds: NDArray[np.intp],
+    is_heard: Mask,
+    random: np.random.Generator,
+) -> Doubles:
+    """Return the likelihood of each answer, under a map of its group's answers in the other folds.
 
-    Each group and fold has its own copy of the items, so that one descent fits all those maps.
+    Only the rows that are heard are fitted. Each group and fold has its own copy of the items,
+    so that one descent fits all those maps.
     """
     keys = groups[:, None].astype(np.int64) * len(answers.items) + answers.rows
     copies, rows = np.unique(keys, return_inverse=True)
-    folds = (_FOLDS * question_lots(answers, random)).astype(np.int32)
-    taken, fitted_in = np.nonzero(folds[:, None] != np.arange(_FOLDS))
-    items = np.arange(_FOLDS * len(copies))
+    taken, fitted_in = np.nonzero(
+        (folds[:, None] != np.arange(folds.max() + 1)) & is_heard[:, None]
+    )
+    if not len(taken):
+        return answers.chance
+    items = np.arange((folds.max() + 1) * len(copies))
 
-    def in_copies(part: NDArray[np.intp], fold: NDArray[np.integer]) -> Answers:
+    def in_copies(part: NDArray[np.intp], fold: NDArray[np.intp]) -> Answers:
         numbered = (rows[part] + len(copies) * fold[:, None]).astype(np.int32)
         return replace(answers.bare()[part], items=items, rows=numbered, is_checked=True)
 

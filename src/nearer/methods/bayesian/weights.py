@@ -109,14 +109,13 @@ def reweigh(
     It takes some rounds: once answers count less, the map fits their noise less, and it stands out.
     """
     people, used, is_final, seed = answers.people, first, False, int(random.integers(2**32))
-    everyones = current_map(chain, answers.items)  # it still has the axes of any minority
     for turn in range(_REWEIGHINGS if people or ties else 0):
         draw = current_map(chain, answers.items)
         new = Weights(
             participant_weights(answers, people, draw, seed, is_final=is_final) if people else None,
             1 / design_effect(answers, ties, draw, seed) if ties else 1.0,
         )
-        new = _with_own_views(new, answers, everyones) if is_final else new
+        new = _with_own_views(new, answers, draw) if is_final else new
         if not (is_final or first.participants is None or new.participants is None):
             new = new._replace(participants=new.participants * first.participants)
         changes = new.changes_from(used)

@@ -1,6 +1,6 @@
 """Individual weights, clusters and comparisons, against real and known truth. Prints Markdown.
 
-python benchmarks/people.py [accuracy] [clusters] [views] [errors] [power] [speed] [--trials N]
+python benchmarks/people.py [accuracy] [clusters] [views] [errors] [power] [discoveries] [speed]
 """
 
 import argparse
@@ -28,6 +28,7 @@ from timing import timed
 
 import nearer
 from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
+from nearer.model.geometry import typical_distance
 
 warnings.simplefilter("ignore", nearer.FitWarning)
 
@@ -94,7 +95,7 @@ def clusters(options):
         found = run(
             one_population, [(spread, options.seed + at) for at in range(3 * options.trials)]
         )
-        table_row(spread, *(f"{own:.0%}" for own in found.mean(axis=0)))
+        table_row(str(spread), *(f"{own:.0%}" for own in found.mean(axis=0)))
     sizes = [(15, 15), (30, 6), (15, 15, 15)]
     table_head("Clusters differ in", *(" + ".join(map(str, own)) for own in sizes))
     for how in ("axes", "maps", "one axis each"):
@@ -133,7 +134,7 @@ def views(options):
             weights_kept, [(count, own, seed) for own in (100, 200, 400) for seed in seeds(options)]
         )
         table_row(
-            count,
+            str(count),
             *(
                 f"{own:.0%}"
                 for own in (*found[:, 0].reshape(3, -1).mean(axis=1), found[:, 1].mean())
@@ -202,17 +203,67 @@ def errors(options):
 def swap_found(n_items, dimension, spread, seed):
     random = np.random.default_rng(seed)
     maps, groups, pair = swapped_groups(n_items, dimension, (15, 15), random)
+    is_far = np.linalg.norm(np.subtract(*maps[0][pair])) > typical_distance(maps[0]) / 2
     maps = [population(own, 1, spread, random)[0] for own in maps]
     outcome = outcome_of(answers_of(maps, 200, random, group=groups), None, 1000, random)
     named = set(np.flatnonzero(outcome.q_values <= 0.05))
-    return outcome.p_value <= 0.05, named >= set(pair), len(named - set(pair)) / max(len(named), 1)
+    return (
+        outcome.p_value <= 0.05,
+        named >= set(pair),
+        len(named - set(pair)) / max(len(named), 1),
+        is_far,
+    )
 
 
 def power(options):
-    table_head("Items, d, spread of weights", "Found", "Both named", "False discoveries")
+    table_head(
+        "Items, d, spread of weights",
+        "Found",
+        "Both named",
+        "False discoveries",
+        "Both named, if not close",
+    )
     for case in ((16, 2, 0), (30, 2, 0), (30, 3, 0.4), (36, 5, 0.4), (60, 3, 0.4)):
         found = run(swap_found, [(*case, options.seed + at) for at in range(4 * options.trials)])
-        table_row(", ".join(map(str, case)), *(f"{own:.0%}" for own in found.mean(axis=0)))
+        shares = *found[:, :3].mean(axis=0), found[found[:, 3] > 0, 1].mean()
+        table_row(", ".join(map(str, case)), *(f"{own:.0%}" for own in shares))
+
+
+def false_share(n_items, n_moved, n_people, seed):
+    random = np.random.default_rng(seed)
+    points = random.standard_normal((n_items, 2))
+    other = np.vstack([random.standard_normal((n_moved, 2)), points[n_moved:]])
+    answers = answers_of(
+        [points] * n_people + [other] * n_people, 500, random, group=np.repeat(["a", "b"], n_people)
+    )
+    is_named = outcome_of(answers, None, 499, random).q_values <= 0.05
+    return is_named[:n_moved].mean(), is_named[n_moved:].sum() / max(is_named.sum(), 1)
+
+
+def unequal_rejects(spreads, sharpness, seed):
+    random = np.random.default_rng(seed)
+    points, sizes = random.standard_normal((30, 2)), (6, 24)
+    maps = [
+        own
+        for count, spread in zip(sizes, spreads, strict=True)
+        for own in population(points, count, spread, random)
+    ]
+    answers = answers_of(
+        maps, 200, random, np.repeat(sharpness, sizes), group=np.repeat(["a", "b"], sizes)
+    )
+    return outcome_of(answers, None, 199, random).p_value <= 0.05
+
+
+def discoveries(options):
+    table_head("Items, moved, people in each group", "Moved items named", "False discoveries")
+    for case in ((12, 3, 30), (20, 4, 15), (20, 6, 40)):
+        found = run(false_share, [(*case, options.seed + at) for at in range(4 * options.trials)])
+        table_row(", ".join(map(str, case)), *(f"{own:.1%}" for own in found.mean(axis=0)))
+    for name, *case in (("vary more", (0.7, 0), (3.5, 3.5)), ("are noisier", (0.3, 0.3), (1.5, 5))):
+        found = run(
+            unequal_rejects, [(*case, options.seed + at) for at in range(5 * options.trials)]
+        )
+        print(f"6 people who {name} than 24 others are called different: {found.mean():.0%}")
 
 
 def cost(n_items, dimension, kind, n_people):
@@ -253,7 +304,9 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    parts = {own.__name__: own for own in (accuracy, clusters, views, errors, power, speed)}
+    parts = {
+        own.__name__: own for own in (accuracy, clusters, views, errors, power, discoveries, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--trials", type=int, default=20)

@@ -83,6 +83,41 @@ def test_p_values_are_uniform_for_random_labels_of_people_who_differ(is_within):
     assert kstest(p_values, "uniform").pvalue > 0.01
 
 
+def test_few_items_are_named_falsely_when_several_move_clearly():
+    named = []
+    for random in map(np.random.default_rng, range(12)):
+        points = random.standard_normal((12, 2))
+        other = np.vstack([random.standard_normal((3, 2)), points[3:]])
+        answers = answers_of(
+            [points] * 20 + [other] * 20, 500, random, group=np.repeat(["a", "b"], 20)
+        )
+        named += np.flatnonzero(outcome_of(answers, None, 199, random).q_values <= 0.05).tolist()
+    assert np.count_nonzero(np.less(named, 3)) >= 27
+    assert np.mean(np.greater(named, 2)) < 0.08
+
+
+def test_groups_need_shared_items_and_a_map_each():
+    random = np.random.default_rng(5)
+    answers = study((6, 6), random, 400)
+    is_first, rows = answers.column("group") == "a", answers.rows
+    with pytest.raises(nearer.InputError, match="only 2 of the same items"):
+        nearer.compare(answers[np.where(is_first, rows.max(axis=1) < 7, rows.min(axis=1) > 4)])
+    with pytest.warns(nearer.FitWarning, match="asked about 2 of the items"):
+        result = nearer.compare(answers[is_first | (rows.min(axis=1) > 1)])
+    assert result.items.filter(pl.col("q_value").is_null())["item"].sort().to_list() == ["0", "1"]
+    with pytest.raises(nearer.InputError, match="everyone in 'b' seems to guess"):
+        nearer.compare(answers.reordered(is_first | (random.random(len(rows)) < 0.5)))
+
+
+def test_chance_splits_have_no_more_answers_than_the_groups():
+    random = np.random.default_rng(6)
+    maps = [random.standard_normal((16, 2))] * 16
+    result = nearer.compare(
+        answers_of(maps, np.repeat([300, 10], 8), random, group=np.repeat(["a", "b"], 8))
+    )
+    assert result.chance_correlation < 0.92
+
+
 def test_a_noisier_group_with_the_same_map_does_not_differ():
     p_values = []
     for random in map(np.random.default_rng, range(8)):
@@ -106,7 +141,9 @@ def test_conditions_are_told_from_groups_and_odd_labels_are_noted():
         >= {"design": "within", "groups": ["a", "b"], "is_exact": True}.items()
     )
     assert result.p_value == 2 / 64
-    for own, words in zip(notes, ["count as one", "150 of the rows", "'lone'"], strict=True):
+    for own, words in zip(
+        notes, ["count as one", "150 of the rows", "1 of the values"], strict=True
+    ):
         assert words in str(own.message)
 
 

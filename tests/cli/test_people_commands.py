@@ -104,3 +104,10 @@ def test_two_fits_give_distances_in_one_unit():
     )
     assert (one["distance"] ** 2).mean() == pytest.approx(1)
     assert ((one["low"] > other["high"]) | (other["low"] > one["high"])).mean() < 0.03
+
+
+def test_a_given_dimension_of_one_does_not_hide_that_people_differ():
+    frame = pl.read_csv(SQUARES).rename({"group": "task"})
+    summary = nearer.analyse(frame, nearer.OrdinalEmbedding(1), by="task").summary
+    assert summary["differences"]["cluster_sizes"] == [12, 8]
+    assert summary["comparison"]["p_value"] < 0.01

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import psutil
 import pytest
+from differing_people import answers_of, population
 from distributed import Client, LocalCluster
 from reference import ROOT, relative_error, study
 from scipy.spatial.distance import pdist
@@ -17,7 +18,12 @@ from nearer.data.kinds import kind_named
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.dask import reading as cluster_reading
 from nearer.engine.dask.rows import ClusterRows
+from nearer.engine.factory import engine_for
+from nearer.engine.workers import workers_of
 from nearer.io.write.tidy import answers_table
+from nearer.methods.bayesian.model import FIRST_OBSERVER, observer_model
+from nearer.model.choice_model import Map
+from nearer.model.people import People
 from nearer.runtime import progress
 
 
@@ -234,3 +240,20 @@ def test_a_worker_may_die_mid_fit(folder, estimator, monkeypatch):
         np.testing.assert_array_equal(estimator.fit(answers).embedding_, undisturbed)
         assert next(steps) > 6
         assert not victim.is_running()
+
+
+def test_each_owners_view_is_the_same_on_a_cluster(client):
+    random = np.random.default_rng(0)
+    points = random.standard_normal((20, 2))
+    answers = answers_of(population(points, 9, 0.5, random), 500, random)
+    remote, views = workers_of(client).keep(answers), random.lognormal(0, 0.5, (9, 3))
+    model = points, *observer_model(FIRST_OBSERVER)
+    here, there = (
+        engine_for(own, owners=answers.participant.codes).evaluate(*model, views)
+        for own in (answers, remote)
+    )
+    np.testing.assert_allclose(there.view_gradient, here.view_gradient, atol=1e-6)
+    fitted = Map(
+        answers.items, *model, People(tuple(answers.participant.labels), views[:, :2], views[:, 2])
+    )
+    assert fitted.accuracy(remote) == fitted.accuracy(answers)

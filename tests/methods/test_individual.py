@@ -68,6 +68,25 @@ def test_ids_stay_out_of_the_model_and_come_back_from_the_table_beside_it(weighe
         assert nearer.load(tmp_path / "m.npz").score(namesakes) == model.score(test.bare())
 
 
+def test_the_table_of_ids_neither_replaces_a_users_file_nor_serves_another_model(weighed, tmp_path):
+    *_, answers, _, model = weighed
+    (table := tmp_path / "m.participants.csv").write_text("id,age\nx,3\n")
+    with pytest.raises(nearer.InputError, match="would be overwritten"):
+        model.save(tmp_path / "m.npz")
+    assert table.read_text() == "id,age\nx,3\n"
+    table.unlink()
+    model.save(tmp_path / "m.npz")
+    nearer.OrdinalEmbedding().fit(answers).save(tmp_path / "m.npz")
+    with pytest.warns(nearer.FitWarning, match="pseudonyms"):
+        assert "s1" not in nearer.load(tmp_path / "m.npz").participant_weights_
+
+
+def test_three_answers_each_make_no_clusters():
+    random = np.random.default_rng(0)
+    answers = answers_of(planted_clusters("axes", (300, 300), 16, random)[0], 3, random)
+    assert set(nearer.IndividualEmbedding().fit(answers).clusters_.values()) == {1}
+
+
 def test_weights_shrink_where_people_are_alike():
     random = np.random.default_rng(1)
     answers = answers_of([random.standard_normal((25, 2))] * 40, 100, random)

@@ -1,5 +1,8 @@
 """How far two maps agree: the correlation of their distances."""
 
+from collections.abc import Sequence
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +12,8 @@ from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.geometry import pair_distances
 
-_MOST_PAIRS, _LEAST_ITEMS = 200_000, 4
+LEAST_ITEMS = 4
+_MOST_PAIRS = 200_000
 
 
 def distance_correlation(one: NDArray[np.float64], other: NDArray[np.float64]) -> float | None:
@@ -18,7 +22,7 @@ def distance_correlation(one: NDArray[np.float64], other: NDArray[np.float64]) -
     In a large map, a fixed random sample of the pairs stands for all.
     """
     both = np.flatnonzero(~np.isnan(one[:, 0] + other[:, 0])).astype(np.int32)
-    if len(both) < _LEAST_ITEMS:
+    if len(both) < LEAST_ITEMS:
         return None
     if len(both) ** 2 > 2 * _MOST_PAIRS:
         pairs = np.random.default_rng(0).choice(both, (_MOST_PAIRS, 2))
@@ -27,6 +31,13 @@ def distance_correlation(one: NDArray[np.float64], other: NDArray[np.float64]) -
         pairs = both[np.column_stack(np.triu_indices(len(both), 1))]
     distances = np.sqrt([pair_distances(own, pairs, [(0, 1)])[0] for own in (one, other)])
     return float(np.corrcoef(distances)[0, 1]) if distances.std(axis=1).all() else None
+
+
+def mean_correlation(maps: Sequence[NDArray[np.float64]]) -> float | None:
+    """Return the mean `distance_correlation` over the pairs of maps that have one."""
+    found = (distance_correlation(*pair) for pair in combinations(maps, 2))
+    known = [own for own in found if own is not None]
+    return float(np.mean(known)) if known else None
 
 
 def points_of_parts(

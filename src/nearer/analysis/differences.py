@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.analysis.agreement import distance_correlation
+from nearer.analysis.agreement import mean_correlation
 from nearer.analysis.cross_validation import Fold, loss_by_question, mean_by
 from nearer.data.answers import Answers
 from nearer.methods import fitting
 from nearer.methods.base import Method
-from nearer.methods.bayesian.method import default_like
+from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
 from nearer.methods.bayesian.people.method import IndividualEmbedding
+from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.model.geometry import at_unit_distance
 
-Verdict = Literal["differ", "alike", "unknown"]
+Verdict = Literal["differ", "alike", "unknown", "one axis"]  # a single axis leaves nothing to weigh
 
 _CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
 # Shares of the map's gain in log-likelihood over guessing.
@@ -31,6 +31,7 @@ class Differences(NamedTuple):
     in_view: Verdict  # whether their own weights on the axes predict better than even ones
     in_consistency: Verdict  # whether their own sharpness does
     accuracy_gain: float  # from both
+    accuracy_gain_error: float  # its standard error
     log_loss_gain: float
     n_questions: int
     fit: Fit | None = None  # with everyone's weights, if they differ or those were asked for
@@ -47,7 +48,9 @@ def find_differences(
     """
     if not answers.people or not folds:
         return None
-    individual = default_like(method, IndividualEmbedding)
+    # Views may need more axes than were asked for, so their dimension is always left open.
+    individual = default_like(method, IndividualEmbedding).copy(n_components=None)
+    is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
     parts: list[NDArray[np.float64]] = []
     for fold in folds:
         own = (
@@ -55,33 +58,35 @@ def find_differences(
             if fit.map.people
             else fitting.fit_subsets(answers, [fold.training], individual)[0]
         )
-        parts.append(_gains(fold._replace(map=own or fold.map)))
+        parts.append(
+            _gains(
+                fold._replace(map=own or fold.map),
+                fold.map if is_pooled_default and not method.n_components else None,
+            )
+        )
         by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)
-        if _verdict(by_weights, by_map, _BEYOND_DOUBT) != "unknown" and not fit.map.people:
+        if _verdict(by_weights, by_map, _BEYOND_DOUBT) == "alike":
             break  # further folds would only cost time
     found = Differences(
-        _verdict(by_weights, by_map, _CLEAR),
+        _verdict(by_weights, by_map, _CLEAR) if by_weights.any() else "one axis",
         _verdict(by_sharpness, by_map, _CLEAR),
         float(in_accuracy.mean()),
+        float(in_accuracy.std() / len(in_accuracy) ** 0.5),
         float((by_weights + by_sharpness).mean()),
         len(by_map),
     )
-    if found.in_view != "differ":
-        return found._replace(fit=fit if fit.map.people else None)
+    if found.in_view != "differ" and not fit.map.people:
+        return found
     fit = fit if fit.map.people else fitting.fit(answers, individual)
     maps = _cluster_maps(answers, fit, default_like(method))
-    correlations = (distance_correlation(*pair) for pair in combinations(maps, 2))
-    agreements = [value for value in correlations if value is not None]
-    return found._replace(
-        fit=fit,
-        cluster_maps=maps,
-        cluster_correlation=float(np.mean(agreements)) if agreements else None,
-    )
+    return found._replace(fit=fit, cluster_maps=maps, cluster_correlation=mean_correlation(maps))
 
 
-def _gains(fold: Fold) -> NDArray[np.float64]:
+def _gains(fold: Fold, pooled: Map | None) -> NDArray[np.float64]:
     """Return for each question the fall in log-loss from own weights, and from own sharpness; the
     rise in accuracy from both; and the fall in log-loss from guessing to the shared map.
+
+    Accuracy is compared with the `pooled` map, if there is a fair one.
     """
     people = fold.map.people
     even, shared = (
@@ -93,7 +98,7 @@ def _gains(fold: Fold) -> NDArray[np.float64]:
         [
             losses[1] - losses[0],
             losses[2] - losses[1],
-            fold.credit() - fold.credit(shared),
+            fold.credit() - fold.credit(pooled or shared),
             guessing - losses[2],
         ]
     )
@@ -118,4 +123,9 @@ def _cluster_maps(answers: Answers, fit: Fit, pooled: Method) -> list[NDArray[np
         fitting.fit(answers[cluster_of == own], pooled, must_connect=False)
         for own in range(1, max(numbers) + 1)
     )
-    return [at_unit_distance(own.leading_map.points_of(answers.items)) for own in fits]
+    maps = [at_unit_distance(own.leading_map.points_of(answers.items)) for own in fits]
+    # Which way an axis points is arbitrary, and opposite ways would look like opposite views.
+    for points in maps[1:]:
+        overlaps = np.nan_to_num(maps[0]).T @ np.nan_to_num(points)
+        points *= np.copysign(1, overlaps[np.abs(overlaps).argmax(axis=0), range(points.shape[1])])
+    return maps

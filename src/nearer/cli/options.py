@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from nearer.workflow.choices import FIGURE_FORMATS
+
 
 def number(text: str, least: int = 1) -> Any:
     """Return an option that takes a whole number."""
@@ -22,7 +24,7 @@ def output_to(metavar: str, text: str) -> Any:
     return Option("--output", "-o", metavar=metavar, help=text)
 
 
-FigureFormat = StrEnum("FigureFormat", {"svg": "svg", "pdf": "pdf", "png": "png"})
+FigureFormat = StrEnum("FigureFormat", {name: name for name in FIGURE_FORMATS})  # type: ignore[misc]
 
 _FILES = "CSV, text, Excel, Parquet, JSON, .npy or .mat; or an archive or folder of them."
 

@@ -11,7 +11,7 @@ from nearer.analysis.plausible_maps import aligned_draws
 from nearer.analysis.results import MAX_FAILED_CHECKS
 from nearer.engine.workers import workers_of
 from nearer.errors import FitWarning
-from nearer.estimators.arguments import answers_for, checked_estimator, method_of
+from nearer.estimators.arguments import answers_for, checked_estimator, method_of, with_column
 from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import estimator_named
 from nearer.io.arrays import as_answers
@@ -69,6 +69,7 @@ def analyse(
     >>> analysis.summary["holdout_accuracy"]
     """
     model = checked_estimator(estimator_named("OrdinalEmbedding")() if model is None else model)
+    answers = with_column(answers, by) if y is None else answers
     own = type(model)(**model.settings())
     fit = model._fitted() if hasattr(model, "embedding_") else None
     if own.random_state is None:  # a methods section needs a seed

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from nearer.data.answers import Answers
+from nearer.data.labels import is_frame
 from nearer.errors import InputError
 from nearer.estimators.base import Estimator
 from nearer.methods.base import Method
 from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.model.feature_matching import refuse_other_features
 from nearer.workflow.features import with_features
+from nearer.workflow.reading import read
 
 _ROWS_CHECKED = 5000
 
@@ -53,3 +55,8 @@ def method_of(model: Estimator, unfitted: Method, features: Any, answers: Answer
         )
     refuse_other_features(learned, space.given)
     return method
+
+
+def with_column(source: Any, name: str | None) -> Any:
+    """Return a data frame as answers that keep this column, and any other source as it is."""
+    return read(source, keep=[name]) if name is not None and is_frame(source) else source

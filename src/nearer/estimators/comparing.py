@@ -4,18 +4,17 @@ import warnings
 from os import PathLike
 from typing import Any
 
-from nearer.analysis.groups.comparison import N_PERMUTATIONS, compare_maps
-from nearer.data.labels import is_frame
+from nearer.analysis.groups.saved_maps import compare_maps
 from nearer.errors import FitWarning, InputError
-from nearer.estimators.arguments import checked_estimator
+from nearer.estimators.arguments import checked_estimator, with_column
 from nearer.estimators.base import Estimator
 from nearer.io.arrays import as_answers
 from nearer.io.write.result_folder import Origin
 from nearer.methods.base import Seed
 from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.workflow.choices import N_PERMUTATIONS
 from nearer.workflow.comparison import Comparison
 from nearer.workflow.features import with_features
-from nearer.workflow.reading import read
 from nearer.workflow.study import item_pictures, run_comparison
 
 
@@ -68,9 +67,12 @@ def compare(
         contrast = compare_maps(fits, ["first", "second"])
         result = Comparison(contrast, item_pictures(images, contrast.items, method), Origin(), [])
     elif not isinstance(by, str):
-        raise InputError(f"`by` must be the name of a column, not {type(by).__name__}.")
+        raise InputError(
+            f"`by` must be the name of a column, not {type(by).__name__}. To compare two sets of "
+            "answers, put them in one table with a column for the group."
+        )
     else:
-        study = read(answers, keep=[by]) if is_frame(answers) else as_answers(answers, None)
+        study = as_answers(with_column(answers, by), None)
         guided = with_features(method, features, study)
         result = run_comparison(
             study, by, guided, n_permutations, item_pictures(images, study.items, method)

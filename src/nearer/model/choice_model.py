@@ -141,7 +141,8 @@ class Map:
         points = self.points_of(answers.items)
         numbered = replace(self, items=np.arange(len(points)), points=points)
         if self.people:  # a cluster's pieces do not say who answered
-            return [work(self, answers[block].in_memory()) for block in answers.blocks()]
+            blocks = (np.arange(own.start, own.stop) for own in answers.blocks())
+            return [work(self, answers[own].in_memory()) for own in blocks]
         return list(chain(*answers.map_parts(_by_block, work, numbered)))
 
 

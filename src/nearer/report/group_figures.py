@@ -149,10 +149,17 @@ def draw_contrast(
         )
     keys = [axes.plot([], [], ls="", **group_style(at))[0] for at in range(len(maps))]
     names = [own[:40].replace("$", r"\$") for own in contrast.names]
-    axes.legend(keys, names, frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+    axes.legend(
+        keys,
+        names,
+        frameon=False,
+        ncols=min(4, 80 // (8 + max(map(len, names)))),
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+    )
     fix_layout(figure)
-    # Two items that change places share their mean, so a moved one is named in its first group.
-    anchors = np.where(is_moved[:, None] & ~np.isnan(maps[0]), maps[0], centres)
+    anchors = np.where(np.isnan(maps[0]), centres, maps[0])
+    anchors = np.nanmax(maps, axis=0) if is_line else anchors  # clear of the item's own line
     groups = [np.flatnonzero(is_moved), np.flatnonzero(~is_moved)]
     add_labels(
         axes,

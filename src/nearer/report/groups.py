@@ -12,6 +12,7 @@ from nearer.report.wording import Summary, counted, listed
 
 SHIFTS, GROUP_MAPS = TABLES = "shifts.csv", "group_maps.csv"
 
+_MOSTLY = 0.6
 _DESIGNS = {
     "between": ("between people", "moved whole participants between the groups"),
     "within": ("within people", "exchanged the conditions within each participant"),
@@ -26,6 +27,7 @@ _DESIGNS = {
 def summarize_contrast(contrast: Contrast) -> Summary:
     """Return a comparison as JSON can hold it. For saved maps, what needs a test is null."""
     test, order = contrast.test, contrast.order
+    by_shift = np.argsort(-contrast.shifts)[: np.count_nonzero(contrast.shifts >= 0)]
     chance = test.chance_correlations if test else []
     fields = (
         "by",
@@ -47,7 +49,8 @@ def summarize_contrast(contrast: Contrast) -> Summary:
         "pairs": [own._asdict() for own in contrast.pairs],
         "moved_items": test
         and list(map(as_text, contrast.items[order[test.is_moved[order]]].tolist())),
-        "largest_shifts": list(map(as_text, contrast.items[order[:5]].tolist())),
+        "largest_shifts": list(map(as_text, contrast.items[by_shift[:5]].tolist())),
+        "stretch_share": contrast.stretch_share,
     }
 
 
@@ -83,7 +86,7 @@ def what_was_compared(found: Summary) -> list[str]:
         f"Compared {groups}, {_DESIGNS[found['design']][0]}.",
         f"Their maps {'differ' if do_differ else 'show no clear difference'}: p = "
         f"{p_in_words(found['p_value'])}, from "
-        f"{f'all {count + 1:,}' if found['is_exact'] else f'{count:,}'} permutations.",
+        f"{'all ' * found['is_exact']}{count:,} permutations.",
         *agreement,
     ]
     if clear := [
@@ -92,6 +95,15 @@ def what_was_compared(found: Summary) -> list[str]:
         sentences.append(
             "These pairs differ: "
             f"{'; '.join(f'{own["first"]!r} and {own["second"]!r}' for own in clear)}."
+        )
+    elif do_differ and len(found["pairs"]) > 1:
+        sentences.append(
+            "Which pairs of them differ cannot be told; that takes more people or fewer groups."
+        )
+    if do_differ and found["stretch_share"] > _MOSTLY:
+        sentences.append(
+            f"Most of the difference ({found['stretch_share']:.0%}) is a stretch of the whole "
+            "map, as when people weigh its axes differently."
         )
     if moved := found["moved_items"]:
         sentences.append(

@@ -25,7 +25,7 @@ def summarize_differences(findings: Findings) -> dict[str, Any] | None:
     """Return the entry "differences" of summary.json."""
     if (found := findings.differences) is None:
         return None
-    details = found.fit.details if found.fit and found.in_view == "differ" else {}
+    details = found.fit.details if found.fit else {}
     sizes = Counter(
         details["participant_clusters"].values()
         if details
@@ -35,6 +35,7 @@ def summarize_differences(findings: Findings) -> dict[str, Any] | None:
         "in_view": found.in_view,
         "in_consistency": found.in_consistency,
         "accuracy_gain": found.accuracy_gain,
+        "accuracy_gain_error": found.accuracy_gain_error,
         "log_loss_gain": found.log_loss_gain,
         "n_holdout": found.n_questions,
         "n_clusters": len(sizes),
@@ -59,21 +60,27 @@ def whether_people_differ(summary: Summary) -> list[str]:
             "The answers are too few to tell whether the participants see the items differently.",
             *consistency,
         ]
+    if found["in_view"] == "one axis":
+        return [
+            "On a single axis there are no weights to tell whether the participants see the "
+            "items differently. “nearer compare” can still test groups of them.",
+            *consistency,
+        ]
     if found["in_view"] == "alike":
         return [
             "The participants show no clear differences in how they see the items: their own "
             "weights on the axes do not help to predict held-out answers.",
             *consistency,
         ]
-    points = 100 * found["accuracy_gain"]
+    points, leeway = 100 * found["accuracy_gain"], 196 * found["accuracy_gain_error"]
     effect = (
-        f"raise held-out accuracy by {points:.1f} points"
-        if points >= 0.1
+        f"raise held-out accuracy by {points:.1f} ± {leeway:.1f} points"
+        if points > leeway
         else "give better probabilities for held-out answers"
     )
-    first = f"The participants see the items differently: their own weights on the axes {effect}."
+    first = f"The participants see the items differently: their own weights and sharpness {effect}."
     if found["n_clusters"] == 1:
-        return [first, "They vary around one shared view, and form no clusters."]
+        return [first, "No clusters of them can be told apart."]
     sizes, agreement = (
         listed([f"{own:,}" for own in found["cluster_sizes"]]),
         found["cluster_correlation"],

@@ -17,19 +17,13 @@ from nearer.io.write.atomic import Writer
 from nearer.io.write.result_folder import Origin, check_folder, holds_a_model, write_folder
 from nearer.report import groups
 from nearer.runtime.version import __version__
+from nearer.workflow.choices import FIGURE_FORMATS, check_format
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIGURE_FORMATS = ("svg", "pdf", "png")
 PAGE = "comparison.html"
 COMPARISON_NAMES = [PAGE, *groups.TABLES, *(f"comparison.{form}" for form in FIGURE_FORMATS)]
-
-
-def check_format(figures: str | None) -> None:
-    """Raise `InputError` unless figures can be written in this format, or none are wanted."""
-    if figures not in (None, *FIGURE_FORMATS):
-        raise InputError(f"Figures can be {', '.join(FIGURE_FORMATS)}, not {figures!r}.")
 
 
 def check_comparison_folder(folder: Path, figures: str | None, inputs: Sequence[Path] = ()) -> None:

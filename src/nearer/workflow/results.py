@@ -18,14 +18,21 @@ from nearer.data.labels import positions
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
-from nearer.io.write.result_folder import PARTICIPANTS_NAME, Origin, model_writers, write_folder
+from nearer.io.write.result_folder import (
+    MODELS_IDS,
+    PARTICIPANTS_NAME,
+    Origin,
+    model_writers,
+    write_folder,
+)
 from nearer.io.write.tidy import as_cells
 from nearer.methods.base import Method
 from nearer.report import groups, people
 from nearer.report.summary import summarize
 from nearer.runtime import progress
 from nearer.runtime.validation import enforce, whole
-from nearer.workflow.comparison import FIGURE_FORMATS, PAGE, Comparison, check_format
+from nearer.workflow.choices import FIGURE_FORMATS, check_format
+from nearer.workflow.comparison import PAGE, Comparison
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +49,16 @@ FIGURES = (
 )
 REPORT, PARTICIPANTS = "report.html", PARTICIPANTS_NAME
 DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
-EVERY_NAME = [REPORT, PARTICIPANTS, DISTANCES, NEIGHBOURS, *people.TABLES, *groups.TABLES, PAGE]
+EVERY_NAME = [
+    REPORT,
+    PARTICIPANTS,
+    DISTANCES,
+    NEIGHBOURS,
+    *people.TABLES,
+    *groups.TABLES,
+    PAGE,
+    MODELS_IDS,
+]
 EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
 
 _MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
@@ -111,7 +127,7 @@ class Analysis:
 
     @property
     def axis_weights(self) -> pl.DataFrame | None:
-        """The rows of axis_weights.csv, or None unless the participants differ."""
+        """The rows of axis_weights.csv, or None if no weights were fitted."""
         return people.weights_table(self.findings)
 
     @property

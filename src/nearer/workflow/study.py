@@ -10,13 +10,8 @@ import polars as pl
 from nearer.analysis.differences import find_differences
 from nearer.analysis.feature_worth import feature_worth
 from nearer.analysis.findings import find, without_flagged
-from nearer.analysis.groups.comparison import (
-    LEAST_PERMUTATIONS,
-    MAX_PERMUTATIONS,
-    N_PERMUTATIONS,
-    compare_groups,
-)
-from nearer.analysis.groups.grouping import group_answers
+from nearer.analysis.groups.comparison import compare_groups
+from nearer.analysis.groups.grouping import Grouping, group_answers
 from nearer.analysis.reliability import find_reliability
 from nearer.analysis.results import MAX_FAILED_CHECKS, Findings
 from nearer.data.answers import Answers
@@ -25,6 +20,7 @@ from nearer.data.labels import Labels, as_text, united
 from nearer.data.pseudonyms import pseudonyms_of, scrubber
 from nearer.data.questions import in_canonical_order
 from nearer.data.reading_log import ReadingLog
+from nearer.errors import InputError
 from nearer.io.formats.sources import input_files
 from nearer.io.write.result_folder import Origin
 from nearer.methods import fitting
@@ -33,6 +29,7 @@ from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
 from nearer.model.fit import Fit
 from nearer.runtime import progress
 from nearer.runtime.validation import enforce, number, whole
+from nearer.workflow.choices import LEAST_PERMUTATIONS, MAX_PERMUTATIONS, N_PERMUTATIONS
 from nearer.workflow.comparison import Comparison
 from nearer.workflow.results import Analysis
 from nearer.workflow.swap_check import stop_if_swapped
@@ -74,14 +71,8 @@ def run_study(
         with progress.doing("Measuring what the features add"):
             worth = feature_worth(findings.answers, method, findings.fit, findings.assessment.folds)
         findings = replace(findings, feature_worth=worth)
-    findings = _with_agreement(findings, method)
-    if grouping:
-        grouping = group_answers(findings.answers, grouping.by) if drop_flagged else grouping
-        is_reusable = isinstance(method, OrdinalEmbedding) and grouping.answers is findings.answers
-        contrast = compare_groups(
-            grouping, default_like(method), N_PERMUTATIONS, findings.fit if is_reusable else None
-        )
-        findings = replace(findings, contrast=contrast, notes=(*findings.notes, *contrast.notes))
+    findings = _with_people(findings, method)
+    findings = _with_contrast(findings, method, grouping) if grouping else findings
     origin = origin or Origin()
     return Analysis(findings, method, pictures, origin, _files_used(origin, findings.account))
 
@@ -108,7 +99,23 @@ def run_comparison(
     return Comparison(contrast, pictures, origin, list(map(scrub, files)), list(map(scrub, notes)))
 
 
-def _with_agreement(findings: Findings, method: Method) -> Findings:
+def _with_contrast(findings: Findings, method: Method, grouping: Grouping) -> Findings:
+    """Add the comparison. A fault that only the fits showed must not cost their results."""
+    try:
+        if findings.are_flagged_dropped:
+            grouping = group_answers(findings.answers, grouping.by)
+        is_reusable = isinstance(method, OrdinalEmbedding) and grouping.answers is findings.answers
+        fit = findings.fit if is_reusable else None
+        contrast = compare_groups(grouping, default_like(method), N_PERMUTATIONS, fit)
+    except InputError as error:
+        when = " once the flagged participants were dropped" * findings.are_flagged_dropped
+        return replace(
+            findings, notes=(*findings.notes, f"The groups could not be compared{when}. {error}")
+        )
+    return replace(findings, contrast=contrast, notes=(*findings.notes, *contrast.notes))
+
+
+def _with_people(findings: Findings, method: Method) -> Findings:
     """Add how far the participants agree with one another, and two halves of the study."""
     answers, fit = findings.answers, findings.fit
     with progress.doing("Giving each participant their own weights"):

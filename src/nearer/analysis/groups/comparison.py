@@ -1,21 +1,22 @@
-"""Comparing the maps of groups or conditions, and comparing two finished maps."""
+"""Comparing the maps of groups or conditions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.analysis.agreement import distance_correlation, points_of_parts
+from nearer.analysis.agreement import distance_correlation, mean_correlation, points_of_parts
 from nearer.analysis.groups.grouping import Grouping
-from nearer.analysis.groups.permutation import item_q_values, permutation_test
-from nearer.analysis.groups.pulls import Pulls, find_pulls, unit_sharpness
+from nearer.analysis.groups.permutation import item_q_values, permutation_test, refuse_too_many
+from nearer.analysis.groups.pulls import Pulls, find_pulls
 from nearer.analysis.groups.results import LEVEL, Contrast, GroupTest, Pair
+from nearer.data.categorical import Categorical
 from nearer.data.connectivity import answered_part
-from nearer.data.labels import name_some
+from nearer.data.labels import as_text
+from nearer.data.splits import Mask, question_lots
 from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method
@@ -27,11 +28,10 @@ from nearer.runtime.threads import serial_blas, thread_count
 
 Doubles = NDArray[np.float64]
 
-LEAST_PERMUTATIONS, N_PERMUTATIONS, MAX_PERMUTATIONS = 19, 1000, 100_000
 _MOST_AXES = 8  # along which items are tested
 _CHANCE_FITS, _MANY_ANSWERS = 8, 1_000_000
 _MOST_GROUPS_FOR_PAIRS = 6
-_LEAST_SHARED_ITEMS = 4
+_LEAST_WEIGHT = 0.1  # of a participant who does not just guess
 
 
 class Permuted(NamedTuple):
@@ -51,13 +51,11 @@ def permute_labels(
         fit.map, items=answers.items, points=fit.map.points_of(answers.items), people=None
     )
     with serial_blas():
-        sharpness = unit_sharpness(answers, unit_of, pooled, n_threads)
-        pulls_ranked = partial(
-            find_pulls, answers, unit_of, sharpness, pooled, min(fit.dimension, _MOST_AXES)
-        )
-        pulls, arrangements = pulls_ranked(), grouping.units.arrangements(n_permutations, random)
+        is_heard, width = _attentive_units(grouping, fit), min(fit.dimension, _MOST_AXES)
+        pulls_on = partial(find_pulls, answers, unit_of, is_heard, pooled, width, n_threads)
+        pulls, arrangements = pulls_on(), grouping.units.arrangements(n_permutations, random)
         outcome = permutation_test(pulls, pooled.points, arrangements)
-        q_values = item_q_values(outcome, pulls_ranked, arrangements)
+        q_values = item_q_values(outcome, pulls_on, arrangements, grouping.is_shared)
         of_pairs = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random)
     return Permuted(outcome.p_value, q_values, of_pairs or [outcome.p_value])
 
@@ -69,14 +67,22 @@ def compare_groups(
 
     `method` is the default one, and `fit` its fit of the grouping's answers, if there is one.
     """
+    refuse_too_many(
+        n_permutations, len(grouping.is_shared), len(grouping.units.groups), len(grouping.names)
+    )
     fit, random = fit or fitting.fit(grouping.answers, method), generator(method.random_state)
     answers, units, unit_of = grouping.answers, grouping.units, grouping.unit_of
     answers = answered_part(answers, must_connect=False)[0]
     with progress.doing("Permuting the labels"):
         outcome = permute_labels(grouping, fit, n_permutations, random, thread_count(method.n_jobs))
 
+    sizes = np.bincount(units.groups[unit_of], answers.counts)
+
     def maps_of(groups: NDArray[np.integer]) -> list[Doubles]:
-        masks = [groups[unit_of] == own for own in range(len(grouping.names))]
+        # By chance a group may get far more answers than the true one has, and then too good a map.
+        labels, lots = groups[unit_of], question_lots(answers, random)
+        shares = sizes / np.bincount(labels, answers.counts)
+        masks = [(labels == own) & (lots < share) for own, share in enumerate(shares)]
         return points_of_parts(answers, masks, method, fit.dimension)
 
     with progress.doing("Fitting each group, and groups by chance"):
@@ -85,21 +91,22 @@ def compare_groups(
         )
         maps = maps_of(units.groups)
         by_chance = [
-            _mean(_correlations(maps_of(own))) for own in _balanced(grouping, n_splits, random)
+            mean_correlation(maps_of(own)) for own in _balanced(grouping, n_splits, random)
         ]
     test = GroupTest(
         grouping.by,
         units.design,
         np.bincount(units.groups).tolist(),
-        np.bincount(units.groups[unit_of], answers.counts).round().astype(int).tolist(),
+        sizes.round().astype(int).tolist(),
         outcome.p_value,
-        min(n_permutations, (ways := units.count_arrangements()[0]) - 1),
+        min(n_permutations, ways := units.count_arrangements()[0]),
         ways <= n_permutations,
         [own for own in by_chance if own is not None],
         outcome.q_values,
         outcome.q_values <= LEVEL,
     )
-    correlations, names = _correlations(maps), combinations(grouping.names, 2)
+    correlations = [distance_correlation(*pair) for pair in combinations(maps, 2)]
+    names = combinations(grouping.names, 2)
     pairs = [
         Pair(*both, *figures)
         for both, *figures in zip(names, correlations, outcome.pair_p_values, strict=True)
@@ -107,42 +114,27 @@ def compare_groups(
     target = at_unit_distance(fit.leading_map.points_of(answers.items))
     together = np.array([_aligned(own, target, ~test.is_moved) for own in maps])
     return Contrast(
-        grouping.names, answers.items, together, pairs, _mean(correlations), test, grouping.notes
+        grouping.names, answers.items, together, pairs, mean_correlation(maps), test, grouping.notes
     )
 
 
-def compare_maps(fits: Sequence[Fit], names: Sequence[str]) -> Contrast:
-    """Align two fitted maps on the items that they share, and keep only those."""
-    first, second = (own.leading_map for own in fits)
-    is_shared = ~np.isnan(first.points[:, 0] + second.points_of(first.items)[:, 0])
-    if (count := np.count_nonzero(is_shared)) < _LEAST_SHARED_ITEMS:
-        raise InputError(
-            f"The maps share {count} of their items, and aligning them takes "
-            f"{_LEAST_SHARED_ITEMS}. One has {name_some(first.items, 3)}, and the other "
-            f"{name_some(second.items, 3)}."
-        )
-    items, width = first.items[is_shared], max(own.dimension for own in fits)
-    one, other = (
-        np.pad(own.points_of(items), ((0, 0), (0, width - own.points.shape[1])))
-        for own in (first, second)
+def _attentive_units(grouping: Grouping, fit: Fit) -> Mask:
+    """Return a mask of the units of those who do not guess. Every group needs two of them."""
+    people, weights = (
+        cast(Categorical, grouping.answers.participant),
+        fit.details["participant_weights"],
     )
-    target, correlation = at_unit_distance(one), distance_correlation(one, other)
-    n_others = (
-        sum(np.count_nonzero(~np.isnan(own.points[:, 0])) for own in (first, second)) - 2 * count
-    )
-    notes = (
-        f"The comparison leaves out what only one of the maps has: {n_others:,} of the items.",
-    ) * bool(n_others)
-    pair = Pair(names[0], names[1], correlation, None)
-    return Contrast(
-        list(names),
-        items,
-        np.array([target, aligned(other, target)]),
-        [pair],
-        correlation,
-        None,
-        notes,
-    )
+    own = [weights.get(as_text(label), 1) for label in people.labels.tolist()]
+    is_heard = np.array(own)[grouping.units.people] >= _LEAST_WEIGHT
+    for name, count in zip(
+        grouping.names, np.bincount(grouping.units.groups, is_heard), strict=True
+    ):
+        if count < 2:
+            raise InputError(
+                f"Nearly everyone in {name!r} seems to guess, or to answer the opposite of the "
+                "others, so that group has no map to compare."
+            )
+    return is_heard
 
 
 def _pair_p_values(
@@ -173,14 +165,6 @@ def _balanced(grouping: Grouping, count: int, random: np.random.Generator) -> ND
         np.square(np.bincount(groups * len(grouping.names) + own)).sum() for own in candidates
     ]
     return candidates[np.sort(np.argsort(likeness, kind="stable")[: 3 * count])[:count]]
-
-
-def _correlations(maps: Sequence[Doubles]) -> list[float | None]:
-    return [distance_correlation(*pair) for pair in combinations(maps, 2)]
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    return float(np.mean(known)) if (known := [own for own in values if own is not None]) else None
 
 
 def _aligned(points: Doubles, target: Doubles, is_still: NDArray[np.bool_]) -> Doubles:

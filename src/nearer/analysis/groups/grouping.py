@@ -7,17 +7,20 @@ labels form a *stratum*, and swap only with each other. Everyone else forms one 
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearer.analysis.agreement import LEAST_ITEMS
 from nearer.analysis.groups.results import LEVEL
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
-from nearer.data.labels import as_text, name_some, sort_naturally
+from nearer.data.labels import as_text, is_number, sort_naturally
+from nearer.data.splits import Mask
 from nearer.errors import InputError
+from nearer.io.spelling import is_missing_word
 
 Numbers = NDArray[np.intp]
 
@@ -87,6 +90,7 @@ class Grouping:
     units: Units
     unit_of: NDArray[np.int32]  # for each row
     notes: tuple[str, ...]
+    is_shared: Mask = field(default_factory=lambda: np.zeros(0, bool))  # for each item with answers
 
 
 def group_answers(answers: Answers, by: str) -> Grouping:
@@ -114,8 +118,11 @@ def group_answers(answers: Answers, by: str) -> Grouping:
         raise InputError(
             f"{by!r} has {n_groups:,} values, and at most {MAX_GROUPS} can be compared."
         )
-    if len(lone := names[n_people == 1]):
-        notes.append(f"The comparison leaves out what only one participant had: {name_some(lone)}.")
+    if count := np.count_nonzero(n_people == 1):  # such a value may tell who it was
+        notes.append(
+            f"The comparison leaves out {count:,} of the values of {by!r}, which only one "
+            "participant had."
+        )
     is_kept = is_labelled & (n_people > 1)[groups]
     keys, unit_of = np.unique(keys[is_kept], return_inverse=True)
     units = Units(keys % len(names), keys // len(names)).among(np.ones(len(keys), bool))
@@ -124,7 +131,25 @@ def group_answers(answers: Answers, by: str) -> Grouping:
         kept, by, names[n_people > 1].tolist(), units, unit_of.astype(np.int32), tuple(notes)
     )
     _refuse_too_few(grouping)
-    return grouping
+    return _with_shared_items(grouping)
+
+
+def _with_shared_items(grouping: Grouping) -> Grouping:
+    """Find the items that two groups or more were asked about, and refuse if they are too few."""
+    answers, groups = grouping.answers, grouping.units.groups[grouping.unit_of]
+    n_groups = sum(answers[groups == own].uses() > 0 for own in range(len(grouping.names)))
+    is_shared = np.compress(n_groups > 0, n_groups) > 1
+    if (count := np.count_nonzero(is_shared)) < LEAST_ITEMS:
+        raise InputError(
+            f"The groups were asked about only {count} of the same items, and comparing their "
+            f"maps takes {LEAST_ITEMS}."
+        )
+    notes = grouping.notes
+    if others := len(is_shared) - count:
+        notes += (
+            f"Only one group was asked about {others:,} of the items, so those are not tested.",
+        )
+    return replace(grouping, is_shared=is_shared, notes=notes)
 
 
 def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, list[str]]:
@@ -132,7 +157,9 @@ def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, li
     column = Categorical.of(answers.stored_column(by))
     spellings: dict[str, list[int]] = {}
     for code in np.argsort(-column.sizes, kind="stable")[: len(column.in_use())].tolist():
-        spellings.setdefault(as_text(column.labels[code]).strip().casefold(), []).append(code)
+        text = as_text(column.labels[code]).strip().casefold()
+        if text == "none" or not is_missing_word(text):  # "none" is often a condition
+            spellings.setdefault(as_text(float(text)) if is_number(text) else text, []).append(code)
     codes = {as_text(column.labels[own[0]]): own for own in spellings.values()}
     names, places = sort_naturally(list(codes)), np.full(len(column.labels) + 1, -1)
     if len(names) < 2:
@@ -140,11 +167,8 @@ def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, li
         raise InputError(f"The column {by!r} has {found}, so there is nothing to compare.")
     for place, name in enumerate(names):
         places[codes[name]] = place
-    notes = [
-        f"{name_some(column.labels[own])} count as one value of {by!r}."
-        for own in codes.values()
-        if len(own) > 1
-    ]
+    is_merged = any(len(own) > 1 for own in codes.values())
+    notes = [f"Values of {by!r} that differ only in how they are written count as one."] * is_merged
     return np.array(names, object), places[column.codes], notes
 
 
@@ -152,11 +176,16 @@ def _refuse_too_few(grouping: Grouping) -> None:
     ways, renamings = grouping.units.count_arrangements()
     if (count := ways // renamings) < 1 / LEVEL:
         sizes = zip(grouping.names, np.bincount(grouping.units.groups).tolist(), strict=True)
+        advice = (
+            "Two groups need about 4 people each."
+            if grouping.units.design == "between"
+            else "The same ids have several labels, so those count as conditions. Two "
+            "conditions need 6 people who had both. If they are different people, "
+            "give them different ids."
+        )
+        counts = ", ".join(f"{size} in {name!r}" for name, size in sizes)
         raise InputError(
-            "There are too few people for any test "
-            f"({', '.join(f'{size} in {name!r}' for name, size in sizes)}). The labels can fall "
-            f"in only {count} different way{'s' * (count > 1)}, so no p-value "
-            f"could be below {1 / count:.2g}. Two groups need about 4 people each, and two "
-            "conditions need 6 "
-            "people who had both."
+            f"There are too few people for any test ({counts}). The labels can fall in only "
+            f"{count} different way{'s' * (count > 1)}, so no p-value could be below "
+            f"{1 / count:.2g}. {advice}"
         )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nearer.analysis.groups.pulls import Pulls
 from nearer.analysis.groups.results import LEVEL
+from nearer.data.splits import Mask
 from nearer.runtime.jit import Floats
 from nearer.runtime.memory import refuse_beyond_memory
 
@@ -39,29 +40,41 @@ def permutation_test(pulls: Pulls, points: Doubles, arrangements: Arrangements) 
         [_share_as_large(own, own) for own in (by_item.sum(axis=1), by_item.max(axis=1), stretch)]
     )
     least = shares.min(axis=0) + shares.mean(axis=0) / len(arrangements)  # the mean breaks ties
-    return Outcome(
-        float(np.mean(least <= least[0] + 1e-12)), _share_as_large(by_item[0].copy(), by_item)
+    is_seen = by_item.any(axis=0)
+    of_items = _share_as_large(
+        by_item[0], by_item if is_seen.all() or not is_seen.any() else by_item[:, is_seen]
     )
+    return Outcome(float(np.mean(least <= least[0] + 1e-12)), of_items)
 
 
 def item_q_values(
-    first: Outcome,
-    pulls_ranked: Callable[[NDArray[np.intp]], Pulls],
-    arrangements: Arrangements,
+    first: Outcome, pulls_on: Callable[[Mask], Pulls], arrangements: Arrangements, is_shared: Mask
 ) -> Doubles:
     """Return for each item the least false discovery rate at which it is named as moved.
 
     An item that moves also sways the answers about the items that were asked with it. So each
-    suspect must stand out again in the answers that involve no stronger suspect.
+    suspect must stand out again in the answers that involve no other suspect. An item that is not
+    shared by two groups gets NaN.
     """
     from scipy.stats import false_discovery_control
 
+    def adjusted(p_values: Doubles) -> Doubles:
+        q_values = np.full(len(p_values), np.nan)
+        q_values[is_shared] = false_discovery_control(p_values[is_shared])
+        return np.maximum(q_values, first.p_value)
+
     p_values = first.item_p_values
-    if np.count_nonzero(is_suspect := false_discovery_control(p_values) <= LEVEL) > 1:
-        ranks = np.where(is_suspect, np.argsort(np.argsort(p_values)), len(p_values))
-        again = _item_statistics(pulls_ranked(ranks), len(ranks), arrangements)
-        p_values = np.maximum(p_values, is_suspect * _share_as_large(again[0].copy(), again))
-    return np.maximum(false_discovery_control(p_values), first.p_value)
+    if np.count_nonzero(suspects := adjusted(p_values) <= LEVEL) > 1:
+        again = _item_statistics(pulls_on(suspects), len(suspects), arrangements)[:, suspects]
+        p_values = p_values.copy()
+        p_values[suspects] = np.maximum(p_values[suspects], _share_as_large(again[0], again))
+    return adjusted(p_values)
+
+
+def refuse_too_many(n_permutations: int, n_items: int, n_units: int, n_groups: int) -> None:
+    """Raise `InputError` if memory cannot hold this test."""
+    n_bytes = n_permutations * (8 * n_items + n_units * (2 + 8 * n_groups))
+    refuse_beyond_memory(n_bytes, f"{n_permutations:,} permutations", "Ask for fewer.")
 
 
 def _share_as_large(values: Floats, among: Floats) -> Doubles:
@@ -77,12 +90,6 @@ def _members(arrangements: Arrangements) -> Floats:
 
 def _item_statistics(pulls: Pulls, n_items: int, arrangements: Arrangements) -> Floats:
     """Return `_welch` for each arrangement and item."""
-    n_values = 2 * n_items + 2 * arrangements.shape[1] * (int(arrangements.max()) + 1)
-    refuse_beyond_memory(
-        4 * len(arrangements) * n_values,
-        f"{len(arrangements) - 1:,} permutations",
-        "Ask for fewer.",
-    )
     members, found = _members(arrangements), np.zeros((len(arrangements), n_items), np.float32)
     for first in range(0, n_items, _ITEMS_AT_ONCE):
         count = min(_ITEMS_AT_ONCE, n_items - first)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
+from nearer.data.splits import Mask
 from nearer.engine.factory import engine_for
 from nearer.model.choice_model import Map
 from nearer.model.geometry import squared_norms
@@ -20,6 +21,7 @@ from nearer.solvers.descent import Descent
 from nearer.solvers.lbfgs import Preconditioner, minimize
 
 _ROWS_PER_BLOCK = 300_000
+_FAINT = 0.01  # the weight of an answer that only keeps a sharpness defined
 _INFORMATION = 0.1  # of an answer about a log sharpness, roughly
 
 
@@ -32,11 +34,15 @@ class Pulls(NamedTuple):
     information: Floats  # in proportion to the pull that a small shift of the item would cause
 
 
-def unit_sharpness(
-    answers: Answers, unit_of: NDArray[np.int32], pooled: Map, n_threads: int
+def _unit_sharpness(
+    answers: Answers,
+    unit_of: NDArray[np.int32],
+    pooled: Map,
+    weights: Floats | None,
+    n_threads: int,
 ) -> Floats:
     """Return the sharpness that suits each unit, so that noise does not pass for another map."""
-    engine = engine_for(answers, n_threads, owners=unit_of)
+    engine = engine_for(answers, n_threads, weights, owners=unit_of)
     sizes, total = np.bincount(unit_of, answers.counts), engine.n_answers
 
     def function(logs: Floats) -> tuple[float, Floats]:
@@ -55,19 +61,26 @@ def unit_sharpness(
 def find_pulls(
     answers: Answers,
     unit_of: NDArray[np.int32],
-    sharpness: Floats,
+    is_heard: Mask,
     pooled: Map,
     width: int,
-    ranks: NDArray[np.intp] | None = None,
+    n_threads: int,
+    suspects: Mask | None = None,
 ) -> Pulls:
-    """Return the pulls along the first `width` axes.
+    """Return the pulls of the units that are heard, along the first `width` axes.
 
-    With `ranks` for the items, each answer pulls only on those of its items whose rank is lowest.
+    With `suspects` among the items, an answer pulls only on an item that is its one suspect. The
+    sharpness then comes from the answers without any, as moved items also change a map's size.
     """
+    weights = None
+    if suspects is not None:
+        is_touched = np.concatenate(answers.map_parts(_has_any, suspects))
+        weights = np.where(is_touched, _FAINT, 1).astype(np.float32)
+    sharpness = _unit_sharpness(answers, unit_of, pooled, weights, n_threads) * is_heard
     order = np.argsort(unit_of, kind="stable")
     ends = np.searchsorted(unit_of[order], unit_of[order[_ROWS_PER_BLOCK::_ROWS_PER_BLOCK]])
     parts = [
-        _pulls_of(answers[rows].in_memory(), unit_of[rows], sharpness, pooled, width, ranks)
+        _pulls_of(answers[rows].in_memory(), unit_of[rows], sharpness, pooled, width, suspects)
         for rows in np.split(order, ends)
         if len(rows)
     ]
@@ -85,11 +98,14 @@ def _pulls_of(
     sharpness: Floats,
     pooled: Map,
     width: int,
-    ranks: NDArray[np.intp] | None,
+    suspects: Mask | None,
 ) -> Pulls:
     """Give each unit its own copy of the items, whose gradients are then its pulls."""
     n_items, rows = len(answers.items), answers.rows
-    is_ignored = False if ranks is None else ranks[rows] > ranks[rows].min(axis=1, keepdims=True)
+    is_ignored = np.zeros(rows.shape, bool)
+    if suspects is not None:  # a row may hold one item twice
+        lowest, highest = (np.where(suspects[rows], rows, own) for own in (n_items, -1))
+        is_ignored = (rows != lowest.min(axis=1)[:, None]) | (rows != highest.max(axis=1)[:, None])
     keys = 2 * (unit_of[:, None].astype(np.int64) * n_items + rows) + is_ignored
     keys, copies = np.unique(keys, return_inverse=True)
     units, items = np.divmod(keys // 2, n_items)
@@ -110,6 +126,10 @@ def _pulls_of(
         (exposure * sizes).astype(np.float32),
     )
     return Pulls(*(column[keys % 2 == 0] for column in columns))
+
+
+def _has_any(answers: Answers, suspects: Mask) -> Mask:
+    return np.logical_or.reduce(suspects[answers.rows], axis=1)
 
 
 def _views(sharpness: Floats, pooled: Map) -> Floats:

@@ -54,6 +54,19 @@ class Contrast:
         return np.sqrt(2 * places.var(axis=0, ddof=1).sum(axis=1)).filled(np.nan)
 
     @property
+    def stretch_share(self) -> float:
+        """The share of the maps' differences that a linear change of their mean map explains."""
+        maps = self.maps[:, ~np.isnan(self.maps[:, :, 0]).any(axis=0)]
+        if maps.shape[1] < 4 * (1 + maps.shape[2]):  # so few items would fit any such change
+            return 0.0
+        mean = maps.mean(axis=0)
+        axes, gaps = np.column_stack([mean, np.ones(len(mean))]), np.hstack(list(maps - mean))
+        return float(
+            np.square(axes @ np.linalg.lstsq(axes, gaps)[0]).sum()
+            / (np.square(gaps).sum() + 1e-300)
+        )
+
+    @property
     def order(self) -> NDArray[np.intp]:
         """The items' positions, those that moved first, and then by their shifts."""
         return np.lexsort([-self.shifts, *([~self.test.is_moved] if self.test else [])])

@@ -9,6 +9,7 @@ from nearer.cli.options import By, Features, Figures, Images, RandomSeed, number
 from nearer.cli.read_options import with_read_options
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions
+from nearer.workflow.choices import LEAST_PERMUTATIONS, N_PERMUTATIONS
 
 _SOURCES = "Answers, with --by. Or two saved models, each a model.npz or its folder."
 
@@ -21,7 +22,9 @@ def command(
     output: Annotated[
         Path | None, output_to("DIR", "Folder for the results. [default: NAME-comparison]")
     ] = None,
-    permutations: Annotated[int, number("Other arrangements of the labels to try.", 19)] = 1000,
+    permutations: Annotated[
+        int, number("Other arrangements of the labels to try.", LEAST_PERMUTATIONS)
+    ] = N_PERMUTATIONS,
     dim: Annotated[int | None, number("Dimensions. [default: as the answers show]")] = None,
     features: Features = None,
     images: Images = None,
@@ -29,7 +32,7 @@ def command(
     seed: RandomSeed = 0,
 ) -> None:
     """Test whether groups or conditions have different maps, or align two saved maps."""
-    from nearer.analysis.groups.comparison import compare_maps
+    from nearer.analysis.groups.saved_maps import compare_maps
     from nearer.cli.inputs import files_read, folder_after, keeping, origin_of, read_aloud
     from nearer.cli.terminal import note, showing_progress
     from nearer.io.write.model_file import model_path, read_model
@@ -43,7 +46,10 @@ def command(
         raise InputError(
             "Give answers and the column to compare, as in --by group. Or give two saved models."
         )
-    origin = Origin(files, [origin_of(files, reading).selection, by])
+    origin = Origin(
+        [own.parent if own.name == "model.npz" else own for own in files],
+        [origin_of(files, reading).selection, by],
+    )
     folder, form = output or folder_after(origin, "comparison"), figures and figures.value
     inputs = list(map(model_path, files)) if by is None else files_read(files, reading)
     check_comparison_folder(folder, form, [*inputs, *(features or ())])
@@ -68,6 +74,9 @@ def command(
 
 def _names_of(models: list[Path]) -> list[str]:
     """Name each model after its file or folder. A whole path would say too much in a page."""
+    from nearer.data.pseudonyms import scrubber
+
     paths = [own.resolve() for own in models]
     names = [own.parent.name if own.name == "model.npz" else own.name for own in paths]
+    names = list(map(scrubber([]), names))
     return names if len(set(names)) > 1 else ["first", "second"]

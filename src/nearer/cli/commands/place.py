@@ -31,7 +31,7 @@ def command(
     from nearer.io.write.model_file import MODEL_NAME, model_path, read_model
     from nearer.io.write.participant_ids import id_writers, with_ids_beside
     from nearer.io.write.result_folder import (
-        PARTICIPANTS_NAME,
+        MODELS_IDS,
         check_folder,
         holds_more_than_a_map,
         model_writers,
@@ -60,8 +60,8 @@ def command(
         "training_accuracy": answers and fit.map.accuracy(answers),
     }
     writers = model_writers(saved._replace(fit=fit))
-    writers |= {path.name: own for path, own in id_writers(Path(MODEL_NAME), fit).items()}
-    written = write_folder(folder, summary, writers, [f"model.{PARTICIPANTS_NAME}"], origin)
+    writers |= {path.name: own for path, own in id_writers(folder / MODEL_NAME, fit).items()}
+    written = write_folder(folder, summary, writers, [MODELS_IDS], origin)
     print(f"Placed {counted(len(new), 'new item')}: {name_some(new)}. The others have not moved.")
     if answers:
         print(f"The map now agrees with {summary['training_accuracy']:.1%} of these answers.")

@@ -64,6 +64,9 @@ class NumbaEngine(Engine):
     ) -> None:
         self.n_threads, self.n_pairs, self._n_distinct = n_threads, 0, 0
         self.blocks: list[Block] = []
+        # The kernels check no index.
+        assert owners is None or (owners.shape == (len(answers),) and owners.min() >= 0)
+        self._n_owners = math.inf if owners is None else int(owners.max()) + 1
         self._answers = answers if may_reweigh else None
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
         arrange_span, totals = (
@@ -174,6 +177,7 @@ class NumbaEngine(Engine):
         product, sums, gain = np.zeros(points.shape, np.float32), np.zeros(5), float(transform.gain)
         in_views = None
         if views is not None:
+            assert len(views) >= self._n_owners, "each owner needs a view"
             in_views, wide = (
                 np.zeros(views.shape, np.float32),
                 np.zeros((len(views), padded.shape[1] + 1), np.float32),

@@ -21,6 +21,8 @@ SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
     "participants.csv",
 )
 
+MODELS_IDS = f"model.{PARTICIPANTS_NAME}"  # for a model that needs them, without that table
+
 _ALWAYS = (EMBEDDING_NAME, SUMMARY_NAME, MODEL_NAME)
 
 
@@ -99,7 +101,7 @@ def holds_a_model(folder: Path) -> bool:
 
 def holds_more_than_a_map(folder: Path) -> bool:
     """Whether the folder has the results of a fit, beyond an embedding and its model."""
-    return bool(_written_earlier(folder) - {*_ALWAYS, f"model.{PARTICIPANTS_NAME}"})
+    return bool(_written_earlier(folder) - {*_ALWAYS, MODELS_IDS})
 
 
 def default_folder(name: str, origin: Origin, update: Path | None = None) -> Path:

@@ -16,6 +16,7 @@ Members = NDArray[np.intp]
 _MOST_CLUSTERS, _MOST_PEOPLE, _RESTARTS = 6, 1000, 15
 _LEAST_PEOPLE, _LEAST_SHARE = 3, 0.05  # in a cluster
 _ENOUGH_ANSWERS = 0.4  # of the typical person's. With fewer, a profile is shrunk into any gap
+_LEAST_ANSWERS = 20  # with fewer, the few possible profiles have gaps of their own
 # Halves of an even spread lie 3.5 of their standard deviations apart, and by luck further.
 _GAP, _GAP_BY_LUCK = 3.0, 13.0
 _SAME_MAP = 0.97  # a correlation of two clusters' distances
@@ -42,9 +43,11 @@ def find_clusters(
     shares /= shares.sum(axis=1, keepdims=True)
     axes = random.permutation(points)[:_MOST_ITEMS] / (points.std(axis=0) + 1e-300)
     typical = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
-    is_sure = sizes >= min(_ENOUGH_ANSWERS * typical, np.median(sizes))
+    is_sure = sizes >= max(min(_ENOUGH_ANSWERS * typical, np.median(sizes)), _LEAST_ANSWERS)
     sample = random.permutation(np.flatnonzero(is_sure))[:_MOST_PEOPLE]
     most = min(_MOST_CLUSTERS, len(sample) // _LEAST_PEOPLE) * (points.shape[1] > 1)
+    if most < 2:
+        return Clusters(np.ones(len(weights), np.intp), False)
 
     def agreement(*parts: Members) -> float:
         from scipy.spatial.distance import pdist
@@ -60,7 +63,7 @@ def find_clusters(
             return Clusters(_nearest(roots, parts), True)
     # A continuum is cut by which axes dominate, as the many weak ones are poorly known.
     directions = shares**2 / np.linalg.norm(shares**2, axis=1, keepdims=True)
-    ends = _parts(directions, sample, 2, random) if most > 1 else []
+    ends = _parts(directions, sample, 2, random)
     balance = 4 * len(ends[0]) * len(ends[1]) / len(sample) ** 2 if len(ends) == 2 else 0
     are_two = balance > 0 and balance * (1 - agreement(*ends)) > _FAR_ENDS
     return Clusters(_nearest(directions, ends if are_two else [sample]), False)

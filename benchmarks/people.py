@@ -1,6 +1,8 @@
 """Individual weights, clusters and comparisons, against real and known truth. Prints Markdown.
 
-python benchmarks/people.py [accuracy] [clusters] [views] [errors] [power] [discoveries] [speed]
+python benchmarks/people.py [PART]... [--trials N]
+
+The parts are accuracy, clusters, verdicts, views, errors, power, discoveries and speed.
 """
 
 import argparse
@@ -27,7 +29,11 @@ from studies import TIDY, split
 from timing import timed
 
 import nearer
+from nearer.analysis.cross_validation import fitted_folds
+from nearer.analysis.differences import find_differences
 from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
+from nearer.methods import fitting
+from nearer.methods.registry import method_named
 from nearer.model.geometry import typical_distance
 
 warnings.simplefilter("ignore", nearer.FitWarning)
@@ -109,6 +115,22 @@ def clusters(options):
         "faces36:",
         Counter(tuple(np.bincount(list(own.clusters_.values()))[1:].tolist()) for own in fits),
     )
+
+
+def verdict(spread, seed):
+    random, method = np.random.default_rng(seed), method_named("auto", random_state=seed)
+    maps = population(random.standard_normal((30, 3)), 30, spread, random)
+    answers = answers_of(maps, 100, random, SHARPNESS * random.lognormal(0, 0.4, 30))
+    folds = fitted_folds(answers, method, random)
+    found = find_differences(answers, method, fitting.fit(answers, method), folds).in_view
+    return [found == own for own in ("differ", "alike", "unknown")]
+
+
+def verdicts(options):
+    table_head("Spread of the log weights", "Differ", "Alike", "Too few to tell")
+    for spread in (0, 0.4, 0.8):
+        found = run(verdict, [(spread, seed) for seed in seeds(options)])
+        table_row(str(spread), *(f"{own:.0%}" for own in found.mean(axis=0)))
 
 
 def weights_kept(n_together, n_each, seed):
@@ -256,7 +278,7 @@ def unequal_rejects(spreads, sharpness, seed):
 
 def discoveries(options):
     table_head("Items, moved, people in each group", "Moved items named", "False discoveries")
-    for case in ((12, 3, 30), (20, 4, 15), (20, 6, 40)):
+    for case in ((20, 4, 15), (20, 6, 40), (12, 3, 20), (12, 5, 30)):
         found = run(false_share, [(*case, options.seed + at) for at in range(4 * options.trials)])
         table_row(", ".join(map(str, case)), *(f"{own:.1%}" for own in found.mean(axis=0)))
     for name, *case in (("vary more", (0.7, 0), (3.5, 3.5)), ("are noisier", (0.3, 0.3), (1.5, 5))):
@@ -305,7 +327,8 @@ def speed(options):
 
 if __name__ == "__main__":
     parts = {
-        own.__name__: own for own in (accuracy, clusters, views, errors, power, discoveries, speed)
+        own.__name__: own
+        for own in (accuracy, clusters, verdicts, views, errors, power, discoveries, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -86,14 +86,14 @@ def test_p_values_are_uniform_for_random_labels_of_people_who_differ(is_within):
 def test_few_items_are_named_falsely_when_several_move_clearly():
     named = []
     for random in map(np.random.default_rng, range(12)):
-        points = random.standard_normal((12, 2))
-        other = np.vstack([random.standard_normal((3, 2)), points[3:]])
+        points = random.standard_normal((20, 2))
+        other = np.vstack([random.standard_normal((6, 2)), points[6:]])
         answers = answers_of(
             [points] * 20 + [other] * 20, 500, random, group=np.repeat(["a", "b"], 20)
         )
         named += np.flatnonzero(outcome_of(answers, None, 199, random).q_values <= 0.05).tolist()
-    assert np.count_nonzero(np.less(named, 3)) >= 27
-    assert np.mean(np.greater(named, 2)) < 0.08
+    assert np.count_nonzero(np.less(named, 6)) >= 54
+    assert np.mean(np.greater(named, 5)) < 0.05
 
 
 def test_groups_need_shared_items_and_a_map_each():

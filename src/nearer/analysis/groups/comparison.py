@@ -52,10 +52,10 @@ def permute_labels(
     )
     with serial_blas():
         is_heard, width = _attentive_units(grouping, fit), min(fit.dimension, _MOST_AXES)
-        pulls_on = partial(find_pulls, answers, unit_of, is_heard, pooled, width, n_threads)
-        pulls, arrangements = pulls_on(), grouping.units.arrangements(n_permutations, random)
+        pulls_ranked = partial(find_pulls, answers, unit_of, is_heard, pooled, width, n_threads)
+        pulls, arrangements = pulls_ranked(), grouping.units.arrangements(n_permutations, random)
         outcome = permutation_test(pulls, pooled.points, arrangements)
-        q_values = item_q_values(outcome, pulls_on, arrangements, grouping.is_shared)
+        q_values = item_q_values(outcome, pulls, pulls_ranked, arrangements, grouping.is_shared)
         of_pairs = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random)
     return Permuted(outcome.p_value, q_values, of_pairs or [outcome.p_value])
 

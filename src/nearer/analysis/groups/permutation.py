@@ -1,5 +1,6 @@
 """The permutation test, of the whole map and of each item."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ Doubles = NDArray[np.float64]
 Arrangements = NDArray[np.int8]  # a row for each, the true one first, with each unit's group or -1
 
 _ITEMS_AT_ONCE = 32
+_SHRINKAGE = 0.5  # of an item's scatter, towards the same in all directions
 _TIE = 1 - 1e-4  # arrangements that only rename the groups differ by rounding
 
 
@@ -23,7 +25,8 @@ class Outcome(NamedTuple):
     """What the arrangements say of the true one."""
 
     p_value: float
-    item_p_values: Doubles
+    of_items: Floats  # each one's statistic
+    by_chance: Floats  # those of all items and arrangements, sorted
 
 
 def permutation_test(pulls: Pulls, points: Doubles, arrangements: Arrangements) -> Outcome:
@@ -37,24 +40,30 @@ def permutation_test(pulls: Pulls, points: Doubles, arrangements: Arrangements) 
         :, 0
     ]
     shares = np.array(
-        [_share_as_large(own, own) for own in (by_item.sum(axis=1), by_item.max(axis=1), stretch)]
+        [
+            _share_as_large(own, np.sort(own))
+            for own in (by_item.sum(axis=1), by_item.max(axis=1), stretch)
+        ]
     )
     least = shares.min(axis=0) + shares.mean(axis=0) / len(arrangements)  # the mean breaks ties
-    is_seen = by_item.any(axis=0)
-    of_items = _share_as_large(
-        by_item[0], by_item if is_seen.all() or not is_seen.any() else by_item[:, is_seen]
-    )
-    return Outcome(float(np.mean(least <= least[0] + 1e-12)), of_items)
+    by_chance = by_item[by_item > 0]  # an item that only one group saw has no statistic
+    by_chance.sort()
+    return Outcome(float(np.mean(least <= least[0] + 1e-12)), by_item[0].copy(), by_chance)
 
 
 def item_q_values(
-    first: Outcome, pulls_on: Callable[[Mask], Pulls], arrangements: Arrangements, is_shared: Mask
+    first: Outcome,
+    pulls: Pulls,
+    pulls_ranked: Callable[[NDArray[np.intp]], Pulls],
+    arrangements: Arrangements,
+    is_shared: Mask,
 ) -> Doubles:
     """Return for each item the least false discovery rate at which it is named as moved.
 
     An item that moves also sways the answers about the items that were asked with it. So each
-    suspect must stand out again in the answers that involve no other suspect. An item that is not
-    shared by two groups gets NaN.
+    suspect must stand out again in the answers that involve no suspect with a larger effect, and
+    then in those that involve none of the remaining ones. An item that no two groups share gets
+    NaN.
     """
     from scipy.stats import false_discovery_control
 
@@ -63,12 +72,26 @@ def item_q_values(
         q_values[is_shared] = false_discovery_control(p_values[is_shared])
         return np.maximum(q_values, first.p_value)
 
-    p_values = first.item_p_values
-    if np.count_nonzero(suspects := adjusted(p_values) <= LEVEL) > 1:
-        again = _item_statistics(pulls_on(suspects), len(suspects), arrangements)[:, suspects]
-        p_values = p_values.copy()
-        p_values[suspects] = np.maximum(p_values[suspects], _share_as_large(again[0], again))
+    p_values, last = _share_as_large(first.of_items, first.by_chance), len(is_shared)
+    for ranks in (np.argsort(np.argsort(-_effects(pulls, arrangements[0], last))), 0):
+        if np.count_nonzero(suspects := adjusted(p_values) <= LEVEL) > 1:
+            again = _item_statistics(
+                pulls_ranked(np.where(suspects, ranks, last)), last, arrangements[:1]
+            )
+            p_values = np.maximum(p_values, suspects * _share_as_large(again[0], first.by_chance))
     return adjusted(p_values)
+
+
+def _effects(pulls: Pulls, groups: NDArray[np.int8], n_items: int) -> Doubles:
+    """Return how far each item's pulls differ between the groups. A test would saturate."""
+    shape = n_items, int(groups.max()) + 1
+    cells = pulls.items.astype(np.intp) * shape[1] + groups[pulls.units]
+    weights, *sums = (
+        np.bincount(cells, own, math.prod(shape)).reshape(shape)
+        for own in (pulls.information, *pulls.vectors.T)
+    )
+    within = np.sum(np.square(sums) / (weights + 1e-30), axis=(0, 2))
+    return within - np.square(np.sum(sums, axis=2)).sum(axis=0) / (weights.sum(axis=1) + 1e-30)
 
 
 def refuse_too_many(n_permutations: int, n_items: int, n_units: int, n_groups: int) -> None:
@@ -77,9 +100,9 @@ def refuse_too_many(n_permutations: int, n_items: int, n_units: int, n_groups: i
     refuse_beyond_memory(n_bytes, f"{n_permutations:,} permutations", "Ask for fewer.")
 
 
-def _share_as_large(values: Floats, among: Floats) -> Doubles:
+def _share_as_large(values: Floats, ordered: Floats) -> Doubles:
     """Items share one distribution, which gives p-values far below one over the arrangements."""
-    return 1 - np.searchsorted(np.sort(among, axis=None), _TIE * values) / among.size
+    return 1 - np.searchsorted(ordered, _TIE * values) / max(len(ordered), 1)
 
 
 def _members(arrangements: Arrangements) -> Floats:
@@ -99,8 +122,18 @@ def _item_statistics(pulls: Pulls, n_items: int, arrangements: Arrangements) -> 
         information = np.zeros((len(units), count), np.float32)
         vectors[rows, :, pulls.items[span] - first] = pulls.vectors[span]
         information[rows, pulls.items[span] - first] = pulls.information[span]
-        found[:, first : first + count] = _welch(vectors, information, members[units])
+        found[:, first : first + count] = _welch(_whitened(vectors), information, members[units])
     return found
+
+
+def _whitened(vectors: Floats) -> Floats:
+    """Even out each item's pulls across directions, as some of those are far better measured."""
+    scatter, width = np.einsum("uai,ubi->iab", vectors, vectors, dtype=np.float64), vectors.shape[1]
+    scatter += np.eye(width) * (
+        _SHRINKAGE * np.einsum("iaa->i", scatter)[:, None, None] / width + 1e-9
+    )
+    roots = np.linalg.inv(np.linalg.cholesky(scatter)).astype(np.float32)
+    return np.einsum("iab,ubi->uai", roots, vectors, optimize=True)
 
 
 def _stretches(pulls: Pulls, points: Doubles, n_units: int) -> tuple[Floats, Floats]:

@@ -21,6 +21,7 @@ from nearer.solvers.descent import Descent
 from nearer.solvers.lbfgs import Preconditioner, minimize
 
 _ROWS_PER_BLOCK = 300_000
+_ENOUGH = 0.05  # of the answers
 _FAINT = 0.01  # the weight of an answer that only keeps a sharpness defined
 _INFORMATION = 0.1  # of an answer about a log sharpness, roughly
 
@@ -65,29 +66,31 @@ def find_pulls(
     pooled: Map,
     width: int,
     n_threads: int,
-    suspects: Mask | None = None,
+    ranks: NDArray[np.intp] | None = None,
 ) -> Pulls:
     """Return the pulls of the units that are heard, along the first `width` axes.
 
-    With `suspects` among the items, an answer pulls only on an item that is its one suspect. The
-    sharpness then comes from the answers without any, as moved items also change a map's size.
+    With `ranks` for the items, an answer pulls only on its item of the lowest rank, and on none if
+    two share that. The sharpness then comes from answers about the last rank alone, if those are
+    enough, as items that move also change a map's size.
     """
     weights = None
-    if suspects is not None:
-        is_touched = np.concatenate(answers.map_parts(_has_any, suspects))
-        weights = np.where(is_touched, _FAINT, 1).astype(np.float32)
+    if ranks is not None:
+        is_touched = np.concatenate(answers.map_parts(_has_any, ranks < ranks.max()))
+        if np.mean(~is_touched) > _ENOUGH:
+            weights = np.where(is_touched, _FAINT, 1).astype(np.float32)
     sharpness = _unit_sharpness(answers, unit_of, pooled, weights, n_threads) * is_heard
     order = np.argsort(unit_of, kind="stable")
     ends = np.searchsorted(unit_of[order], unit_of[order[_ROWS_PER_BLOCK::_ROWS_PER_BLOCK]])
     parts = [
-        _pulls_of(answers[rows].in_memory(), unit_of[rows], sharpness, pooled, width, suspects)
+        _pulls_of(answers[rows].in_memory(), unit_of[rows], sharpness, pooled, width, ranks)
         for rows in np.split(order, ends)
         if len(rows)
     ]
     by_item = np.argsort(np.concatenate([part.items for part in parts]), kind="stable")
     found = Pulls(*(np.concatenate(column)[by_item] for column in zip(*parts, strict=True)))
     found.vectors[:] /= np.sqrt(
-        np.einsum("ij,ij->j", found.vectors, found.vectors) / len(by_item) + 1e-30
+        np.einsum("ij,ij->j", found.vectors, found.vectors) / max(len(by_item), 1) + 1e-30
     )
     return found
 
@@ -98,13 +101,14 @@ def _pulls_of(
     sharpness: Floats,
     pooled: Map,
     width: int,
-    suspects: Mask | None,
+    ranks: NDArray[np.intp] | None,
 ) -> Pulls:
     """Give each unit its own copy of the items, whose gradients are then its pulls."""
     n_items, rows = len(answers.items), answers.rows
     is_ignored = np.zeros(rows.shape, bool)
-    if suspects is not None:  # a row may hold one item twice
-        lowest, highest = (np.where(suspects[rows], rows, own) for own in (n_items, -1))
+    if ranks is not None:  # a row may hold one item twice
+        is_first = ranks[rows] == ranks[rows].min(axis=1, keepdims=True)
+        lowest, highest = (np.where(is_first, rows, own) for own in (n_items, -1))
         is_ignored = (rows != lowest.min(axis=1)[:, None]) | (rows != highest.max(axis=1)[:, None])
     keys = 2 * (unit_of[:, None].astype(np.int64) * n_items + rows) + is_ignored
     keys, copies = np.unique(keys, return_inverse=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 import _tests_path  # noqa: F401
 import numpy as np
 from against_cblearn import table_head, table_row
+from differing_people import in_groups
 from known_truth import observer
 from processes import run
 from timing import timed
@@ -27,6 +28,7 @@ def jobs(folder, n_items, dimension, count, n_people):
     whole = replace(
         simulate(truth, count, random), participant=random.integers(n_people, size=count)
     )
+    whole = in_groups(whole, np.arange(len(whole.participant.labels)) % 2)
     earlier = whole[(whole.rows % 10 > 0).all(axis=1)]
     file, old, saved, out = (folder / name for name in ("a.csv", "old.npz", "map", "out.csv"))
     answers_table(whole).write_csv(file)
@@ -43,6 +45,7 @@ def jobs(folder, n_items, dimension, count, n_people):
     return {
         "nearer fit": command("fit", file, "-o", saved),
         "nearer fit --no-report": command("fit", file, "--no-report", "-o", saved),
+        "nearer compare": command("compare", file, "--by", "group", "-o", folder / "compared"),
         "nearer convert": command("convert", file, "-o", out),
         "nearer predict": command("predict", saved, file, "-o", out),
         "nearer ask": command("ask", file, "-o", out),
@@ -56,6 +59,8 @@ def jobs(folder, n_items, dimension, count, n_people):
         "nearer simulate": command("simulate", "--items", n_items, "--answers", count, "-o", out),
         "read": lambda: nearer.read(file),
         "OrdinalEmbedding.fit": lambda: nearer.OrdinalEmbedding().fit(answers),
+        "IndividualEmbedding.fit": lambda: nearer.IndividualEmbedding().fit(answers),
+        "compare": lambda: nearer.compare(answers),
         **{
             f"{name}.fit": lambda name=name: getattr(nearer, name)(dimension).fit(answers)
             for name in ("STE", "TSTE", "CKL", "GNMDS", "SOE", "RankPGD")

@@ -171,9 +171,6 @@ def rejections(name, sizes, count, seed):
     )
     if name == "animals37":  # its seven people, in one condition
         answers = answers[answers.column("group") == "image"]
-        answers = answers[
-            np.arange(len(answers)) % 31_080 < 6216
-        ]  # keeps the rows of a ranking together
     n_people, fit, found = (
         len(answers.participant.labels),
         nearer.OrdinalEmbedding().fit(answers)._fitted(),

@@ -54,9 +54,9 @@ def permute_labels(
         is_heard, width = _attentive_units(grouping, fit), min(fit.dimension, _MOST_AXES)
         pulls_ranked = partial(find_pulls, answers, unit_of, is_heard, pooled, width, n_threads)
         pulls, arrangements = pulls_ranked(), grouping.units.arrangements(n_permutations, random)
-        outcome = permutation_test(pulls, pooled.points, arrangements)
+        outcome = permutation_test(pulls, pooled.points, arrangements, n_threads)
         q_values = item_q_values(outcome, pulls, pulls_ranked, arrangements, grouping.is_shared)
-        of_pairs = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random)
+        of_pairs = _pair_p_values(grouping, pulls, pooled.points, n_permutations, random, n_threads)
     return Permuted(outcome.p_value, q_values, of_pairs or [outcome.p_value])
 
 
@@ -138,7 +138,12 @@ def _attentive_units(grouping: Grouping, fit: Fit) -> Mask:
 
 
 def _pair_p_values(
-    grouping: Grouping, pulls: Pulls, points: Doubles, count: int, random: np.random.Generator
+    grouping: Grouping,
+    pulls: Pulls,
+    points: Doubles,
+    count: int,
+    random: np.random.Generator,
+    n_threads: int,
 ) -> list[float | None]:
     """Return Holm's p-value for each pair of three or more groups; None where they are too many."""
     units, pairs = grouping.units, list(combinations(range(len(grouping.names)), 2))
@@ -149,7 +154,7 @@ def _pair_p_values(
         own = units.among(is_in := np.isin(units.groups, pair)).arrangements(count, random)
         arrangements = np.full((len(own), len(is_in)), -1, np.int8)
         arrangements[:, is_in] = own
-        p_values[at] = permutation_test(pulls, points, arrangements).p_value
+        p_values[at] = permutation_test(pulls, points, arrangements, n_threads).p_value
     order = np.argsort(p_values)
     p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(pairs), 0, -1))
     return p_values.clip(max=1).tolist()

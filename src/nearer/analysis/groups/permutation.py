@@ -12,6 +12,7 @@ from nearer.analysis.groups.results import LEVEL
 from nearer.data.splits import Mask
 from nearer.runtime.jit import Floats
 from nearer.runtime.memory import refuse_beyond_memory
+from nearer.runtime.threads import map_in_batches
 
 Doubles = NDArray[np.float64]
 Arrangements = NDArray[np.int8]  # a row for each, the true one first, with each unit's group or -1
@@ -29,13 +30,15 @@ class Outcome(NamedTuple):
     by_chance: Floats  # those of all items and arrangements, sorted
 
 
-def permutation_test(pulls: Pulls, points: Doubles, arrangements: Arrangements) -> Outcome:
+def permutation_test(
+    pulls: Pulls, points: Doubles, arrangements: Arrangements, n_threads: int
+) -> Outcome:
     """Test whether the groups' pulls on these points differ.
 
     Three statistics look for many small shifts, for one large one, and for a stretch of the whole
     map. The least of their p-values is then itself compared among the arrangements.
     """
-    by_item = _item_statistics(pulls, len(points), arrangements)
+    by_item = _item_statistics(pulls, len(points), arrangements, n_threads)
     stretch = _welch(*_stretches(pulls, points, arrangements.shape[1]), _members(arrangements))[
         :, 0
     ]
@@ -76,7 +79,7 @@ def item_q_values(
     for ranks in (np.argsort(np.argsort(-_effects(pulls, arrangements[0], last))), 0):
         if np.count_nonzero(suspects := adjusted(p_values) <= LEVEL) > 1:
             again = _item_statistics(
-                pulls_ranked(np.where(suspects, ranks, last)), last, arrangements[:1]
+                pulls_ranked(np.where(suspects, ranks, last)), last, arrangements[:1], 1
             )
             p_values = np.maximum(p_values, suspects * _share_as_large(again[0], first.by_chance))
     return adjusted(p_values)
@@ -111,19 +114,26 @@ def _members(arrangements: Arrangements) -> Floats:
     return (arrangements.T[:, None] == groups).astype(np.float32)
 
 
-def _item_statistics(pulls: Pulls, n_items: int, arrangements: Arrangements) -> Floats:
+def _item_statistics(
+    pulls: Pulls, n_items: int, arrangements: Arrangements, n_threads: int
+) -> Floats:
     """Return `_welch` for each arrangement and item."""
-    members, found = _members(arrangements), np.zeros((len(arrangements), n_items), np.float32)
-    for first in range(0, n_items, _ITEMS_AT_ONCE):
+    members = _members(arrangements)
+
+    def of_some(first: int) -> Floats:
         count = min(_ITEMS_AT_ONCE, n_items - first)
         span = slice(*np.searchsorted(pulls.items, np.array([first, first + count], np.int32)))
         units, rows = np.unique(pulls.units[span], return_inverse=True)
-        vectors = np.zeros((len(units), pulls.vectors.shape[1], count), np.float32)
-        information = np.zeros((len(units), count), np.float32)
+        # To leave out a few units that saw none of these items would cost more than it saves.
+        is_dense = 3 * len(units) > 2 * len(members)
+        own, rows = (members, units[rows].astype(np.intp)) if is_dense else (members[units], rows)
+        vectors = np.zeros((len(own), pulls.vectors.shape[1], count), np.float32)
+        information = np.zeros((len(own), count), np.float32)
         vectors[rows, :, pulls.items[span] - first] = pulls.vectors[span]
         information[rows, pulls.items[span] - first] = pulls.information[span]
-        found[:, first : first + count] = _welch(_whitened(vectors), information, members[units])
-    return found
+        return _welch(_whitened(vectors), information, own)
+
+    return np.hstack(list(map_in_batches(of_some, range(0, n_items, _ITEMS_AT_ONCE), n_threads)))
 
 
 def _whitened(vectors: Floats) -> Floats:

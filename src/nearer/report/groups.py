@@ -103,7 +103,8 @@ def what_was_compared(found: Summary) -> list[str]:
     if do_differ and found["stretch_share"] > _MOSTLY:
         sentences.append(
             f"Most of the difference ({found['stretch_share']:.0%}) is a stretch of the whole "
-            "map, as when people weigh its axes differently."
+            "map, as when people weigh its axes differently. That moves more items than can be "
+            "named singly."
         )
     if moved := found["moved_items"]:
         sentences.append(

@@ -45,7 +45,7 @@ def finding(
         accuracy += scope_of_accuracy(summary)
     others = _share_shown(findings), _precision(uncertainty), _enough_data(curves), _flags(findings)
     do_differ = summary["differences"] and summary["differences"]["in_view"] == "differ"
-    people = whether_people_differ(summary)[:2] if do_differ else []
+    people = whether_people_differ(summary) if do_differ else []
     groups = [f"{comparison_headline(own)}."] if (own := summary["comparison"]) else []
     return [*accuracy, *dimensions_supported(summary), *people, *groups, *filter(None, others)]
 

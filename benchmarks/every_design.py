@@ -140,16 +140,17 @@ def scales(options):
         )
 
 
-def main():
-    sections = {each.__name__: each for each in (statements, dimension, noise_free, scales)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_sections(description, functions, trials, seed):
+    """Call the functions that the command line names, or all, with its options."""
+    sections = {each.__name__: each for each in functions}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("sections", nargs="*", default=list(sections))
-    parser.add_argument("--trials", type=int, default=12)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=trials)
+    parser.add_argument("--seed", type=int, default=seed)
     options = parser.parse_args()
     for section in options.sections:
         sections[section](options)
 
 
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, (statements, dimension, noise_free, scales), trials=12, seed=1000)

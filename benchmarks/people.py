@@ -5,7 +5,6 @@ python benchmarks/people.py [PART]... [--trials N]
 The parts are accuracy, clusters, verdicts, views, errors, power, discoveries and speed.
 """
 
-import argparse
 import resource
 import warnings
 from collections import Counter
@@ -23,7 +22,7 @@ from differing_people import (
     population,
     swapped_groups,
 )
-from every_design import run, seeds
+from every_design import run, run_sections, seeds
 from sklearn.metrics import adjusted_rand_score
 from studies import TIDY, split
 from timing import timed
@@ -323,14 +322,5 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    parts = {
-        own.__name__: own
-        for own in (accuracy, clusters, verdicts, views, errors, power, discoveries, speed)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--trials", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=100)
-    options = parser.parse_args()
-    for part in options.parts:
-        parts[part](options)
+    parts = accuracy, clusters, verdicts, views, errors, power, discoveries, speed
+    run_sections(__doc__, parts, trials=20, seed=100)

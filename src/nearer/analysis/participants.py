@@ -9,12 +9,11 @@ from scipy.special import bdtrc
 from nearer.analysis.cross_validation import Verdicts
 from nearer.data.answers import Answers
 from nearer.data.labels import as_text, sort_naturally
-from nearer.methods.bayesian.guessers import attention_types
+from nearer.methods.bayesian.guessers import GUESSERS_WEIGHT, attention_types
 from nearer.methods.bayesian.own_views import have_own_views
 from nearer.model.fit import Fit
 
 _CHANCE_OF_GUESSING, _ERRORS_BELOW_THE_REST = 0.25, 1.5  # standard errors
-_LEAST_WEIGHT = 0.1
 _SIDE_CHANCE, _SIDE_EXCESS = 0.001, 0.6  # a share of the way from the usual rate to always
 _FASTEST_SECONDS, _FASTEST_SHARE, _LEAST_TIMED = 0.3, 0.25, 5
 
@@ -135,7 +134,7 @@ def _reasons(max_failed_checks: float) -> list[pl.Expr]:
     is_guessing = (pl.col("guessing") > _CHANCE_OF_GUESSING) & (
         agreement < usual - _ERRORS_BELOW_THE_REST * error
     )
-    is_guessing |= pl.col("weight") < _LEAST_WEIGHT  # nobody loses their say unannounced
+    is_guessing |= pl.col("weight") < GUESSERS_WEIGHT  # nobody loses their say unannounced
     is_opposite = agreement < pl.col("chance") - 3 * error
     failed, checks = pl.col("failed_checks"), pl.col("attention_checks")
     fastest = pl.max_horizontal(_FASTEST_SECONDS, _FASTEST_SHARE * seconds.median())

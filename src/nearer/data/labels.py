@@ -1,7 +1,7 @@
 """Item labels: their order, finding them, and naming them in messages."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,12 @@ def positions(labels: Labels, among: Labels) -> NDArray[np.intp]:
         return np.where(among[found] == labels, found, -1)
     place_of = {as_text(label): place for place, label in enumerate(among.tolist())}
     return np.array([place_of.get(as_text(label), -1) for label in labels.tolist()], np.intp)
+
+
+def by_position[Value](by_label: Mapping[str, Value], among: Labels) -> dict[int, Value]:
+    """Return the same values, each under the position of its label in `among`, or under -1."""
+    found = positions(np.array(list(by_label), object), among)
+    return dict(zip(found.tolist(), by_label.values(), strict=True))
 
 
 def united(labels: Labels, others: Labels) -> Labels:

@@ -11,7 +11,7 @@ import polars as pl
 
 from nearer.analysis.groups.results import Contrast
 from nearer.analysis.uncertainty import checked_axes
-from nearer.data.labels import positions
+from nearer.data.labels import by_position
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.result_folder import Origin, check_folder, holds_a_model, write_folder
@@ -73,8 +73,7 @@ class Comparison:
         notes: Sequence[str] = (),
     ) -> None:
         self._contrast, self._origin, self.labels = contrast, origin, contrast.items
-        rows = positions(np.array(list(pictures), object), contrast.items)
-        self._pictures = dict(zip(rows.tolist(), pictures.values(), strict=True))
+        self._pictures = by_position(pictures, contrast.items)
         found = groups.summarize_contrast(contrast)
         self.summary = found | {
             "notes": [*notes, *contrast.notes],

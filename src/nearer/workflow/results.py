@@ -14,7 +14,7 @@ from nearer.analysis.findings import find_curves, find_uncertainty
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
 from nearer.data.answers import Answers
-from nearer.data.labels import positions
+from nearer.data.labels import by_position
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
@@ -106,8 +106,7 @@ class Analysis:
         files: Sequence[str],
     ) -> None:
         self.findings, self._method, self._origin = findings, method, origin
-        rows = positions(np.array(list(pictures), object), findings.fit.map.items)
-        self._pictures = dict(zip(rows.tolist(), pictures.values(), strict=True))
+        self._pictures = by_position(pictures, findings.fit.map.items)
         self.summary = summarize(findings, files)
         self.comparison = findings.contrast and Comparison(
             findings.contrast, pictures, origin, self.summary["files"]

@@ -20,6 +20,7 @@ from nearer.data.splits import Mask, question_lots
 from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method
+from nearer.methods.bayesian.guessers import GUESSERS_WEIGHT
 from nearer.methods.settings import generator
 from nearer.model.fit import Fit
 from nearer.model.geometry import aligned, at_unit_distance
@@ -31,7 +32,6 @@ Doubles = NDArray[np.float64]
 _MOST_AXES = 8  # along which items are tested
 _CHANCE_FITS, _MANY_ANSWERS = 8, 1_000_000
 _MOST_GROUPS_FOR_PAIRS = 6
-_LEAST_WEIGHT = 0.1  # of a participant who does not just guess
 
 
 class Permuted(NamedTuple):
@@ -125,7 +125,7 @@ def _attentive_units(grouping: Grouping, fit: Fit) -> Mask:
         fit.details["participant_weights"],
     )
     own = [weights.get(as_text(label), 1) for label in people.labels.tolist()]
-    is_heard = np.array(own)[grouping.units.people] >= _LEAST_WEIGHT
+    is_heard = np.array(own)[grouping.units.people] >= GUESSERS_WEIGHT
     for name, count in zip(
         grouping.names, np.bincount(grouping.units.groups, is_heard), strict=True
     ):

@@ -7,7 +7,7 @@ labels form a *stratum*, and swap only with each other. Everyone else forms one 
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -89,8 +89,8 @@ class Grouping:
     names: list[str]  # of the groups
     units: Units
     unit_of: NDArray[np.int32]  # for each row
+    is_shared: Mask  # for each item with answers: whether two groups or more met it
     notes: tuple[str, ...]
-    is_shared: Mask = field(default_factory=lambda: np.zeros(0, bool))  # for each item with answers
 
 
 def group_answers(answers: Answers, by: str) -> Grouping:
@@ -125,31 +125,28 @@ def group_answers(answers: Answers, by: str) -> Grouping:
         )
     is_kept = is_labelled & (n_people > 1)[groups]
     keys, unit_of = np.unique(keys[is_kept], return_inverse=True)
-    units = Units(keys % len(names), keys // len(names)).among(np.ones(len(keys), bool))
-    kept = answers if is_kept.all() else answers[is_kept]
-    grouping = Grouping(
-        kept, by, names[n_people > 1].tolist(), units, unit_of.astype(np.int32), tuple(notes)
-    )
-    _refuse_too_few(grouping)
-    return _with_shared_items(grouping)
+    people_of, groups_of = np.divmod(keys, len(names))
+    units = Units(np.unique(groups_of, return_inverse=True)[1], people_of)
+    kept, tested = answers if is_kept.all() else answers[is_kept], names[n_people > 1].tolist()
+    _refuse_too_few(tested, units)
+    is_shared = _shared_items(kept, units.groups[unit_of])
+    if count := np.count_nonzero(~is_shared):
+        notes.append(
+            f"Only one group was asked about {count:,} of the items, so those are not tested."
+        )
+    return Grouping(kept, by, tested, units, unit_of.astype(np.int32), is_shared, tuple(notes))
 
 
-def _with_shared_items(grouping: Grouping) -> Grouping:
-    """Find the items that two groups or more were asked about, and refuse if they are too few."""
-    answers, groups = grouping.answers, grouping.units.groups[grouping.unit_of]
-    n_groups = sum(answers[groups == own].uses() > 0 for own in range(len(grouping.names)))
+def _shared_items(answers: Answers, groups: Numbers) -> Mask:
+    """Return which of the answered items two groups or more met, and refuse if they are too few."""
+    n_groups = sum(answers[groups == own].uses() > 0 for own in range(groups.max() + 1))
     is_shared = np.compress(n_groups > 0, n_groups) > 1
     if (count := np.count_nonzero(is_shared)) < LEAST_ITEMS:
         raise InputError(
             f"The groups were asked about only {count} of the same items, and comparing their "
             f"maps takes {LEAST_ITEMS}."
         )
-    notes = grouping.notes
-    if others := len(is_shared) - count:
-        notes += (
-            f"Only one group was asked about {others:,} of the items, so those are not tested.",
-        )
-    return replace(grouping, is_shared=is_shared, notes=notes)
+    return is_shared
 
 
 def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, list[str]]:
@@ -172,13 +169,13 @@ def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, li
     return np.array(names, object), places[column.codes], notes
 
 
-def _refuse_too_few(grouping: Grouping) -> None:
-    ways, renamings = grouping.units.count_arrangements()
+def _refuse_too_few(names: list[str], units: Units) -> None:
+    ways, renamings = units.count_arrangements()
     if (count := ways // renamings) < 1 / LEVEL:
-        sizes = zip(grouping.names, np.bincount(grouping.units.groups).tolist(), strict=True)
+        sizes = zip(names, np.bincount(units.groups).tolist(), strict=True)
         advice = (
             "Two groups need about 4 people each."
-            if grouping.units.design == "between"
+            if units.design == "between"
             else "The same ids have several labels, so those count as conditions. Two "
             "conditions need 6 people who had both. If they are different people, "
             "give them different ids."

@@ -35,7 +35,7 @@ def command(
     from nearer.analysis.groups.saved_maps import compare_maps
     from nearer.cli.inputs import files_read, folder_after, keeping, origin_of, read_aloud
     from nearer.cli.terminal import note, showing_progress
-    from nearer.io.write.model_file import model_path, read_model
+    from nearer.io.write.model_file import MODEL_NAME, model_path, read_model
     from nearer.io.write.result_folder import Origin
     from nearer.methods.registry import method_named
     from nearer.workflow.comparison import Comparison, check_comparison_folder
@@ -46,10 +46,8 @@ def command(
         raise InputError(
             "Give answers and the column to compare, as in --by group. Or give two saved models."
         )
-    origin = Origin(
-        [own.parent if own.name == "model.npz" else own for own in files],
-        [origin_of(files, reading).selection, by],
-    )
+    sources = [own.parent if own.name == MODEL_NAME else own for own in files]
+    origin = Origin(sources, [origin_of(files, reading).selection, by])
     folder, form = output or folder_after(origin, "comparison"), figures and figures.value
     inputs = list(map(model_path, files)) if by is None else files_read(files, reading)
     check_comparison_folder(folder, form, [*inputs, *(features or ())])
@@ -75,8 +73,9 @@ def command(
 def _names_of(models: list[Path]) -> list[str]:
     """Name each model after its file or folder. A whole path would say too much in a page."""
     from nearer.data.pseudonyms import scrubber
+    from nearer.io.write.model_file import MODEL_NAME
 
     paths = [own.resolve() for own in models]
-    names = [own.parent.name if own.name == "model.npz" else own.name for own in paths]
+    names = [own.parent.name if own.name == MODEL_NAME else own.name for own in paths]
     names = list(map(scrubber([]), names))
     return names if len(set(names)) > 1 else ["first", "second"]

@@ -10,6 +10,7 @@ from nearer.data.categorical import Categorical
 from nearer.data.questions import lots, question_keys
 from nearer.model.choice_model import Map
 
+GUESSERS_WEIGHT = 0.1  # someone whose weight is below this counts as only guessing
 _ATTENTION = np.array([0.0, 0.5, 1.0])
 _PRIOR_PEOPLE = np.array([0.4, 0.1, 4.0])  # of each type, before any is seen
 _ROUNDS = 20

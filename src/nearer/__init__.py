@@ -21,6 +21,8 @@ _HOMES = {
     "sample_embeddings": "estimators.analysing",
     "next_questions": "estimators.designing",
     "plan": "estimators.designing",
+    "scale": "estimators.scaling",
+    "scale_questions": "estimators.scaling",
     "score_features": "estimators.scoring",
 }
 __all__ = sorted({*_HOMES, "theory", *(entry.class_name for entry in METHODS.values())})

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class FitWarning(UserWarning):
     """The result is usable, but something about it should be known."""
+
+
+class UndeterminedError(InputError):
+    """The questions are too few, or too alike, for the method to have one solution."""

@@ -10,6 +10,7 @@ from nearer.data.answers import Answers
 from nearer.data.splits import Mask
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
+from nearer.model.choice_model import Map
 from nearer.model.geometry import pair_distances
 
 LEAST_ITEMS = 4
@@ -44,8 +45,14 @@ def points_of_parts(
     answers: Answers, masks: list[Mask], method: Method, dimension: int
 ) -> list[NDArray[np.float64]]:
     """Fit the rows in each mask, and return each map's first axes, with NaN for items it lacks."""
-    maps = fit_subsets(answers, masks, method)
-    found = np.full((len(masks), len(answers.items), dimension), np.nan)
+    return leading_points(fit_subsets(answers, masks, method), len(answers.items), dimension)
+
+
+def leading_points(
+    maps: Sequence[Map | None], n_items: int, dimension: int
+) -> list[NDArray[np.float64]]:
+    """Return each map's first axes. One that is missing has only NaN."""
+    found = np.full((len(maps), n_items, dimension), np.nan)
     for points, fitted in zip(found, maps, strict=True):
         if fitted:
             own = fitted.points[:, :dimension]

@@ -60,8 +60,8 @@ def find_differences(
         )
         parts.append(
             _gains(
-                fold._replace(map=own or fold.map),
-                fold.map if is_pooled_default and not method.n_components else None,
+                fold._replace(map=own or fold.map.spatial),
+                fold.map.spatial if is_pooled_default and not method.given_dimension else None,
             )
         )
         by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)

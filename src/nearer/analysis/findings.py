@@ -51,7 +51,7 @@ def find(
         accuracies = accuracy_by_dimension(
             folds, min(2 * fit.dimension + 2, fit.map.points.shape[1])
         )
-        if method.n_components is None:
+        if method.given_dimension is None:
             least = smallest_nearly_as_good(accuracies[: fit.dimension])
     uncertainty = find_uncertainty(answers, method, fit) if design.may_be_open else None
     parts = open_parts(design, uncertainty.among(answers.items)) if uncertainty else []
@@ -112,12 +112,12 @@ def find_curves(findings: Findings, method: Method) -> Curves:
     if not folds:
         return Curves([], 0, [], [])
     accuracies, enough = findings.accuracy_by_dimension, findings.least_dimension
-    if method.n_components is not None and len(answers) <= COSTLY_ANSWERS:
+    if method.given_dimension is not None and len(answers) <= COSTLY_ANSWERS:
         default = OrdinalEmbedding(random_state=method.random_state, n_jobs=method.n_jobs)
         if free := fit_subsets(answers, [folds[0].training], default.guided_by(method.features))[0]:
-            most = max(min(free.points.shape[1], 12), method.n_components)
+            most = max(min(free.points.shape[1], 12), method.given_dimension)
             accuracies = accuracy_by_dimension([folds[0]._replace(map=free)], most)
-    if method.n_components is not None:
+    if method.given_dimension is not None:
         enough = smallest_nearly_as_good(accuracies)
     if worth := findings.feature_worth:
         random = generator(method.random_state)

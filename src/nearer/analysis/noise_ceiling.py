@@ -10,18 +10,20 @@ from nearer.analysis.cross_validation import Fold
 from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
 from nearer.data.questions import Keys, pick_keys, question_keys
+from nearer.data.splits import Mask
 
-_LEAST_REPEATED, _AMPLE_HELD_OUT = 20, 500
+_LEAST_REPEATED = 20
 _AMPLE_ANSWERS = 1_000_000
 
 
 class Ceiling(NamedTuple):
-    """The accuracy of always knowing the commonest answer, which no map can beat."""
+    """The accuracy of always knowing the commonest answer, which no map for everyone beats."""
 
     estimate: float
     at_least: float  # how often two answers to one question agree
     at_most: float
     n_questions: int
+    score: float | None  # of maps that had not seen them, on the answers to just those questions
 
 
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
@@ -40,7 +42,10 @@ def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
 
 
 def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
-    """Return the ceiling for the commonest kind of question, or None with too few repeats."""
+    """Return the ceiling for the commonest kind of question, or None with too few repeats.
+
+    If enough of the repeated questions were held out, it speaks of those, beside the maps' score.
+    """
     kind = answers.commonest_kind
     if kind.is_unordered:
         return None
@@ -55,6 +60,11 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     np.maximum.at(most_votes, question, votes)
     if (is_repeated := sizes >= 2).sum() < _LEAST_REPEATED:
         return None
+    score, is_scored = _score_on(distinct[is_repeated], folds)
+    if is_scored.sum() >= _LEAST_REPEATED:
+        is_repeated[is_repeated] = is_scored
+    else:
+        score = None
     sizes, agreeing = sizes[is_repeated], np.bincount(question, votes * (votes - 1))[is_repeated]
     k, agreement = kind.n_options, float((agreeing / (sizes - 1)).sum() / sizes.sum())
     # The most that the agreement allows is reached if every question is equally hard.
@@ -66,14 +76,22 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     concentration = max((1 - agreement) / beyond_chance, 1e-3)
     shares = np.random.default_rng(0).dirichlet(np.full(k, concentration), 20_000)
     at_least = min(max(agreement, 1 / k), at_most)
-    estimate = shares.max(axis=1).mean()
-    # What a map has scored on these questions is within reach.
-    repeated = distinct[is_repeated]
-    scored = (
-        fold.credit()[np.unique(fold.questions[np.isin(question_keys(fold.scored), repeated)])]
-        for fold in folds
-    )
-    if len(credit := np.concatenate([[], *scored])) >= _AMPLE_HELD_OUT:
-        estimate = max(estimate, credit.mean())
+    estimate = float(shares.max(axis=1).mean())
+    # What one map for everyone has scored on these questions is within reach.
+    if score is not None and not folds[0].map.people:
+        estimate, at_most = max(estimate, score), max(at_most, score)
     estimate = np.clip(estimate, at_least, at_most)
-    return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes))
+    return Ceiling(float(estimate), float(at_least), float(at_most), len(sizes), score)
+
+
+def _score_on(questions: Keys, folds: Sequence[Fold]) -> tuple[float | None, Mask]:
+    """Return the share of held-out answers to these questions that the folds' maps predict, and
+    a mask of the questions that have any.
+    """
+    right, total, is_scored = 0.0, 0.0, np.zeros(len(questions), bool)
+    for fold in folds:
+        keys, counts = question_keys(fold.scored), fold.scored.counts
+        weights = np.isin(keys, questions) * (1.0 if counts is None else counts.astype(float))
+        right, total = right + float(weights @ fold.map.credit(fold.scored)), total + weights.sum()
+        is_scored |= np.isin(questions, keys)
+    return float(right / total) if total else None, is_scored

@@ -3,12 +3,17 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nearer.analysis.agreement import distance_correlation, points_of_parts
+from nearer.analysis.agreement import distance_correlation, leading_points
 from nearer.data.answers import Answers
 from nearer.data.splits import Mask, random_questions
 from nearer.methods.base import Method
+from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
+from nearer.model.choice_model import Map
+from nearer.model.fit import Fit
+from nearer.model.geometry import correlations
 
 _LEAST_PEOPLE, _MOST_SHARE_OF_ONE = 4, 0.5
 _SPLITS, _FEW_ANSWERS = 3, 200_000
@@ -21,10 +26,11 @@ class Reliability(NamedTuple):
     spearman_brown: float  # 2r / (1 + r), which estimates it for two studies of the full size
     halves_of: Literal["participants", "questions"]
     n_splits: int
+    of_sparse_dimensions: list[float] | None = None  # the r between the halves' versions of each
 
 
 def find_reliability(
-    answers: Answers, method: Method, dimension: int, *, do_people_differ: bool
+    answers: Answers, method: Method, fit: Fit, *, do_people_differ: bool
 ) -> Reliability | None:
     """Fit random halves from scratch, and correlate their distances. None means too few answers.
 
@@ -44,7 +50,8 @@ def find_reliability(
             is_first = (np.cumsum(sizes) - sizes / 2 < sizes.sum() / 2)[np.argsort(order)]
             half = np.where(people.codes < 0, half, is_first[people.codes])
         masks += [half, ~half]
-    maps = points_of_parts(answers, masks, method.guided_by(None), dimension)
+    halves = fit_subsets(answers, masks, method.guided_by(None))
+    maps = leading_points(halves, len(answers.items), fit.dimension)
     found = [
         own
         for own in map(distance_correlation, maps[::2], maps[1::2], strict=True)
@@ -54,4 +61,29 @@ def find_reliability(
         return None
     positive = max(mean := float(np.mean(found)), 0)
     unit: Literal["participants", "questions"] = "participants" if by_people else "questions"
-    return Reliability(mean, 2 * positive / (1 + positive), unit, len(found))
+    of_sparse = None
+    if fit.map.sparse:
+        weights, pairs = (
+            fit.map.sparse.of(answers.items),
+            zip(halves[::2], halves[1::2], strict=True),
+        )
+        each = [_reproduced(weights, one, other) for one, other in pairs if one and other]
+        of_sparse = np.mean(each, axis=0).tolist()
+    return Reliability(mean, 2 * positive / (1 + positive), unit, len(found), of_sparse)
+
+
+def _reproduced(weights: NDArray[np.float64], one: Map, other: Map) -> NDArray[np.float64]:
+    """Return for each sparse dimension the correlation between its counterparts in two halves.
+
+    A dimension of a half stands for at most one. Without a counterpart in both, the result is 0.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    halves = one.embedding, other.embedding
+    is_shared = ~np.isnan(weights[:, 0] + halves[0][:, 0] + halves[1][:, 0])
+    counterparts = np.zeros((2, int(is_shared.sum()), weights.shape[1]))
+    for found, half in zip(counterparts, halves, strict=True):
+        likeness = correlations(weights[is_shared], half[is_shared])
+        ours, theirs = linear_sum_assignment(likeness, maximize=True)
+        found[:, ours] = half[is_shared][:, theirs]
+    return correlations(*counterparts).diagonal()

@@ -15,6 +15,7 @@ from nearer.model.fit import Fit
 
 if TYPE_CHECKING:
     from nearer.analysis.accuracy import Assessment
+    from nearer.analysis.attributes import Relation
     from nearer.analysis.curves import Bin, Stage
     from nearer.analysis.differences import Differences
     from nearer.analysis.feature_worth import FeatureWorth
@@ -48,6 +49,7 @@ class Findings:
     differences: "Differences | None" = None  # between participants
     reliability: "Reliability | None" = None
     contrast: Contrast | None = None  # of the groups that were asked for
+    relations: Sequence["Relation"] = ()  # of any attributes to the map
 
     def flagged(self, column: str = "participant") -> list[str]:
         """Return the ids, or the pseudonyms, of the participants who seem careless."""
@@ -63,3 +65,30 @@ class Curves(NamedTuple):
     learning: list["Stage"]
     calibration: list["Bin"]
     learning_without_features: Sequence["Stage"] = ()
+
+
+class Scale(NamedTuple):
+    """One fitted scale, and whose it is."""
+
+    fit: Fit
+    n_answers: int
+    accuracy: float  # on its own answers
+    group: str | None  # as results that are shared may name it
+    observer: str | None  # a pseudonym
+
+    @property
+    def name(self) -> str:
+        """What a legend calls it."""
+        return ", ".join(filter(None, [self.group, self.observer])) or "All answers"
+
+
+class Scales(NamedTuple):
+    """All that `nearer scale` finds."""
+
+    answers: Answers
+    by: str | None
+    pooled: list[Scale]  # one for each group, or one in all
+    observers: list[Scale]  # if any of those has several
+    pseudonyms: dict[str, str]
+    group_labels: dict[str, str]  # for each group's shared name, the user's own
+    notes: list[str]

@@ -20,6 +20,7 @@ from nearer.cli.commands import (
     place,
     plan,
     predict,
+    scale,
     score,
     simulate,
 )
@@ -36,6 +37,7 @@ app = typer.Typer(
 for module in (
     fit,
     compare,
+    scale,
     features,
     plan,
     ask,

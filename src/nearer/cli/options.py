@@ -43,3 +43,6 @@ Figures = Annotated[
 RandomSeed = Annotated[int, number("Seed of what is drawn at random.", least=0)]
 Scale = Annotated[float, named("X", "Multiplies squared distances. Higher means less noise.")]
 Scheduler = Annotated[str | None, named("ADDRESS", "Run on the Dask cluster of this scheduler.")]
+Levels = Annotated[
+    Path | None, named("FILE", "A table of item and physical level. [default: the labels]")
+]

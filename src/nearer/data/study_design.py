@@ -54,7 +54,7 @@ def design_of(answers: Answers) -> StudyDesign:
     questions = distinct_questions(answers, _QUESTIONS_PER_ITEM)
     persistence = slow_modes(questions, 1)[0][0]
     may_be_local = persistence > _LOOSE / 2 or len(answers.items) < 100
-    is_scale = _is_difference_scale(questions)
+    is_scale = len(questions) >= _LEAST_SCALE_QUESTIONS and pairs_never_overlap(questions)
     clustering = _neighbours_clustering(questions) if may_be_local and not is_scale else None
     if clustering is not None:
         questions = _without_strangers(distinct_questions(answers, _NEIGHBOURS_QUESTIONS_PER_ITEM))
@@ -199,10 +199,9 @@ def asked_pairs(questions: Answers) -> NDArray[np.int64]:
     return np.vstack(pairs, dtype=np.int64)
 
 
-def _is_difference_scale(questions: Answers) -> bool:
-    if len(questions) < _LEAST_SCALE_QUESTIONS or any(
-        kind.n_options > 2 for kind in questions.kinds
-    ):
+def pairs_never_overlap(questions: Answers) -> bool:
+    """Whether nearly every question compares two intervals that lie apart in the labels' order."""
+    if any(kind.n_options > 2 for kind in questions.kinds):
         return False
     n_apart = 0
     for kind, _, rows in questions.by_kind():

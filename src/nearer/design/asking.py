@@ -109,7 +109,7 @@ def _map_to_ask_about(fit: Fit, asked: Labels, wanted: Labels | None) -> Map:
         labels = united(labels, wanted[positions(wanted, names) < 0])
     # One more axis than was found, so that a weak one gets its chance to show.
     points = np.pad(fit.map.points_of(labels), ((0, 0), (0, 1)))[:, : fit.dimension + 1]
-    return replace(fit.map, items=labels, points=points)
+    return replace(fit.map.spatial, items=labels, points=points)
 
 
 def _information(questions: Answers, maps: list[Map]) -> NDArray[np.float64]:

@@ -147,7 +147,7 @@ def _from_pilot(
 
     counts = [int(folds[0].training.sum()), *budgets]
     n_draws = 5 * _count_trials(len(pilot.items), counts)
-    fitted = replace(found.map, items=pilot.items, points=found.map.points_of(pilot.items))
+    fitted = replace(found.map.spatial, items=pilot.items, points=found.map.points_of(pilot.items))
     maps = plausible_maps(fitted, pilot, n_draws, random, thread_count(None), found.features)
     truths = list(islice(maps, 0, None, 5))
     start, *outcomes = _mean_outcomes(

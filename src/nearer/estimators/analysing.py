@@ -33,6 +33,7 @@ def analyse(
     max_failed_checks: float = MAX_FAILED_CHECKS,
     images: str | PathLike[str] | None = None,
     by: str | None = None,
+    attributes: Any = None,
     client: Any = None,
 ) -> Analysis:
     """Find all that `nearer fit` does: accuracy, participants, uncertainty and the report.
@@ -55,6 +56,9 @@ def analyse(
         A folder of pictures that are named after the items.
     by : str, optional
         A column whose groups or conditions to compare, as `compare` does.
+    attributes : path or data frame, optional
+        A table whose first column names the items, and whose others hold numbers or categories.
+        The analysis says how well the map predicts each. They play no part in the fit.
     client : distributed.Client, optional
         Run on this Dask cluster.
 
@@ -84,7 +88,16 @@ def analyse(
     pictures = item_pictures(images, study.items, method)
     with own._reporting():
         analysis = run_study(
-            study, method, None, drop_flagged, pictures, None, fit, max_failed_checks, by=by
+            study,
+            method,
+            None,
+            drop_flagged,
+            pictures,
+            None,
+            fit,
+            max_failed_checks,
+            by=by,
+            attributes=attributes,
         )
     for note in analysis.findings.notes:
         if not fit or note not in fit.notes:
@@ -125,7 +138,8 @@ def sample_embeddings(
     -------
     ndarray of shape (n_draws, n_items, n_components)
         Each is aligned to `model.embedding_` and has its size. Where the model chose `dimension_`
-        itself, the columns after that many are zero in half of them or more.
+        itself, the columns after that many are zero in half of them or more. For
+        `SparseEmbedding`, they are draws of its spatial `map_`.
 
     Examples
     --------

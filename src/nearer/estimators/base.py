@@ -120,7 +120,7 @@ class Estimator(Method, BaseEstimator):
 
     def _adopt(self, result: Fit, features: Features | None = None) -> Self:
         self._fit, self._features = result, features  # which `analyse` needs for further fits
-        self.embedding_, self.items_ = result.map.points, result.map.items
+        self.embedding_, self.items_ = result.map.embedding, result.map.items
         self.loss_, self.stress_ = result.loss, result.stress
         self.converged_, self.n_iter_ = result.converged, result.n_iterations
         self.n_features_in_ = max(kind.width for kind in result.kinds)
@@ -196,7 +196,7 @@ class Estimator(Method, BaseEstimator):
         ndarray of shape (n_items, n_components)
             `embedding_`.
         """
-        return self._fitted().map.points
+        return self._fitted().map.embedding
 
     def fit_transform(
         self, X: Any, y: ArrayLike | None = None, **options: Any

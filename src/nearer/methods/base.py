@@ -48,6 +48,11 @@ class Method:
         raise NotImplementedError
 
     @property
+    def given_dimension(self) -> int | None:
+        """The dimension that the user asked the map to have, if any."""
+        return self.n_components
+
+    @property
     def is_papers_likelihood(self) -> bool:
         """Whether it maximises a likelihood of squared distances, as the paper's theory assumes."""
         return False

@@ -11,7 +11,7 @@ from nearer.data.answers import Answers
 from nearer.data.connectivity import answered_part, linked_groups, refuse_separate_groups
 from nearer.data.splits import Mask
 from nearer.engine.factory import bytes_needed
-from nearer.errors import InputError
+from nearer.errors import InputError, UndeterminedError
 from nearer.methods.base import Method, Start
 from nearer.methods.settings import check_settings
 from nearer.methods.starts import carried_over, checked_init
@@ -60,7 +60,7 @@ def fit(
 
 
 def fit_subsets(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
-    """Return the map of the rows in each mask, or None if they mention too few items."""
+    """Return the map of the rows in each mask, or None if they are too few for one."""
     return answers.run_jobs(partial(_fit_subset, _for_a_job(method)), method.n_jobs, masks)
 
 
@@ -71,10 +71,13 @@ def _for_a_job(method: Method) -> Method:
 
 def _fit_subset(method: Method, answers: Answers, n_jobs: int | None, rows: Mask) -> Map | None:
     if not rows.any() or np.count_nonzero((part := answers[rows]).uses()) <= (
-        method.n_components or 2
+        method.given_dimension or 2
     ):
         return None
-    return _fit(method, False, part, n_jobs, None).map
+    try:
+        return _fit(method, False, part, n_jobs, None).map
+    except UndeterminedError:
+        return None
 
 
 def _fit(
@@ -85,7 +88,7 @@ def _fit(
     init: ArrayLike | Fit | None,
 ) -> Fit:
     part, answered = answered_part(answers, must_connect=must_connect and not method.features)
-    n_items, dimension = len(part.items), method.n_components
+    n_items, dimension = len(part.items), method.given_dimension
     if dimension is not None and dimension >= n_items:
         raise InputError(
             f"{n_items} items span at most {n_items - 1} dimensions, so the dimension cannot be "

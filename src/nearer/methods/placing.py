@@ -13,6 +13,7 @@ from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
 from nearer.engine.protocol import Engine
 from nearer.errors import InputError
+from nearer.methods.sparse.extending import with_weights_for
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.model.transforms import SQUARED_DISTANCE
@@ -61,7 +62,7 @@ def place(earlier: Fit, answers: Answers, n_jobs: int | None) -> tuple[Fit, Labe
     step = f"{is_new.sum():,} of the items were placed afterwards, with all others held fixed."
     placed = replace(
         earlier,
-        map=fitted,
+        map=with_weights_for(fitted, is_new),
         steps=(*earlier.steps, step),
         details=earlier.plain_details | {"distance_unit": earlier.distance_unit},
         features=features,

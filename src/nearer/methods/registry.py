@@ -24,6 +24,8 @@ class Entry(NamedTuple):
 METHODS = {
     "auto": Entry(".bayesian.method", "OrdinalEmbedding"),
     "individual": Entry(".bayesian.people.method", "IndividualEmbedding"),
+    "sparse": Entry(".sparse.method", "SparseEmbedding"),
+    "mlds": Entry(".scaling.method", "MLDS"),
     "rank-pgd": Entry(".minimisers.rank_pgd", "RankPGD"),
     "nuclear": Entry(".minimisers.nuclear", "NuclearPGD"),
     "nuclear-debiased": Entry(".minimisers.nuclear", "NuclearPGD", {"debias": True}),

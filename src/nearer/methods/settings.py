@@ -30,6 +30,7 @@ _RULES: dict[str, Rule] = {
     "tol": number(1e-12, 1, None),
     "debias": _FLAG,
     "warm_start": _FLAG,
+    "normalize": _FLAG,
     "heavy_tailed": _FLAG,
     "random_state": (_is_seed, "None, a whole number from 0 up, or a NumPy random generator"),
     "n_jobs": (

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearer.data.features import Features, described
 from nearer.data.labels import Labels, positions
+from nearer.methods.sparse.extending import with_weights_for
 from nearer.model.feature_matching import factors_from
 from nearer.model.feature_model import FeatureModel
 from nearer.model.fit import Fit
@@ -25,7 +26,7 @@ def with_predicted_points(fit: Fit) -> Fit:
     points[is_predicted] = 0
     factors = fit.features.rows_for(fit.map.items[is_predicted])[0]
     points[is_predicted, : coefficients.shape[1]] = factors @ coefficients
-    return replace(fit, map=replace(fit.map, points=points))
+    return replace(fit, map=with_weights_for(replace(fit.map, points=points), is_predicted))
 
 
 def judged_only(fit: Fit, items: Labels) -> Fit:

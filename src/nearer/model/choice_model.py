@@ -12,9 +12,10 @@ from nearer.data.answers import Answers, Rows
 from nearer.data.kinds import Kind
 from nearer.data.labels import Labels, name_some, positions, united
 from nearer.model.comparisons import refuse_other_links
-from nearer.model.geometry import pair_distances
+from nearer.model.geometry import pair_distances, pair_products
 from nearer.model.losses import Loss
 from nearer.model.people import People
+from nearer.model.sparse_dimensions import SparseDimensions
 from nearer.model.transforms import Transform
 
 
@@ -27,6 +28,17 @@ class Map:
     transform: Transform
     link: Loss  # a likelihood
     people: People | None = None  # if participants have views of their own
+    sparse: SparseDimensions | None = None  # if given, they predict in place of the points
+
+    @property
+    def spatial(self) -> Map:
+        """The map as it predicts from distances, without any sparse dimensions."""
+        return replace(self, sparse=None)
+
+    @property
+    def embedding(self) -> NDArray[np.float64]:
+        """What predicts: each item's sparse weights if there are any, or else its point."""
+        return self.sparse.of(self.items) if self.sparse else self.points
 
     def unknown_items(self, questions: Answers) -> Labels:
         """Return the items that the questions ask about and the map has never heard of."""
@@ -55,14 +67,17 @@ class Map:
 
         They are all zero where the map lacks one of the row's items.
         """
-        points = self.points_of(questions.items)
+        points = (self.sparse.of if self.sparse else self.points_of)(questions.items)
         if self.people:
             views, whose = self.people.views(points.shape[1]), self.people.rows_of(questions)
             owners = {kind: whose[where] for kind, where, _ in questions.by_kind()}
 
         def costs(kind: Kind, rows: Rows) -> NDArray[np.float64]:
             weighing = (views[:, :-1], owners[kind]) if self.people else None
-            values = self.transform(pair_distances(points, rows, kind.option_pairs, weighing))
+            if self.sparse:
+                values = -pair_products(points, rows, kind.option_pairs)
+            else:
+                values = self.transform(pair_distances(points, rows, kind.option_pairs, weighing))
             values = values * (kind.sign * views[owners[kind], -1] if self.people else kind.sign)
             values[:, np.isnan(values).any(axis=0)] = 0
             return values
@@ -139,7 +154,8 @@ class Map:
     def _blockwise(self, work: Callable[[Map, Answers], Any], answers: Answers) -> list[Any]:
         """Return `work(map, block)` for one block of answers after another."""
         points = self.points_of(answers.items)
-        numbered = replace(self, items=np.arange(len(points)), points=points)
+        sparse = self.sparse and SparseDimensions(answers.items, self.sparse.of(answers.items))
+        numbered = replace(self, items=np.arange(len(points)), points=points, sparse=sparse)
         if self.people:  # a cluster's pieces do not say who answered
             blocks = (np.arange(own.start, own.stop) for own in answers.blocks())
             return [work(self, answers[own].in_memory()) for own in blocks]
@@ -147,7 +163,8 @@ class Map:
 
 
 def _by_block(answers: Answers, work: Callable[[Map, Answers], Any], numbered: Map) -> list[Any]:
-    fitted = replace(numbered, items=answers.items)
+    sparse = numbered.sparse and numbered.sparse._replace(items=answers.items)
+    fitted = replace(numbered, items=answers.items, sparse=sparse)
     blocks = answers.blocks()
     return [work(fitted, answers[block] if len(blocks) > 1 else answers) for block in blocks]
 

@@ -83,7 +83,7 @@ class Fit:
     @property
     def leading_map(self) -> Map:
         """The map to interpret: without the further axes that only help a little to predict."""
-        return replace(self.map, points=self.map.points[:, : self.dimension])
+        return replace(self.map.spatial, points=self.map.points[:, : self.dimension])
 
     @property
     def distance_unit(self) -> float:

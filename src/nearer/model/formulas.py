@@ -11,7 +11,7 @@ import numpy as np
 from nearer.model.elementary import at_least, exp, f32, log, log1p
 from nearer.runtime.jit import stage
 
-LINEAR, LOGARITHMIC, ROOT, POWER = range(4)
+LINEAR, LOGARITHMIC, ROOT, POWER, PRODUCT = range(5)
 LOGISTIC, HINGE, SQUARED_HINGE, TABULATED = range(4)
 
 

@@ -30,6 +30,19 @@ def pair_distances(
     return distances
 
 
+def pair_products(
+    weights: NDArray[np.floating], rows: NDArray[np.int32], pairs: Sequence[tuple[int, int]]
+) -> NDArray[np.float64]:
+    """Return the dot products of the rows' items, with a row for each pair of columns."""
+    products = np.empty((len(pairs), len(rows)))
+    block = max(_VALUES_PER_BLOCK // weights.shape[1], 1)
+    for begin in range(0, len(rows), block):
+        columns = [weights.take(ids, axis=0) for ids in rows[begin : begin + block].T]
+        for product, (head, partner) in zip(products, pairs, strict=True):
+            product[begin : begin + block] = np.einsum("ij,ij->i", columns[head], columns[partner])
+    return products
+
+
 def centred[Precision: np.floating](points: NDArray[Precision]) -> NDArray[Precision]:
     """Return the points shifted to a mean of zero."""
     # A product, because NumPy's mean down the columns of a narrow array is ten times slower.
@@ -93,3 +106,11 @@ def typical_distance(points: NDArray[np.floating]) -> float:
 def at_unit_distance(points: NDArray[np.floating]) -> NDArray[np.float64]:
     """Return the points centred, and scaled to a `typical_distance` of 1."""
     return (points - np.nanmean(points, axis=0)) / typical_distance(points)
+
+
+def correlations(targets: NDArray[np.float64], points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return Pearson's r of each column of the targets with each of the points; 0 if constant."""
+    one, other = (
+        own / np.linalg.norm(own, axis=0).clip(1e-300) for own in map(centred, (targets, points))
+    )
+    return one.T @ other

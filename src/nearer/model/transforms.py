@@ -68,6 +68,8 @@ class Transform(NamedTuple):
 
 SQUARED_DISTANCE = Transform(formulas.LINEAR)
 DISTANCE = Transform(formulas.ROOT, offset=_TINY)
+# With this an engine puts -2 x·y in place of the squared distance, so h is minus the dot product.
+DOT_PRODUCT = Transform(formulas.PRODUCT, gain=0.5)
 
 
 def log_distance(offset: float) -> Transform:

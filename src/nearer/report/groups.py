@@ -136,7 +136,10 @@ def p_in_words(p_value: float) -> str:
 
 def methods_of_comparison(found: Summary) -> str:
     """Return the sentences of a methods paragraph."""
-    aligned = "scaled to a root mean square distance of 1 and aligned by Procrustes analysis"
+    aligned = (
+        "scaled to a root mean square distance of 1 and aligned by Procrustes analysis "
+        "(Gower, 1975)"
+    )
     if found["p_value"] is None:
         return f"The two maps were {aligned} on their {found['n_items']:,} shared items."
     return (
@@ -145,8 +148,8 @@ def methods_of_comparison(found: Summary) -> str:
         "statistic was the studentised "
         "difference between the groups' scores (gradients of the log-likelihood) at the pooled "
         "map, combined over items. Items "
-        f"were named by the Benjamini-Hochberg procedure at {LEVEL:.0%}. Each group's map was "
-        "fitted to its own "
+        f"were named at a false discovery rate of {LEVEL:.0%} (Benjamini and Hochberg, 1995). "
+        "Each group's map was fitted to its own "
         f"answers, {aligned}. Agreement by chance is the mean over "
         f"{counted(len(found['chance_correlations']), 'refit')} with permuted labels."
     )

@@ -1,23 +1,26 @@
-"""report.html: one file that needs nothing else."""
+"""The pages. Each is one file that needs nothing else."""
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from nearer.analysis.groups.results import Contrast
-from nearer.analysis.results import Curves, Findings
+from nearer.analysis.results import Curves, Findings, Scales
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.data.labels import as_text, positions
+from nearer.data.labels import Labels, as_text, positions
 from nearer.data.reading_log import Reason
-from nearer.report import prose
-from nearer.report.curves import CURVE_FIGURES
-from nearer.report.group_figures import draw_clusters, draw_contrast, draw_weights
+from nearer.model.fit import Fit
+from nearer.report import meaning, prose, scales
+from nearer.report.figures.contrasts import draw_clusters, draw_contrast, draw_weights
+from nearer.report.figures.curves import CURVE_FIGURES
+from nearer.report.figures.labels import ALL_LABELLED, pictures_among
+from nearer.report.figures.style import save_figure
 from nearer.report.groups import (
     comparison_headline,
     methods_of_comparison,
@@ -26,15 +29,15 @@ from nearer.report.groups import (
     summarize_contrast,
     what_was_compared,
 )
-from nearer.report.labels import pictures_among
-from nearer.report.people import axis_ends, weights_table, whether_people_differ
-from nearer.report.style import save_figure
+from nearer.report.map_data import map_data
+from nearer.report.methods import methods
+from nearer.report.people import weights_table, whether_people_differ
+from nearer.report.references import references
+from nearer.report.short_labels import short_labels
 from nearer.report.summary import how_far_to_trust, what_features_did
 from nearer.report.wording import Summary
 
-_MOST_ITEMS = 200_000
-_MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
-_MOST_ROWS, _MOST_WEIGHTS = 200, 4
+_MOST_ROWS, _MOST_POSITIONS, _MOST_WEIGHTS = 200, 2000, 4
 
 
 def render_page(
@@ -45,7 +48,13 @@ def render_page(
     pictures: Mapping[int, bytes],
 ) -> str:
     """Return the text of report.html."""
-    people, data = findings.participants, _map_data(uncertainty, pictures)
+    names, people = short_labels(findings.fit.map.items), findings.participants
+    addresses = {at: _address("webp", own) for at, own in pictures.items()}
+    data = map_data(findings, uncertainty, names, addresses)
+
+    def entry(at: int, items: Labels = findings.fit.map.items) -> dict[str, Any]:
+        return {"label": as_text(items[at]), "short": names[at], "picture": addresses.get(at)}
+
     if people is not None:
         if (weights := weights_table(findings)) is not None:
             shown = weights.columns[2 : 3 + _MOST_WEIGHTS]
@@ -55,10 +64,24 @@ def render_page(
         )
     figures = {name: draw(findings, curves) for name, draw in CURVE_FIGURES.items()}
     figures |= {"weights": draw_weights(findings), "clusters": draw_clusters(findings, pictures)}
-    contrast = findings.contrast
+    contrast, weighed = findings.contrast, findings.differences and findings.differences.fit
+    own_names = short_labels(weighed.map.items) if weighed else []
     return _template("report.html").render(
         differences=" ".join(whether_people_differ(summary)),
-        axis_ends=axis_ends(findings),
+        axis_ends=weighed and _axes(weighed, lambda at: {"short": own_names[at]}),
+        axes=[
+            axis | {"follows": meaning.followed_by(findings, number)}
+            for number, axis in enumerate(_axes(findings.fit, entry))
+        ],
+        sparse=[
+            own._asdict() | {"top": list(map(entry, own.top))}
+            for own in meaning.sparse_dimensions(findings)
+        ],
+        sparse_finding=" ".join(meaning.how_sparse(summary)),
+        attributes_finding=" ".join(meaning.what_it_reflects(summary)),
+        positions=1 in summary["supported_dimensions"]
+        and meaning.positions_table(uncertainty).head(_MOST_POSITIONS).to_dicts(),
+        bokeh=_bokeh(),
         comparison=contrast
         and _comparison(
             contrast, pictures_among(pictures, positions(contrast.items, findings.fit.map.items))
@@ -67,7 +90,7 @@ def render_page(
         headline=prose.headline(summary),
         finding=prose.finding(findings, summary, curves, uncertainty),
         captions=prose.captions(findings, curves),
-        methods=prose.methods(findings, summary, uncertainty),
+        methods=methods(findings, summary, uncertainty),
         features=" ".join(what_features_did(summary)),
         trust=" ".join(how_far_to_trust(summary)),
         figures={name: _as_address(figure) for name, figure in figures.items() if figure},
@@ -84,9 +107,21 @@ def render_page(
 
 def render_comparison(contrast: Contrast, summary: Summary, pictures: Mapping[int, bytes]) -> str:
     """Return the text of comparison.html."""
-    methods = f"{methods_of_comparison(summary)} We used nearer {summary['nearer_version']}."
+    paragraph = f"{methods_of_comparison(summary)} We used nearer {summary['nearer_version']}."
     return _template("comparison.html").render(
-        summary=summary, comparison=_comparison(contrast, pictures), methods=methods
+        summary=summary, comparison=_comparison(contrast, pictures), methods=paragraph
+    )
+
+
+def render_scales(found: Scales, summary: Summary, figures: Mapping[str, Figure]) -> str:
+    """Return the text of scale.html."""
+    return _template("scale.html").render(
+        summary=summary,
+        headline=f"A difference scale of {summary['n_items']:,} levels",
+        finding=" ".join(scales.what_was_scaled(summary)),
+        figures={name: _as_address(figure) for name, figure in figures.items()},
+        rows=scales.scales_table(found.pooled).head(_MOST_POSITIONS).to_dicts(),
+        methods=scales.methods_of_scales(found, summary),
     )
 
 
@@ -94,7 +129,8 @@ def _template(name: str) -> Template:
     templates = Environment(
         loader=PackageLoader("nearer.report", "assets"), autoescape=True, undefined=StrictUndefined
     )
-    templates.filters["p"] = p_in_words
+    templates.filters |= {"p": p_in_words, "references": references}
+    templates.globals["all_labelled"] = ALL_LABELLED
     return templates.get_template(name)
 
 
@@ -108,33 +144,25 @@ def _comparison(contrast: Contrast, pictures: Mapping[int, bytes]) -> dict[str, 
     }
 
 
-def _map_data(uncertainty: Uncertainty, pictures: Mapping[int, bytes]) -> dict[str, Any]:
-    shown, width = np.flatnonzero(~np.isnan(uncertainty.points[:, 0])), uncertainty.points.shape[1]
-    shown = np.random.default_rng(0).permutation(shown)  # labels are tried in turn
-    shown = shown[np.argsort(uncertainty.predicted[shown], kind="stable")][:_MOST_ITEMS]
-    n_axes = min(width, 3 if len(shown) > _MANY_ITEMS else 12)
-    regions = uncertainty.second_moments(tuple(range(n_axes)))[shown] * uncertainty.reach(
-        min(width, 2)
+def _axes(fit: Fit, entry: Callable[[int], Any]) -> list[dict[str, Any]]:
+    return [
+        {"share": own.share, "low": list(map(entry, own.low)), "high": list(map(entry, own.high))}
+        for own in meaning.axis_ends(fit)
+    ]
+
+
+def _bokeh() -> str:
+    """Return BokehJS. Importing its package would take longer than drawing the report does."""
+    scripts = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js")))
+    return "\n".join(
+        (scripts / f"{name}.min.js").read_text("utf-8") for name in ("bokeh", "bokeh-api")
     )
-    return {
-        "labels": list(map(as_text, uncertainty.items[shown].tolist())),
-        "judged": int(np.count_nonzero(~uncertainty.predicted[shown])),  # those come first
-        "width": width,
-        "points": _packed(uncertainty.points[shown] / uncertainty.unit),
-        "regionWidth": n_axes,
-        "regions": _packed(regions / uncertainty.unit**2),
-        "pictures": {at: _base64(own) for at, own in pictures_among(pictures, shown).items()},
-    }
-
-
-def _packed(values: NDArray[np.float64]) -> str:
-    return _base64(values.astype("<f4").tobytes())
 
 
 def _as_address(figure: Figure) -> str:
     save_figure(figure, "svg", file := io.BytesIO())
-    return f"data:image/svg+xml;base64,{_base64(file.getvalue())}"
+    return _address("svg+xml", file.getvalue())
 
 
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+def _address(kind: str, image: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"

@@ -3,11 +3,9 @@
 from collections import Counter
 from typing import Any, cast
 
-import numpy as np
 import polars as pl
 
 from nearer.analysis.results import Findings
-from nearer.data.labels import as_text
 from nearer.io.write.tidy import as_cells, maps_table, points_table
 from nearer.model.people import People
 from nearer.report.wording import Summary, counted, listed
@@ -17,8 +15,6 @@ AXIS_WEIGHTS, WEIGHTED_AXES, CLUSTER_MAPS = TABLES = (
     "weighted_axes.csv",
     "cluster_maps.csv",
 )
-MOST_AXES_SHOWN = 8
-_ITEMS_AT_EACH_END = 4
 
 
 def summarize_differences(findings: Findings) -> dict[str, Any] | None:
@@ -109,8 +105,8 @@ def methods_of_agreement(summary: Summary) -> list[str]:
     if found := summary["differences"]:
         sentences.append(
             "To test for individual differences, each participant was given hierarchically shrunk "
-            f"weights on the axes of a shared map, judged by log-loss on {found['n_holdout']:,} "
-            "held-out questions."
+            "weights on the axes of a shared map (Carroll and Chang, 1970), judged by log-loss "
+            f"on {found['n_holdout']:,} held-out questions."
         )
         if found["in_view"] == "differ":
             sentences.append("Clusters were sought by k-means on those weights.")
@@ -150,23 +146,3 @@ def people_tables(findings: Findings) -> dict[str, pl.DataFrame]:
             "cluster", range(1, len(maps) + 1), findings.answers.items, maps
         )
     return tables
-
-
-def axis_ends(findings: Findings) -> list[dict[str, Any]]:
-    """Return for each weighted axis its share of the variance, and the items at its two ends."""
-    if not (fit := findings.differences and findings.differences.fit):
-        return []
-    is_judged = ~np.isnan(fit.map.points[:, 0]) & ~fit.is_predicted
-    points, items = fit.leading_map.points[is_judged], fit.map.items[is_judged]
-    count, shares = (
-        min(_ITEMS_AT_EACH_END, len(items) // 2),
-        points.var(axis=0) / points.var(axis=0).sum(),
-    )
-    orders = (
-        [as_text(own) for own in items[axis.argsort()].tolist()]
-        for axis in points.T[:MOST_AXES_SHOWN]
-    )
-    return [
-        {"share": share, "low": own[:count], "high": own[: -count - 1 : -1]}
-        for share, own in zip(shares, orders, strict=False)
-    ]

@@ -1,17 +1,14 @@
-"""The report's paragraphs: the finding in plain words, the captions and the methods."""
-
-import platform
-from importlib.metadata import version
+"""The report's paragraphs: the finding in plain words, and the captions."""
 
 import numpy as np
 
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.report.groups import comparison_headline, methods_of_comparison
-from nearer.report.people import methods_of_agreement, whether_people_differ
+from nearer.report.groups import comparison_headline
+from nearer.report.meaning import how_sparse, what_it_reflects
+from nearer.report.people import whether_people_differ
 from nearer.report.summary import (
     dimensions_supported,
-    rounded_down,
     scope_of_accuracy,
     verdict,
     warning_of_chance,
@@ -25,6 +22,8 @@ def headline(summary: Summary) -> str:
     """Return the report's title."""
     if verdict(summary) == "chance":
         return f"No reliable map of these {summary['n_items']:,} items"
+    if sparse := summary["sparse_dimensions"]:
+        return f"{summary['n_items']:,} items on {counted(len(sparse), 'sparse dimension')}"
     dimensions = counted(summary["supported_dimensions"][0], "dimension")
     return f"A map of {summary['n_items']:,} items in {dimensions}"
 
@@ -42,12 +41,38 @@ def finding(
             f"The map predicts {summary['holdout_accuracy']:.1%} of the answers to questions that "
             f"it has not seen, where guessing scores {summary['chance_accuracy']:.1%}."
         ]
-        accuracy += scope_of_accuracy(summary)
-    others = _share_shown(findings), _precision(uncertainty), _enough_data(curves), _flags(findings)
+        accuracy += scope_of_accuracy(summary) + _ceiling(findings)
+    others = _precision(uncertainty), _enough_data(curves), _flags(findings)
     do_differ = summary["differences"] and summary["differences"]["in_view"] == "differ"
     people = whether_people_differ(summary) if do_differ else []
     groups = [f"{comparison_headline(own)}."] if (own := summary["comparison"]) else []
-    return [*accuracy, *dimensions_supported(summary), *people, *groups, *filter(None, others)]
+    meaning = how_sparse(summary) or dimensions_supported(summary)
+    meaning += what_it_reflects(summary)[:1]
+    return [*accuracy, *meaning, *people, *groups, *filter(None, others)]
+
+
+def _ceiling(findings: Findings) -> list[str]:
+    """Return sentences on the noise ceiling, and the map's score on the same questions."""
+    if not (ceiling := findings.ceiling):
+        return []
+    count = f"{ceiling.n_questions:,} {'held-out ' * (ceiling.score is not None)}questions"
+    if ceiling.at_least > 0.9995:
+        return [f"All answers agree on the {count} that were asked more than once."]
+    best = (
+        f"about {ceiling.estimate:.1%} (between {ceiling.at_least:.1%} and {ceiling.at_most:.1%})"
+    )
+    if ceiling.score is None:
+        return [
+            f"On the {count} that were asked more than once, the best that one map for everyone "
+            f"could score is {best}. Too few of them were held out to score this map on them."
+        ]
+    sentence = (
+        f"On the {count} that were asked more than once, it predicts {ceiling.score:.1%} of the "
+        "answers. As those disagree, the best that one map for everyone could score there is "
+        f"{best}."
+    )
+    can_exceed = findings.fit.map.people and ceiling.score > ceiling.estimate
+    return [sentence, *["People's own weights can do better than that."] * bool(can_exceed)]
 
 
 def _precision(uncertainty: Uncertainty) -> str:
@@ -66,14 +91,6 @@ def _precision(uncertainty: Uncertainty) -> str:
             else "."
         )
     )
-
-
-def _share_shown(findings: Findings) -> str:
-    gains = np.array(findings.accuracy_by_dimension) - 0.5
-    if findings.fit.dimension <= 2 or not len(gains) or gains.max() <= 0:
-        return ""
-    share = max(gains[1], 0) / gains.max()
-    return f"The first two dimensions give {share:.0%} of what the map gains over guessing."
 
 
 def _enough_data(curves: Curves) -> str:
@@ -109,7 +126,6 @@ def _flags(findings: Findings) -> str:
 
 def captions(findings: Findings, curves: Curves) -> dict[str, str]:
     """Return the caption of each figure, by its name."""
-    ceiling = findings.ceiling
     enough = f"{counted(curves.enough, 'dimension')} predict{'s' * (curves.enough == 1)}"
     enough += " nearly as well as any number"
     if curves.dimension != findings.accuracy_by_dimension:
@@ -118,27 +134,14 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
         enough += f" up to the {findings.fit.dimension} of this map"
     else:
         enough = f"The answers show {counted(curves.enough, 'dimension')}"
-    learning = (
-        "Fits to parts of the study, scored on the same held-out questions, with 95% intervals."
-    )
-    if ceiling and ceiling.at_least > 0.9995:
-        learning += f" All answers agree on the {ceiling.n_questions:,} repeated questions."
-    elif ceiling:
-        learning += (
-            f" On the {ceiling.n_questions:,} questions that were asked more than once, no map "
-            f"could score above about {ceiling.estimate:.0%} (between {ceiling.at_least:.0%} and "
-            f"{ceiling.at_most:.0%}), because the answers themselves disagree."
-        )
-        overall = findings.assessment.new_questions
-        if overall and overall.estimate > ceiling.estimate + 0.02:
-            learning += " Those questions seem harder than the held-out ones."
     return {
         "dimension": (
             f"{enough}. The curve shows how often the strongest axes tell which of two pairs "
             "was judged more alike, in held-out questions."
         ),
         "learning": (
-            f"{learning} The command “nearer plan” estimates what further answers would add."
+            "Fits to parts of the study, scored on the same held-out questions, with 95% "
+            "intervals. The command “nearer plan” estimates what further answers would add."
         ),
         "calibration": (
             "Held-out answers, grouped by how sure the map was. Its probabilities can be taken "
@@ -149,41 +152,3 @@ def captions(findings: Findings, curves: Curves) -> dict[str, str]:
             "If others answered the same questions, that is easier than predicting new ones."
         ),
     }
-
-
-def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> str:
-    """Return the methods paragraph, from the steps that the fit recorded."""
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary["kinds"].items())
-    people, n_judged = summary["n_participants"], summary["n_items"] - summary["n_predicted_items"]
-    sentences = [
-        f"We analysed {kinds} judgments of {n_judged:,} items"
-        + (f" by {counted(people, 'participant')}" if people else "")
-        + f" with nearer {summary['nearer_version']} (Python {platform.python_version()}, NumPy "
-        f"{version('numpy')}, Numba {version('numba')}; seed {summary['seed']})."
-    ]
-    if dropped := summary["dropped_participants"]:
-        sentences.append(
-            f"This excludes {counted(len(dropped), 'participant')} flagged for failing more than "
-            f"{100 * summary['max_failed_checks']:.3g}% of attention checks, or by nearer's fixed "
-            "criteria for guessing, side bias or speed. As those use all "
-            "the answers, the accuracy below is slightly optimistic."
-        )
-    sentences += findings.fit.steps
-    if summary["holdout_accuracy"] is not None:
-        sentences.append(
-            f"Fits that had not seen them predicted {summary['holdout_accuracy']:.1%} of the "
-            f"answers to {summary['n_holdout']:,} held-out questions, in "
-            f"{counted(summary['n_holdout_folds'], 'fold')} of at most a fifth (one-sided 95% "
-            "Clopper-Pearson bound"
-            + ", allowing for the correlation of folds" * (summary["n_holdout_folds"] > 1)
-            + f": {rounded_down(summary['holdout_accuracy_lower_bound']):.1%})."
-        )
-    sentences.append(
-        f"Regions and intervals come from {len(uncertainty.draws)} posterior draws under "
-        "nearer's default model, aligned to the map by Procrustes analysis"
-        + (", with participants resampled as far as they differed." if (people or 0) > 1 else ".")
-    )
-    sentences += methods_of_agreement(summary)
-    if summary["comparison"]:
-        sentences.append(methods_of_comparison(summary["comparison"]))
-    return " ".join(sentences)

@@ -8,6 +8,12 @@ from nearer.analysis.results import CONFIDENCE, Findings
 from nearer.data.labels import as_text
 from nearer.data.pseudonyms import scrubber
 from nearer.report.groups import summarize_contrast, what_was_compared
+from nearer.report.meaning import (
+    how_sparse,
+    summarize_attributes,
+    summarize_sparse,
+    what_it_reflects,
+)
 from nearer.report.people import how_reliable, summarize_differences, whether_people_differ
 from nearer.report.wording import Summary, counted
 from nearer.runtime.version import __version__
@@ -51,8 +57,10 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "reliability": findings.reliability and findings.reliability._asdict(),
         "differences": summarize_differences(findings),
         "comparison": findings.contrast and summarize_contrast(findings.contrast),
+        "attributes": summarize_attributes(findings),
+        "sparse_dimensions": summarize_sparse(findings),
         "open_parts": [list(map(as_text, part.tolist())) for part in findings.open_parts],
-        "n_columns": fit.map.points.shape[1],
+        "n_columns": fit.map.embedding.shape[1],
         **dict.fromkeys(_ALWAYS_LISTED),
         **fit.without_ids().plain_details,
         "flagged_participants": flagged,
@@ -148,9 +156,14 @@ def scope_of_accuracy(summary: Summary) -> list[str]:
 
 def what_was_fitted(summary: Summary) -> str:
     """Return the sentence that says what was mapped, and from what."""
-    people = summary["n_participants"]
+    people, sparse = summary["n_participants"], summary["sparse_dimensions"]
+    width = (
+        counted(len(sparse), "sparse dimension")
+        if sparse
+        else counted(summary["dimension"], "dimension")
+    )
     return (
-        f"Mapped {summary['n_items']:,} items in {counted(summary['dimension'], 'dimension')} "
+        f"Mapped {summary['n_items']:,} items in {width} "
         f"from {counted(summary['n_answers'], 'answer')}"
         + (f" by {counted(people, 'participant')}" if people else "")
         + f" (method {summary['method']})."
@@ -192,12 +205,16 @@ def what_features_did(summary: Summary) -> list[str]:
 def what_was_learned(summary: Summary) -> list[str]:
     """Return sentences on the dimension, any features, and the participants and their groups."""
     sentences, spare = dimensions_supported(summary), summary["n_columns"] - summary["dimension"]
-    if spare:
+    if summary["sparse_dimensions"]:
+        sentences = how_sparse(summary)
+    elif spare:
         sentences.append(
             f"embedding.csv has {counted(spare, 'more dimension')} after that, of little "
             "help to prediction."
         )
-    sentences += what_features_did(summary) + whether_people_differ(summary)
+    sentences += (
+        what_it_reflects(summary) + what_features_did(summary) + whether_people_differ(summary)
+    )
     sentences += what_was_compared(summary["comparison"]) if summary["comparison"] else []
     if flagged := summary["flagged_participants"]:
         fate = (

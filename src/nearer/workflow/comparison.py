@@ -100,7 +100,7 @@ class Comparison:
         matplotlib.figure.Figure
             It shows in a notebook, and `savefig` writes it.
         """
-        from nearer.report.group_figures import draw_contrast
+        from nearer.report.figures.contrasts import draw_contrast
 
         shown = (
             None
@@ -136,7 +136,7 @@ class Comparison:
         list of Path
             The files that were written.
         """
-        from nearer.report.style import save_figure
+        from nearer.report.figures.style import save_figure
 
         check_comparison_folder(Path(folder), figures)
         page = self.html().encode(errors="replace")

@@ -25,9 +25,9 @@ from nearer.io.write.result_folder import (
     model_writers,
     write_folder,
 )
-from nearer.io.write.tidy import as_cells
+from nearer.io.write.tidy import as_cells, points_table
 from nearer.methods.base import Method
-from nearer.report import groups, people
+from nearer.report import groups, meaning, people
 from nearer.report.summary import summarize
 from nearer.runtime import progress
 from nearer.runtime.validation import enforce, whole
@@ -46,6 +46,8 @@ FIGURES = (
     "weights",
     "clusters",
     "comparison",
+    "attributes",
+    "sparse",
 )
 REPORT, PARTICIPANTS = "report.html", PARTICIPANTS_NAME
 DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
@@ -56,6 +58,7 @@ EVERY_NAME = [
     NEIGHBOURS,
     *people.TABLES,
     *groups.TABLES,
+    *meaning.TABLES,
     PAGE,
     MODELS_IDS,
 ]
@@ -65,7 +68,14 @@ _MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
 
 
 def file_names(
-    answers: Answers, n_items: int, *, report: bool, figures: str | None, compares: bool = False
+    answers: Answers,
+    n_items: int,
+    *,
+    report: bool,
+    figures: str | None,
+    compares: bool = False,
+    has_attributes: bool = False,
+    is_sparse: bool = False,
 ) -> list[str]:
     """Return what may be written beside the embedding, summary and model of so many items."""
     check_format(figures)
@@ -76,6 +86,13 @@ def file_names(
         NEIGHBOURS: report and n_items <= _MOST_ITEMS_FOR_NEIGHBOURS,
         **dict.fromkeys(people.TABLES, answers.people is not None),
         **dict.fromkeys(groups.TABLES, compares),
+        **dict.fromkeys(
+            [meaning.ATTRIBUTES, meaning.DIRECTIONS, f"attributes.{figures}"], has_attributes
+        ),
+        **dict.fromkeys(
+            [meaning.SPARSE_DIMENSIONS, meaning.SPATIAL_MAP, f"sparse.{figures}"], is_sparse
+        ),
+        meaning.POSITIONS: report,
     }
     return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
 
@@ -119,10 +136,22 @@ class Analysis:
 
     @cached_property
     def _tables(self) -> dict[str, pl.DataFrame]:
-        contrast = self.findings.contrast
-        return people.people_tables(self.findings) | (
-            groups.contrast_tables(contrast) if contrast else {}
-        )
+        found, fitted = self.findings, self.findings.fit.map
+        tables = {name: as_cells(own) for name, own in meaning.meaning_tables(found).items()}
+        if fitted.sparse:
+            tables[meaning.SPATIAL_MAP] = points_table(fitted.items, found.fit.leading_map.points)
+        tables |= groups.contrast_tables(found.contrast) if found.contrast else {}
+        return tables | people.people_tables(found)
+
+    @property
+    def attributes(self) -> pl.DataFrame | None:
+        """The rows of attributes.csv, or None if no attributes were given."""
+        return meaning.meaning_tables(self.findings).get(meaning.ATTRIBUTES)
+
+    @property
+    def sparse_dimensions(self) -> pl.DataFrame | None:
+        """The rows of sparse_dimensions.csv, or None unless the model is a `SparseEmbedding`."""
+        return meaning.meaning_tables(self.findings).get(meaning.SPARSE_DIMENSIONS)
 
     @property
     def axis_weights(self) -> pl.DataFrame | None:
@@ -140,6 +169,17 @@ class Analysis:
         with progress.doing("Drawing plausible maps"):
             found = self.findings
             return found.uncertainty or find_uncertainty(found.answers, self._method, found.fit)
+
+    def positions(self) -> pl.DataFrame:
+        """Give each item's place on the first axis, with a 95% interval.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns item, position, low and high, in the order of the positions. They are in
+            the unit of `distances`, and 0 is the items' mean.
+        """
+        return meaning.positions_table(self.uncertainty)
 
     def distances(self) -> pl.DataFrame:
         """Give the distance of every pair of items, with a 95% interval.
@@ -172,16 +212,22 @@ class Analysis:
         shown = self.uncertainty
         return distance_table(self.findings.fit, nearest, shown)
 
-    def figure(self, name: str = "map", axes: Sequence[int] | None = None) -> "Figure":
+    def figure(
+        self, name: str = "map", axes: Sequence[int] | None = None, colour: str | None = None
+    ) -> "Figure":
         """Draw one of the report's figures.
 
         Parameters
         ----------
         name : str, default="map"
             Or "dimension", "learning", "calibration" or "participants". Where people differ, also
-            "weights" and "clusters"; and with `by`, "comparison".
+            "weights" and "clusters"; with `by`, "comparison"; with attributes, "attributes"; and
+            for sparse dimensions, "sparse".
         axes : sequence of int, optional
             For the map, one or two columns of the embedding, from 0.
+        colour : str, optional
+            For the map, the attribute that colours it. By default the best predicted one, if any
+            is related. "" means none.
 
         Returns
         -------
@@ -190,19 +236,26 @@ class Analysis:
         """
         if name not in FIGURES:
             raise InputError(f"There is no figure {name!r}. There are {', '.join(FIGURES)}.")
-        if not (figure := self._figure(name, axes)):
+        if not (figure := self._figure(name, axes, colour)):
             raise InputError(
                 f"These answers are too few, or lack the details, for the figure {name!r}."
             )
         return figure
 
-    def _figure(self, name: str, axes: Sequence[int] | None = None) -> "Figure | None":
-        from nearer.report import curves, group_figures, map_figure
+    def _figure(
+        self, name: str, axes: Sequence[int] | None = None, colour: str | None = None
+    ) -> "Figure | None":
+        from nearer.report.figures import contrasts, curves, maps, sparse
 
+        relations = self.findings.relations
+        if name == "attributes":
+            return maps.draw_attributes(self.uncertainty, relations)
+        if name == "sparse":
+            return sparse.draw_sparse(self.findings, self._pictures)
         if name == "weights":
-            return group_figures.draw_weights(self.findings)
+            return contrasts.draw_weights(self.findings)
         if name == "clusters":
-            return group_figures.draw_clusters(self.findings, self._pictures)
+            return contrasts.draw_clusters(self.findings, self._pictures)
         if name == "comparison":
             return self.comparison.figure(axes) if self.comparison else None
         if name != "map":
@@ -210,7 +263,14 @@ class Analysis:
         shown = tuple(
             range(min(self.findings.fit.dimension, 2)) if axes is None else np.ravel(axes).tolist()
         )
-        return map_figure.draw_map(self.uncertainty, shown, self._pictures)
+        named = {own.attribute.name: own for own in relations}
+        if colour and colour not in named:
+            raise InputError(
+                f"There is no attribute {colour!r}. There are: {', '.join(named) or 'none'}."
+            )
+        best = next((own for own in relations if own.is_related), None)
+        chosen = best if colour is None else named.get(colour)
+        return maps.draw_map(self.uncertainty, shown, self._pictures, relations, chosen)
 
     def html(self) -> str:
         """Write the report as one page that works offline.
@@ -251,6 +311,8 @@ class Analysis:
             report=report,
             figures=figures,
             compares=bool(self.comparison),
+            has_attributes=bool(self.findings.relations),
+            is_sparse=bool(self.findings.fit.map.sparse),
         )
         writers = {name: writer for name in names if (writer := self._writer(name))}
         model = SavedModel(self._method.name, self._method.settings(), self.findings.fit)
@@ -260,7 +322,10 @@ class Analysis:
 
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")
-        if name in (*people.TABLES, *groups.TABLES):
+        if name == meaning.POSITIONS:
+            is_line = 1 in self.summary["supported_dimensions"]
+            return as_cells(self.positions()).write_csv if is_line else None
+        if name in (*people.TABLES, *groups.TABLES, *meaning.TABLES):
             return self._tables[name].write_csv if name in self._tables else None
         if kind == "csv":
             nearest = 10 if name == NEIGHBOURS else None
@@ -269,7 +334,7 @@ class Analysis:
         if name == REPORT:
             page = self.html().encode(errors="replace")
             return lambda file: file.write(page)
-        from nearer.report.style import save_figure
+        from nearer.report.figures.style import save_figure
 
         figure = self._figure(stem)
         return partial(save_figure, figure, kind) if figure else None

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from nearer.analysis.attributes import find_relations
 from nearer.analysis.differences import find_differences
 from nearer.analysis.feature_worth import feature_worth
 from nearer.analysis.findings import find, without_flagged
@@ -19,13 +21,13 @@ from nearer.data.features import described
 from nearer.data.labels import Labels, as_text, united
 from nearer.data.pseudonyms import pseudonyms_of, scrubber
 from nearer.data.questions import in_canonical_order
-from nearer.data.reading_log import ReadingLog
 from nearer.errors import InputError
-from nearer.io.formats.sources import input_files
-from nearer.io.write.result_folder import Origin
+from nearer.io.features.attributes import read_attributes
+from nearer.io.write.result_folder import Origin, files_used
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
+from nearer.methods.settings import generator
 from nearer.model.fit import Fit
 from nearer.runtime import progress
 from nearer.runtime.validation import enforce, number, whole
@@ -47,6 +49,7 @@ def run_study(
     *,
     measures_saving: bool = True,
     by: str | None = None,
+    attributes: Any = None,
 ) -> Analysis:
     """Return the analysis of a study, ready to be shown or saved.
 
@@ -54,12 +57,17 @@ def run_study(
     `pictures` are thumbnails by label, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
     `measures_saving` compares a fit that has features with fits that lack them. `by` names a
-    column whose groups are compared.
+    column whose groups are compared. `attributes` is a table of what is known about the items.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
     stop_if_swapped(answers)
     answers = in_canonical_order(answers)
     grouping = None if by is None else group_answers(answers, by)  # to refuse before any long fit
+    known, notes = (
+        ([], [])
+        if attributes is None
+        else read_attributes(attributes, _all_items(answers.items, method))
+    )
     if fit and fit.map.people and not fit.knows_participants:
         fit = None  # nobody can tell whose its weights are
     with progress.doing("Fitting all answers"):
@@ -73,8 +81,11 @@ def run_study(
         findings = replace(findings, feature_worth=worth)
     findings = _with_people(findings, method)
     findings = _with_contrast(findings, method, grouping) if grouping else findings
+    if known:
+        relations = find_relations(findings.fit, known, generator(method.random_state))
+        findings = replace(findings, relations=relations, notes=(*findings.notes, *notes))
     origin = origin or Origin()
-    return Analysis(findings, method, pictures, origin, _files_used(origin, findings.account))
+    return Analysis(findings, method, pictures, origin, files_used(origin, findings.account))
 
 
 def run_comparison(
@@ -95,8 +106,13 @@ def run_comparison(
         group_answers(in_canonical_order(answers), by), method, n_permutations
     )
     origin, account, scrub = origin or Origin(), answers.account, scrubber(pseudonyms_of(answers))
-    files, notes = _files_used(origin, account), account.notes if account else ()
+    files, notes = files_used(origin, account), account.notes if account else ()
     return Comparison(contrast, pictures, origin, list(map(scrub, files)), list(map(scrub, notes)))
+
+
+def _all_items(asked: Labels, method: Method) -> Labels:
+    """Return the items that the map will have."""
+    return united(asked, described(method.features.given)) if method.features else asked
 
 
 def _with_contrast(findings: Findings, method: Method, grouping: Grouping) -> Findings:
@@ -105,7 +121,7 @@ def _with_contrast(findings: Findings, method: Method, grouping: Grouping) -> Fi
         if findings.are_flagged_dropped:
             grouping = group_answers(findings.answers, grouping.by)
         is_reusable = isinstance(method, OrdinalEmbedding) and grouping.answers is findings.answers
-        fit = findings.fit if is_reusable else None
+        fit = replace(findings.fit, map=findings.fit.map.spatial) if is_reusable else None
         contrast = compare_groups(grouping, default_like(method), N_PERMUTATIONS, fit)
     except InputError as error:
         when = " once the flagged participants were dropped" * findings.are_flagged_dropped
@@ -122,20 +138,13 @@ def _with_people(findings: Findings, method: Method) -> Findings:
         found = find_differences(answers, method, fit, findings.assessment.folds)
     with progress.doing("Fitting halves of the study"):
         do_differ = found is not None and found.in_view == "differ"
-        reliability = find_reliability(answers, method, fit.dimension, do_people_differ=do_differ)
+        reliability = find_reliability(answers, method, fit, do_people_differ=do_differ)
     table = findings.participants
     if table is not None:
         numbers = found.fit.details["participant_clusters"] if found and found.fit else {}
         own = pl.col("participant").replace_strict(numbers, default=None, return_dtype=pl.Int64)
         table = table.with_columns(cluster=own)
     return replace(findings, differences=found, reliability=reliability, participants=table)
-
-
-def _files_used(origin: Origin, account: ReadingLog | None) -> list[str]:
-    """Return the names of the inputs that gave answers. Others may name someone who is left out."""
-    parts = account.parts if account else ()
-    unused = {Path(own.source).name for own in parts if own.answers.start == own.answers.stop}
-    return [path.name for path in input_files(origin.paths) if path.name not in unused]
 
 
 def item_pictures(
@@ -149,9 +158,6 @@ def item_pictures(
         return {}
     from nearer.io.images import MAX_IMAGES, thumbnails  # Pillow loads only for pictures
 
-    if (
-        method.features
-        and len(everything := united(items, described(method.features.given))) <= MAX_IMAGES
-    ):
+    if len(everything := _all_items(items, method)) <= MAX_IMAGES:
         items = everything
     return {as_text(items[at]): own for at, own in thumbnails(Path(folder), items).items()}

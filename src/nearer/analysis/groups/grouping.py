@@ -95,7 +95,7 @@ class Grouping:
 
 def group_answers(answers: Answers, by: str) -> Grouping:
     """Divide the answers by a column, or raise `InputError` if no test of that could succeed."""
-    names, groups, notes = _labels(answers, by)
+    names, groups, notes = labels_in_column(answers, by)
     if (people := answers.participant) is None:
         raise InputError(
             "A comparison moves whole participants between the groups, and these answers do not "
@@ -149,7 +149,7 @@ def _shared_items(answers: Answers, groups: Numbers) -> Mask:
     return is_shared
 
 
-def _labels(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, list[str]]:
+def labels_in_column(answers: Answers, by: str) -> tuple[NDArray[np.object_], Numbers, list[str]]:
     """Return the names in a column, each row's position among them or -1, and any notes."""
     column = Categorical.of(answers.stored_column(by))
     spellings: dict[str, list[int]] = {}

@@ -36,6 +36,9 @@ def command(
     ] = None,
     features: Features = None,
     by: By = None,
+    attributes: Annotated[
+        Path | None, named("FILE", "Numbers or categories of the items, to interpret the map by.")
+    ] = None,
     method: Annotated[MethodName, Option(case_sensitive=False, help="How to fit.")] = MethodName[
         "auto"
     ],
@@ -69,7 +72,7 @@ def command(
     from nearer.workflow.results import file_names
     from nearer.workflow.study import item_pictures, run_study
 
-    inputs = [*files_read(files, reading), *(features or ())]
+    inputs = [*files_read(files, reading), *(features or ()), *filter(None, [attributes])]
     origin = origin_of(files, reading)
     folder = output or folder_after(origin, "map", update=init)
     check_folder(folder, inputs=inputs)  # the earlier model may be replaced: that is an update
@@ -78,7 +81,13 @@ def command(
     with workers_at(scheduler) as workers:
         answers = read_aloud(files, keeping(reading, by), workers)
         names = file_names(
-            answers, len(answers.items), report=report, figures=form, compares=by is not None
+            answers,
+            len(answers.items),
+            report=report,
+            figures=form,
+            compares=by is not None,
+            has_attributes=attributes is not None,
+            is_sparse=method.value == "sparse",
         )
         check_folder(folder, names, inputs)
         if start and start.features and not features:
@@ -100,6 +109,7 @@ def command(
                 max_failed_checks,
                 measures_saving=report,
                 by=by,
+                attributes=attributes,
             )
             written = analysis.save(folder, report=report, figures=form)
 

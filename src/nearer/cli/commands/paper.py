@@ -31,7 +31,7 @@ def command(
     from nearer.cli.terminal import showing_status
     from nearer.design.paper_experiment import medians_of, run_trial
     from nearer.io.write.atomic import check_outputs, write_atomically
-    from nearer.report.experiment_figure import draw_experiment
+    from nearer.report.figures.experiment import draw_experiment
 
     outputs = [output / name for name in ("figure.png", "figure.pdf", "table.csv", "trials.csv")]
     check_outputs(outputs)

@@ -16,6 +16,7 @@ from nearer.engine.numba.roles import column_roles
 from nearer.engine.numba.shared_pairs import with_shared_pairs
 from nearer.engine.numba.sweep import ANSWERS_PER_RUN, add_panels, add_shards, sweep
 from nearer.engine.protocol import Engine, Evaluation, Totals
+from nearer.model import formulas
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.transforms import Transform
 from nearer.runtime.jit import Floats
@@ -215,6 +216,7 @@ class NumbaEngine(Engine):
                 per_answer[block.answers],
                 views,
                 per_panel,
+                transform.kind == formulas.PRODUCT or None,
             )
             return products, per_panel
 

@@ -2,7 +2,8 @@
 
 Points are rows of `stride` floats, zero past the real dimension. Rows wider than 16 are worked
 through in strips. No run is empty, and many hold one pair, so the loops test at their end.
-With `views`, each axis counts by the weight that the panel's owner gives it.
+With `views`, each axis counts by the weight that the panel's owner gives it. With `are_products`,
+-2 x·y stands in for the squared distance. Both are None if unused, which spares compiling them.
 """
 
 from typing import Any
@@ -24,19 +25,28 @@ def padded_width(dimension: int) -> int:
 
 @stage
 def squared_distances(
-    panels: Panels, panel: int, points: Floats, views: Floats | None, out: Floats
+    panels: Panels,
+    panel: int,
+    points: Floats,
+    views: Floats | None,
+    are_products: bool | None,
+    out: Floats,
 ) -> None:
     """Write the squared distance of each of the panel's pairs to `out`."""
     stride = points.shape[1]
     if stride == 4:
-        _strip_distances(panels, panel, points, views, 0, lanes.zeros(4), out)
+        _strip_distances(panels, panel, points, views, are_products, 0, lanes.zeros(4), out)
     elif stride == 8:
-        _strip_distances(panels, panel, points, views, 0, lanes.zeros(8), out)
+        _strip_distances(panels, panel, points, views, are_products, 0, lanes.zeros(8), out)
     else:
         for column in range(0, stride - 63, 64):
-            _strip_distances(panels, panel, points, views, column, lanes.zeros(64), out)
+            _strip_distances(
+                panels, panel, points, views, are_products, column, lanes.zeros(64), out
+            )
         for column in range(stride // 64 * 64, stride, 16):
-            _strip_distances(panels, panel, points, views, column, lanes.zeros(16), out)
+            _strip_distances(
+                panels, panel, points, views, are_products, column, lanes.zeros(16), out
+            )
 
 
 @stage
@@ -46,23 +56,46 @@ def add_laplacian_product(
     weights: Floats,
     points: Floats,
     views: Floats | None,
+    are_products: bool | None,
     out: Floats,
     per_panel: Floats,
 ) -> None:
     """out += L @ points, for the Laplacian L of the panel's pairs with these weights."""
     stride = points.shape[1]
     if stride == 4:
-        _strip_product(panels, panel, weights, points, views, 0, lanes.zeros(4), out, per_panel)
+        _strip_product(
+            panels, panel, weights, points, views, are_products, 0, lanes.zeros(4), out, per_panel
+        )
     elif stride == 8:
-        _strip_product(panels, panel, weights, points, views, 0, lanes.zeros(8), out, per_panel)
+        _strip_product(
+            panels, panel, weights, points, views, are_products, 0, lanes.zeros(8), out, per_panel
+        )
     else:
         for column in range(0, stride - 63, 64):
             _strip_product(
-                panels, panel, weights, points, views, column, lanes.zeros(64), out, per_panel
+                panels,
+                panel,
+                weights,
+                points,
+                views,
+                are_products,
+                column,
+                lanes.zeros(64),
+                out,
+                per_panel,
             )
         for column in range(stride // 64 * 64, stride, 16):
             _strip_product(
-                panels, panel, weights, points, views, column, lanes.zeros(16), out, per_panel
+                panels,
+                panel,
+                weights,
+                points,
+                views,
+                are_products,
+                column,
+                lanes.zeros(16),
+                out,
+                per_panel,
             )
 
 
@@ -72,6 +105,7 @@ def _strip_distances(
     panel: int,
     points: Floats,
     views: Floats | None,
+    are_products: bool | None,
     column: int,
     zero: Any,
     out: Floats,
@@ -86,8 +120,12 @@ def _strip_distances(
         while True:
             if pair < last_ahead:
                 lanes.prefetch(points, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
-            offset = head - lanes.load(points, partners[pair] * stride + column, zero)
-            distance = lanes.total(_weighted(offset, axis_weights, views) * offset)
+            partner = lanes.load(points, partners[pair] * stride + column, zero)
+            if are_products is None:
+                offset = head - partner
+                distance = lanes.total(_weighted(offset, axis_weights, views) * offset)
+            else:
+                distance = np.float32(-2) * lanes.total(head * partner)
             out[pair - base] = out[pair - base] + distance if column else distance
             if (pair := pair + one) == end:
                 break
@@ -100,6 +138,7 @@ def _strip_product(
     weights: Floats,
     points: Floats,
     views: Floats | None,
+    are_products: bool | None,
     column: int,
     zero: Any,
     out: Floats,
@@ -117,12 +156,16 @@ def _strip_product(
             if pair < last_ahead:
                 lanes.prefetch(out, partners[pair + np.uint64(_AHEAD)] * stride + column, zero)
             at = partners[pair] * stride + column
-            offset = head - lanes.load(points, at, zero)
-            pull = lanes.repeat(weights[pair - base], zero) * offset
-            if views is not None:
-                in_weights = in_weights + pull * offset
-            pull = _weighted(pull, axis_weights, views)
-            head_sum = head_sum + pull
+            partner, weight = lanes.load(points, at, zero), lanes.repeat(weights[pair - base], zero)
+            if are_products is None:
+                offset = head - partner
+                pull = weight * offset
+                if views is not None:
+                    in_weights = in_weights + pull * offset
+                pull = _weighted(pull, axis_weights, views)
+                head_sum = head_sum + pull
+            else:
+                pull, head_sum = weight * head, head_sum - weight * partner
             lanes.store(out, at, lanes.load(out, at, zero) - pull)
             if (pair := pair + one) == end:
                 break

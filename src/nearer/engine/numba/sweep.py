@@ -60,6 +60,7 @@ def sweep(
     per_answer: Floats,
     views: Floats | None,
     per_panel: Floats,
+    are_products: bool | None,
 ) -> None:
     """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
 
@@ -91,7 +92,7 @@ def sweep(
             panel_weights = weights[begin:end] if len(weights) else mine[0, : end - begin]
             if transform[0] >= 0:
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
-                squared_distances(panels, panel, points, views, values)
+                squared_distances(panels, panel, points, views, are_products, values)
                 bends = mine[3, : end - begin]
                 gain = transform[1]
                 if views is not None:
@@ -132,7 +133,9 @@ def sweep(
                     in_power += np.float64(_dot(panel_weights, bends))
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
-            add_laplacian_product(panels, panel, panel_weights, points, views, product, per_panel)
+            add_laplacian_product(
+                panels, panel, panel_weights, points, views, are_products, product, per_panel
+            )
         sums[shard, 0], sums[shard, 1], sums[shard, 2] = summed, in_gain, in_power
         sums[shard, 3], sums[shard, 4] = in_offset, guesses
 
@@ -191,7 +194,7 @@ def _apply_transform(
             values[pair], slopes[pair], bends[pair] = formulas.power(
                 values[pair], gain, offset, exponent
             )
-    elif kind == formulas.LINEAR:
+    elif kind == formulas.LINEAR or kind == formulas.PRODUCT:
         for pair in range(len(values)):
             values[pair], slopes[pair] = formulas.linear(values[pair], gain, offset)
     elif kind == formulas.LOGARITHMIC:

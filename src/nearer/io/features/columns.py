@@ -1,7 +1,7 @@
 """From a table's columns to blocks: numbers by their names' prefix, and text as categories."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,18 @@ _FEW_COLUMNS = 256  # more come from a program, and are kept in single precision
 _ABOUT_A_MAP = "predicted", "radius"  # columns of embedding.csv that are no coordinates
 
 
-def blocks_in(
-    table: Table, item: int, name: str, frame: Any = None
-) -> tuple[list[FeatureBlock], list[str]]:
-    """Return the blocks of the columns beside `item`, and notes on gaps and text.
+class Columns(NamedTuple):
+    """The cells of a table about items."""
 
-    `frame` is the data frame behind the table, if there is one.
-    """
+    names: list[str]  # of all its columns
+    columns: list[int]  # the positions of those that describe the items
+    items: Labels
+    numbers: NDArray[Any]  # a row for each of the `columns`, with NaN for all but numbers
+    texts: dict[int, Labels]  # of the columns that hold text, with "" for a gap
+
+
+def columns_in(table: Table, item: int, frame: Any = None) -> Columns:
+    """Return the columns beside `item`. `frame` is the data frame behind the table, if any."""
     names = [own.strip() or f"column {at + 1}" for at, own in enumerate(table.names)]
     skipped = {item, *range(min(count_row_numbers(table), item))}
     if "dim1" in names:
@@ -35,9 +40,18 @@ def blocks_in(
     if twice := [own for own, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{table.source} has more than one column {twice[0]!r}.")
     items, rows, numbers = _load(table, item, columns, frame)
+    is_gap = np.isnan(numbers)
+    gaps = {columns[place]: is_gap[place] for place in np.flatnonzero(is_gap.any(axis=1))}
+    return Columns(names, columns, items, numbers, texts_in(table, gaps, rows))
+
+
+def blocks_in(
+    table: Table, item: int, name: str, frame: Any = None
+) -> tuple[list[FeatureBlock], list[str]]:
+    """Return the blocks of the columns beside `item`, and notes on gaps and text."""
+    names, columns, items, numbers, texts = columns_in(table, item, frame)
     is_gap, place = np.isnan(numbers), {at: number for number, at in enumerate(columns)}
     has_gaps, is_blank = is_gap.any(axis=1), is_gap.all(axis=1)
-    texts = texts_in(table, {at: is_gap[place[at]] for at in columns if has_gaps[place[at]]}, rows)
 
     # A row without any value says as little as no row.
     is_filled = np.logical_or.reduce([~is_gap.all(axis=0), *(own != "" for own in texts.values())])

@@ -20,13 +20,13 @@ _ROW_NUMBERS = re.compile(r"(unnamed|x)[0-9]*|index|")  # as pandas and R head t
 _ITEMS = "item", "name", "label", "id", "file", "filename", "image", "word", "stimulus"
 
 
-def table_in(sheet: Sheet, items: Labels) -> Table:
+def table_in(sheet: Sheet, items: Labels, contents: str) -> Table:
     """Return the sheet's rows. The study's `items` help to tell the first of them from a header."""
     table = any_table(sheet, ReadOptions(header=True))[0]
     if not 1 < len(table.names) <= MAX_COLUMNS + 1:
         raise InputError(
             f"{table.source} must have a column of items, and then from 1 to {MAX_COLUMNS:,} of "
-            f"features. It has {len(table.names):,} in all."
+            f"{contents}. It has {len(table.names):,} in all."
         )
 
     def is_indexed(header: Header) -> bool:

@@ -16,6 +16,7 @@ from nearer.io.features.header import item_column, table_in
 from nearer.io.features.matching import relabelled
 from nearer.io.formats.files import File, opening
 from nearer.io.formats.frames import frame_sheet
+from nearer.io.formats.sheets import Table
 from nearer.io.formats.sources import sheets_in, unpacked
 
 MAX_BLOCKS = 100
@@ -79,24 +80,30 @@ def _read(name: str, source: Any, items: Labels) -> FeatureTable:
             if is_plain
             else source.rename_axis("item").to_frame(name).reset_index()
         )
-    if (frame := _with_its_index(source) if is_frame(source) else None) is not None:
-        where, sheets = name, [frame_sheet(frame, name)]
-    elif not isinstance(source, str | PathLike):
+    if isinstance(source, str | PathLike):
+        if (path := Path(source)).is_dir():
+            raise InputError(f"{path} is a folder. `nearer features {path}` makes a table of it.")
+        if path.suffix.lower() == ".npy":
+            with opening(File.at(path), "a NumPy array of numbers"):
+                return _of_array(name, np.load(path, allow_pickle=False), items)
+    elif not is_frame(source):
         return _of_array(name, source, items)
-    elif (path := Path(source)).is_dir():
-        raise InputError(f"{path} is a folder. `nearer features {path}` makes a table of it.")
-    elif path.suffix.lower() == ".npy":
-        with opening(File.at(path), "a NumPy array of numbers"):
-            return _of_array(name, np.load(path, allow_pickle=False), items)
-    else:
-        files = unpacked(path, is_from_folder=False)
-        where, sheets = str(path), [sheet for own in files for sheet in sheets_in(own.file)]
-    if len(sheets) != 1:
-        raise InputError(f"{where} must hold one table of features, not {len(sheets)}.")
-    table = table_in(sheets[0], items)
+    table, frame, where = item_table(source, name, items, "features")
     blocks, notes = blocks_in(table, item_column(table, items), name, frame)
     labels = relabelled(blocks[0].items, items, where)
     return FeatureTable(name, [block._replace(items=labels) for block in blocks], notes)
+
+
+def item_table(source: Any, name: str, items: Labels, contents: str) -> tuple[Table, Any, str]:
+    """Return the one table of a file or frame, any frame behind it, and its name for messages."""
+    if (frame := _with_its_index(source) if is_frame(source) else None) is not None:
+        where, sheets = name, [frame_sheet(frame, name)]
+    else:
+        files = unpacked(Path(source), is_from_folder=False)
+        where, sheets = str(source), [sheet for own in files for sheet in sheets_in(own.file)]
+    if len(sheets) != 1:
+        raise InputError(f"{where} must hold one table of {contents}, not {len(sheets)}.")
+    return table_in(sheets[0], items, contents), frame, where
 
 
 def _with_its_index(frame: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from nearer.data.kinds import kind_named
+from nearer.data.labels import as_text
 from nearer.errors import InputError
 from nearer.io.write.feature_arrays import packed, unpacked
 from nearer.model import formulas
@@ -17,6 +18,7 @@ from nearer.model.choice_model import Map
 from nearer.model.fit import DimensionCurve, Fit
 from nearer.model.losses import Loss
 from nearer.model.people import People
+from nearer.model.sparse_dimensions import SparseDimensions
 from nearer.model.transforms import Transform
 from nearer.runtime.version import __version__
 
@@ -33,6 +35,7 @@ _LINKS = {"logistic": formulas.LOGISTIC, "table": formulas.TABULATED}
 _RECORD = ("dimension", "loss", "stress", "n_iterations", "converged", "knows_participants")
 _FEATURES = "features."  # begins the names of those arrays
 _AXIS_WEIGHTS, _SHARPNESS = "people.weights", "people.sharpness"
+_SPARSE = "sparse_weights"
 _OWN_LINK = "table"  # stands for a user's function, which is saved as its table
 
 
@@ -66,6 +69,8 @@ def write_model(model: SavedModel, file: BinaryIO) -> None:
     if people := fit.map.people:
         header["people"] = people.names
         arrays |= {_AXIS_WEIGHTS: people.weights, _SHARPNESS: people.sharpness}
+    if fit.map.sparse:
+        arrays[_SPARSE] = fit.map.embedding
     if fit.features:
         header["features"], own = packed(fit.features, fit.map.items)
         arrays |= {_FEATURES + name: array for name, array in own.items()}
@@ -123,8 +128,12 @@ def _assemble(header: dict[str, Any], arrays: Mapping[str, Any]) -> SavedModel:
     if names := tuple(header.get("people", ())):
         weights = further.pop(_AXIS_WEIGHTS).reshape(len(names), points.shape[1])
         people = People(names, weights, further.pop(_SHARPNESS).reshape(len(names)), False)
+    sparse = None
+    if _SPARSE in further:
+        sparse = SparseDimensions(items, further.pop(_SPARSE).reshape(len(items), -1))
+    transform = Transform(_TRANSFORMS[transform_name], *constants)
     fit = Fit(
-        Map(items, points, Transform(_TRANSFORMS[transform_name], *constants), link, people),
+        Map(items, points, transform, link, people, sparse),
         notes=tuple(header["notes"]),
         kinds=tuple(map(kind_named, header["kinds"])),
         steps=tuple(header["steps"]),
@@ -163,6 +172,8 @@ def _name_of(kind: int, names: dict[str, int]) -> str:
 
 
 def _plain(setting: Any) -> Any:
+    if isinstance(setting, Mapping):  # JSON takes no NumPy numbers as keys
+        return {as_text(key): _plain(value) for key, value in setting.items()}
     if isinstance(setting, np.generic):
         return setting.item()
     if isinstance(setting, np.random.RandomState | np.random.Generator):

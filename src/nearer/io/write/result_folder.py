@@ -10,7 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nearer.data.reading_log import ReadingLog
 from nearer.errors import InputError
+from nearer.io.formats.sources import input_files
 from nearer.io.write.atomic import Writer, check_outputs, write_atomically
 from nearer.io.write.model_file import MODEL_NAME, SavedModel, model_path, write_model
 from nearer.io.write.tidy import embedding_table
@@ -128,3 +130,10 @@ def summary_in(folder: Path) -> dict[str, Any]:
 def _written_earlier(folder: Path) -> set[str]:
     summary = summary_in(folder)
     return {SUMMARY_NAME, *map(str, summary["outputs"])} if summary else set()
+
+
+def files_used(origin: Origin, account: ReadingLog | None) -> list[str]:
+    """Return the names of the inputs that gave answers. Others may name someone who is left out."""
+    parts = account.parts if account else ()
+    unused = {Path(own.source).name for own in parts if own.answers.start == own.answers.stop}
+    return [path.name for path in input_files(origin.paths) if path.name not in unused]

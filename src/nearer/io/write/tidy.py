@@ -62,7 +62,7 @@ def as_cells(table: pl.DataFrame) -> pl.DataFrame:
 
 def embedding_table(fit: Fit) -> pl.DataFrame:
     """Return the rows of embedding.csv. If features alone placed some items, it marks them."""
-    table = points_table(fit.map.items, fit.map.points)
+    table = points_table(fit.map.items, fit.map.embedding)
     if not fit.features or not (is_predicted := fit.is_predicted).any():
         return table
     radii = pl.Series(fit.features.radii(fit.map.items), nan_to_null=True)

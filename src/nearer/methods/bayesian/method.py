@@ -70,8 +70,8 @@ class OrdinalEmbedding(Method):
     def _recorded(self, settled: Settled, average: Average, n_votes: int) -> Fit:
         answers, design, weights = settled.answers, settled.design, settled.weights
         fitted, dimension, losses, loss, chain, means, converged = average
-        curve = DimensionCurve(dimension, losses, math.log(2), False, self.n_components is None)
-        is_flat = design.is_difference_scale and (self.n_components or 1) > 1
+        curve = DimensionCurve(dimension, losses, math.log(2), False, self.given_dimension is None)
+        is_flat = design.is_difference_scale and (self.given_dimension or 1) > 1
         found = Fit(
             fitted,
             dimension,
@@ -157,6 +157,6 @@ def default_like(method: Method, kind: type[OrdinalEmbedding] = OrdinalEmbedding
 
     It takes over a dimension only from one of its own kinds, as the others must always name one.
     """
-    dimension = method.n_components if isinstance(method, OrdinalEmbedding) else None
+    dimension = method.given_dimension if isinstance(method, OrdinalEmbedding) else None
     own = kind(dimension, random_state=method.random_state, n_jobs=method.n_jobs)
     return own.guided_by(method.features)

@@ -58,9 +58,9 @@ def settle(answers: Answers, method: Method, start: Start) -> Settled:
     design = design_of(answers)
     may_reweigh = bool(answers.people or answers.question or design.is_loose)
     plain = engine_for(answers, threads, first.of_rows(answers), may_reweigh=may_reweigh)
-    design, search = search_in_design(plain, answers, design, start, method.n_components, random)
+    design, search = search_in_design(plain, answers, design, start, method.given_dimension, random)
 
-    given = 1 if design.is_difference_scale else method.n_components
+    given = 1 if design.is_difference_scale else method.given_dimension
     mode = search.modes[given] if given else search.best
     origin, width = (mode, mode.width) if given else _first_state(search, plain, design)
     chain = new_chain(search.engine, origin.points, origin.observer, width, random)

@@ -21,10 +21,13 @@ def describe_steps(
     `share_shown` is what the dimension had to keep of the gain over guessing.
     """
     steps = [
-        "The map is the posterior mean under a choice model in which the probability of picking a "
-        "pair of items is a softmax of a Box-Cox transform of their squared distance, with a "
-        f"learned power ({fitted.transform.power:.2f}) and lapse rate ({fitted.link.lapse:.1%}), "
-        "under a prior that shrinks unneeded dimensions. It was computed by Langevin dynamics."
+        "We fitted a Bayesian ordinal embedding, a spatial model of the kind analysed by Jain et "
+        "al. (2016). The probability of choosing a pair of items followed a softmax choice rule "
+        "(Luce, 1959) on a Box-Cox transform of their squared Euclidean distance, with an "
+        f"estimated exponent ({fitted.transform.power:.2f}) and lapse rate "
+        f"({fitted.link.lapse:.1%}). "
+        "A hierarchical prior shrank unneeded dimensions. The map is the posterior mean, from "
+        "Langevin Monte Carlo (Leimkuhler and Matthews, 2013)."
     ]
     if design.is_among_neighbours:
         steps.append(
@@ -41,9 +44,14 @@ def describe_steps(
             f"{share_of_votes:.0%} of their weight."
         )
     if weights.participants is not None and weights.participants.min() < 0.95:
-        steps.append("Participants were weighted by the probability that they were not guessing.")
+        steps.append(
+            "Participants were weighted by the posterior probability that they were not guessing."
+        )
     if weights.overall < 0.95:
-        steps.append(f"Answers to one question erred alike, so each counted {weights.overall:.2f}.")
+        steps.append(
+            "As responses to the same question were correlated, each was given a weight of "
+            f"{weights.overall:.2f}, the inverse of the design effect."
+        )
     if design.is_difference_scale:
         steps.append(
             "As the design is that of difference scaling, the map has one dimension, under a prior "
@@ -58,7 +66,7 @@ def describe_steps(
         )
     else:
         steps.append(
-            f"Its dimension, {dimension}, was chosen by penalised likelihood, and the likeliest "
-            "map of that dimension was averaged in with a small weight."
+            f"Its dimension, {dimension}, was chosen by penalised likelihood, and the maximum a "
+            "posteriori map of that dimension was averaged in with a small weight."
         )
     return tuple(steps)

@@ -19,8 +19,9 @@ from nearer.model.fit import IDS_UNKNOWN, Fit
 from nearer.model.people import People
 
 _STEP = (
-    "Each participant had their own weight on each axis, as in INDSCAL, and their own sharpness. "
-    "The logs of those were normal across participants, with a learned covariance."
+    "Each participant had their own weight on each axis, as in INDSCAL (Carroll and Chang, "
+    "1970), and their own choice sensitivity. The logs of those were normal across participants, "
+    "with an estimated covariance."
 )
 
 

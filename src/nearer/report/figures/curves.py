@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from nearer.analysis.results import Curves, Findings
-from nearer.report.style import ACCENT, MUTED, WARNING, new_panel
+from nearer.report.figures.style import ACCENT, MUTED, WARNING, new_panel
 
 _Z = 1.96
 

@@ -1,20 +1,66 @@
 """What the figures share."""
 
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, to_rgba_array
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from nearer.report.figures.fonts import families_for
+from nearer.report.short_labels import short_labels
 
 INK, MUTED, ACCENT, WARNING = "#1f2933", "#7b8794", "#0b6e99", "#c4511b"
-_GROUP_COLOURS = ("#0b6e99", "#d9730d", "#2f9e73", "#b5549b", "#56b4e9", "#7a5c1e", "#1f2933")
-_GROUP_MARKERS = "os^Dv"
+NO_VALUE = "#c3cad2"
+GROUP_COLOURS = ("#0b6e99", "#d9730d", "#2f9e73", "#b5549b", "#56b4e9", "#7a5c1e", "#1f2933")
+# Under Matplotlib's names and Bokeh's. With the colours they tell 35 groups apart.
+GROUP_MARKERS = {
+    "o": "circle",
+    "s": "square",
+    "^": "triangle",
+    "D": "diamond",
+    "v": "inverted_triangle",
+}
+SHADES = ListedColormap(
+    matplotlib.colormaps["viridis"](np.linspace(0, 0.92, 64))
+)  # yellow hardly shows
 
 
 def group_style(number: int) -> dict[str, Any]:
     """Return the colour and marker of a group, from 0. Markers serve in print too."""
-    colour, marker = (own[number % len(own)] for own in (_GROUP_COLOURS, _GROUP_MARKERS))
+    colour, marker = (own[number % len(own)] for own in (GROUP_COLOURS, list(GROUP_MARKERS)))
     return {"color": colour, "marker": marker}
+
+
+def pale(colours: Any) -> NDArray[np.float64]:
+    """Return tints. However many regions of a tint overlap, together they are no darker than it."""
+    return 0.7 + 0.3 * to_rgba_array(colours)
+
+
+def as_written(texts: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """Return users' texts, escaped and cut for a legend or a title, and the font that has them."""
+    names = [own.replace("$", r"\$") for own in short_labels(np.array(texts, object))]
+    return names, {"family": families_for(names), "size": 9}
+
+
+def add_legend(axes: Axes, keys: Sequence[Any], texts: Sequence[str], letters: int = 90) -> None:
+    """Add a legend above a panel that is so many `letters` wide."""
+    names, font = as_written(texts)
+    n_columns = max(letters // (8 + max(map(len, names))), 1)
+    axes.legend(
+        keys,
+        names,
+        prop=font,
+        frameon=False,
+        ncols=n_columns,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        handletextpad=0.3,
+        columnspacing=1.2,
+    )
 
 
 class _NotebookFigure(Figure):
@@ -55,4 +101,4 @@ def save_figure(figure: Figure, kind: str, file: BinaryIO) -> None:
     """
     no_date = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "nearer"}):
-        figure.savefig(file, format=kind, dpi=200, metadata=no_date)
+        figure.savefig(file, format=kind, dpi=300, metadata=no_date)

@@ -15,14 +15,23 @@ from numpy.typing import NDArray
 from nearer.analysis.groups.results import Contrast
 from nearer.analysis.results import Findings
 from nearer.data.labels import positions
-from nearer.report.labels import add_labels, fix_layout, pictures_among
-from nearer.report.people import MOST_AXES_SHOWN, weights_table
-from nearer.report.style import INK, MUTED, add_panel, group_style, new_figure, new_panel
+from nearer.report.figures.labels import ALL_LABELLED, add_labels, fix_layout, pictures_among
+from nearer.report.figures.style import (
+    INK,
+    MUTED,
+    add_legend,
+    add_panel,
+    group_style,
+    new_figure,
+    new_panel,
+)
+from nearer.report.meaning import MOST_AXES_SHOWN
+from nearer.report.people import weights_table
 from nearer.report.wording import counted
 
 Pictures = Mapping[int, bytes]
 
-_MOST_PEOPLE, _MANY_POINTS, _LEAST_WEIGHT = 400, 2000, 1 / 64
+_MOST_PEOPLE, _MANY_POINTS, _MOST_JOINED, _LEAST_WEIGHT = 400, 2000, 20, 1 / 64
 
 
 def draw_weights(findings: Findings) -> Figure | None:
@@ -127,11 +136,16 @@ def draw_contrast(
         maps[:, :, 0].size > _MANY_POINTS,
         float(np.clip(5 / len(placed) ** 0.5, 0.15, 0.6)),
     )
+    # In a crowd, lines for chance movements would only make a tangle.
+    is_joined = ~is_moved
+    if len(placed) > ALL_LABELLED:
+        shifts = np.nan_to_num(contrast.shifts[placed])
+        is_joined &= (not contrast.test) & (shifts >= np.sort(shifts)[-_MOST_JOINED])
     for at, points in enumerate(maps):
         lines = np.stack([centres, points], axis=1)
         axes.add_collection(
             LineCollection(
-                list(lines[~is_moved]), color=MUTED, lw=0.6, alpha=faint, rasterized=is_large
+                list(lines[is_joined]), color=MUTED, lw=0.6, alpha=faint, rasterized=is_large
             )
         )
         axes.add_collection(
@@ -148,15 +162,7 @@ def draw_contrast(
             **group_style(at),
         )
     keys = [axes.plot([], [], ls="", **group_style(at))[0] for at in range(len(maps))]
-    names = [own[:40].replace("$", r"\$") for own in contrast.names]
-    axes.legend(
-        keys,
-        names,
-        frameon=False,
-        ncols=min(4, 80 // (8 + max(map(len, names)))),
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-    )
+    add_legend(axes, keys, contrast.names)
     fix_layout(figure)
     anchors = np.where(np.isnan(maps[0]), centres, maps[0])
     anchors = np.nanmax(maps, axis=0) if is_line else anchors  # clear of the item's own line
@@ -169,6 +175,7 @@ def draw_contrast(
         groups,
         is_line=is_line,
         bold=is_moved,
+        dots=maps.reshape(-1, 2) if len(placed) <= 40 else None,
     )
     return figure
 

@@ -1,0 +1,96 @@
+"""Sparse dimensions, difference scales and attributes, against real and known truth.
+
+python benchmarks/interpretation.py [PART]... [--trials N]
+
+The parts are sparse_real, sparse_simulated, scales and attributes. It prints Markdown.
+"""
+
+import warnings
+
+import _tests_path  # noqa: F401
+import numpy as np
+import polars as pl
+from against_cblearn import table_head, table_row
+from every_design import run, run_sections, seeds
+from sparse_truth import dot_product_answers, recovery, sparse_truth
+from studies import TIDY, split
+from timing import timed
+
+import nearer
+from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
+
+warnings.simplefilter("ignore", nearer.FitWarning)
+
+
+def like_spose(model):
+    """How many dimensions correlate 0.7 with one of SPoSE's."""
+    table = pl.read_csv(TIDY.parent / "items" / "things1854_spose66.csv.gz")
+    rows = dict(zip(table[:, 0], table[:, 1:].to_numpy(), strict=True))
+    theirs, count = np.array([rows[item] for item in model.items_]), model.dimension_
+    return (np.corrcoef(model.embedding_.T, theirs.T)[:count, count:].max(axis=1) >= 0.7).sum()
+
+
+def on_a_split(name, seed):
+    training, test = split(name, seed)
+    (usual, default), (seconds, sparse) = (
+        timed(lambda own=own: own().fit(training))
+        for own in (nearer.OrdinalEmbedding, nearer.SparseEmbedding)
+    )
+    gain = 100 * (sparse.score(test) - default.score(test))
+    matches = like_spose(sparse) if name == "things1854" else 0
+    return sparse.dimension_, gain, 100 * (sparse.embedding_ == 0).mean(), seconds / usual, matches
+
+
+def sparse_real(options):
+    table_head(
+        "Study",
+        "Dimensions",
+        "Points over the default",
+        "Zeros, %",
+        "Time over the default's",
+        "Like SPoSE's",
+    )
+    on_a_split("fruit30", 0)  # to compile
+    for name in ("things1854", "speakers160", "faces36", "materials100", "shoes85", "cars60"):
+        found = np.array([on_a_split(name, seed) for seed in seeds(options)[:6]]).T
+        cells = [
+            f"{own.min():{form}} to {own.max():{form}}" if own.any() else ""
+            for own, form in zip(found, (".0f", "+.1f", ".0f", ".1f", ".0f"), strict=True)
+        ]
+        table_row(name, *cells)
+
+
+def recovered(n_items, count, per_item, share, kind, seed):
+    random = np.random.default_rng([seed, n_items, count])
+    truth = sparse_truth(n_items, count, random, share)
+    model = nearer.SparseEmbedding().fit(
+        dot_product_answers(truth, n_items * per_item, random, kind)
+    )
+    return model.dimension_ - count, recovery(truth, model.embedding_).min()
+
+
+def sparse_simulated(options):
+    table_head(
+        "Items, dimensions, answers per item",
+        "Question",
+        "Number right",
+        "All r > 0.9",
+        "Median of the least r",
+    )
+    for case in [
+        (40, 3, 100, 0.3, ODD_ONE_OUT),
+        (60, 6, 500, 0.25, TRIPLET),
+        (100, 5, 50, 0.25, ODD_ONE_OUT),
+        (100, 5, 200, 0.25, ODD_ONE_OUT),
+        (100, 5, 200, 0.5, TRIPLET),
+        (200, 8, 300, 0.2, ODD_ONE_OUT),
+        (300, 12, 1000, 0.15, ODD_ONE_OUT),
+        (500, 20, 400, 0.1, ODD_ONE_OUT),
+    ]:
+        excess, least = run(recovered, [(*case, seed) for seed in seeds(options)]).T
+        shares = (f"{own.mean():.0%}" for own in (excess == 0, least > 0.9))
+        table_row("{}, {}, {}".format(*case), str(case[4]), *shares, f"{np.median(least):.2f}")
+
+
+if __name__ == "__main__":
+    run_sections(__doc__, (sparse_real, sparse_simulated), trials=20, seed=1000)

@@ -1,0 +1,69 @@
+"""A scale's 95% intervals, for one observer or for several who may differ."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, log_ndtr, ndtri, stdtrit
+
+from nearer.data.answers import Answers
+from nearer.errors import InputError
+from nearer.methods.scaling.probit import Doubles, Regression, trials_of
+
+_UPPER, _DIFFER = 0.975, 0.01
+
+
+class Doubt(NamedTuple):
+    """The covariance of a scale, and the factor from a standard error to half an interval."""
+
+    covariance: Doubles
+    factor: float
+    n_observers: int | None = None  # if it is that of observers who differ
+
+
+def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
+    """Return the regression's own doubt, or if observers clearly differ, a jackknife of them."""
+    plain = Doubt(found.covariance, float(ndtri(_UPPER)))
+    if not (people := answers.people):
+        return plain
+    scores, informations = [], []
+    order = np.argsort(people.codes, kind="stable")
+    for rows in np.split(order, 1 + np.flatnonzero(np.diff(people.codes[order]))):
+        trials = trials_of(answers[rows], levels)
+        margins = trials.margins(found.scale)
+        densities = -(margins**2 + np.log(2 * np.pi)) / 2
+        up, down = (np.exp(densities - log_ndtr(own)) for own in (margins, -margins))
+        scores.append(trials.total(trials.counts * up)[1:])
+        informations.append(trials.outer(trials.counts * up * down)[1:, 1:])
+    # Rao's score test of a scale for each observer against one for all.
+    statistic, freedom = 0.0, 1 - len(levels)
+    for score, information in zip(scores, informations, strict=True):
+        statistic += float(score @ np.linalg.pinv(information, 1e-9, hermitian=True) @ score)
+        freedom += np.linalg.matrix_rank(information, rtol=1e-9, hermitian=True)
+    if freedom < 1 or chdtrc(freedom, statistic) > _DIFFER:
+        return plain
+    whole, count = sum(informations), len(scores)
+    shifts = np.array(  # one of Newton's steps from the whole fit to that without an observer
+        [
+            np.linalg.pinv(whole - own, 1e-9, hermitian=True) @ score
+            for score, own in zip(scores, informations, strict=True)
+        ]
+    )
+    shifts -= shifts.mean(axis=0)
+    covariance = np.pad((count - 1) / count * shifts.T @ shifts, (1, 0))
+    return Doubt(covariance, float(stdtrit(count - 1, _UPPER)), count)
+
+
+def with_intervals(found: Regression, doubt: Doubt, *, normalize: bool) -> Doubles:
+    """Return rows of value, low and high. Normalised, the last level is exactly 1."""
+    scale, change = found.scale, np.eye(len(found.scale))
+    if normalize:
+        if (top := scale[-1]) <= 0:
+            raise InputError("The scale does not end above its start, so it cannot be normalised.")
+        scale = scale / top
+        change = (change - np.outer(scale, change[-1])) / top
+    # Observers who differ never make the scale surer than their answers' noise allows.
+    halves = [
+        factor * np.sqrt(((change @ covariance) * change).sum(axis=1).clip(0))
+        for covariance, factor in (doubt[:2], (found.covariance, ndtri(_UPPER)))
+    ]
+    return scale[:, None] + np.outer(np.maximum(*halves), [0, -1, 1])

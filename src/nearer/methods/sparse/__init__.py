@@ -1,0 +1,1 @@
+"""Sparse, non-negative dimensions that can be named."""

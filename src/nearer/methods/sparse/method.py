@@ -1,0 +1,187 @@
+"""Sparse dimensions, step by step."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearer.data.answers import Answers
+from nearer.errors import InputError
+from nearer.methods.base import Start
+from nearer.methods.bayesian.averaging import pooled_average
+from nearer.methods.bayesian.method import OrdinalEmbedding
+from nearer.methods.bayesian.settling import settle
+from nearer.methods.sparse.factoring import factored, first_weights
+from nearer.methods.sparse.sampling import Posterior, sample_weights
+from nearer.methods.sparse.similarity import Similarity, similarity_of
+from nearer.model.choice_model import Map
+from nearer.model.fit import Fit
+from nearer.model.sparse_dimensions import SparseDimensions
+from nearer.model.transforms import DOT_PRODUCT
+from nearer.runtime.jit import Floats
+
+MAX_SPARSE_DIMENSIONS = 128
+
+_FADED, _WEAK, _CLEAR_GAP = 0.15, 0.4, 0.35  # shares of signal in a dimension
+_QUESTIONS_COMPARED = 6000
+_SHARES_BELOW_ZERO = 0.5, 0.4, 0.3, 0.2, 0.1, 0.01  # the more, the sparser
+_PRICE_OF_ZEROS = 0.003  # in accuracy
+
+
+@dataclass(eq=False, repr=False)
+class SparseEmbedding(OrdinalEmbedding):
+    """Sparse, non-negative dimensions that can be named, as those of SPoSE and VICE.
+
+    `embedding_` has each item's weight on each dimension, the strongest dimension first. Most are
+    zero, and the similarity of two items is the dot product of their rows.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of sparse dimensions, up to 128. By default, as many as the answers determine.
+    warm_start : bool, default=False
+        Start each `fit` from the last one's map, as `init=` an earlier model does.
+    verbose : bool, default=False
+        Print the loss at each step to standard error.
+    random_state : int or numpy.random.Generator, optional
+        Seeds all that is arbitrary in the fit, and in `nearer.analyse`. None means 0.
+    n_jobs : int, optional
+        Threads; by default every allotted core. The result does not depend on it.
+
+    Examples
+    --------
+    >>> model = nearer.SparseEmbedding().fit(nearer.read("examples/colours.csv"))
+    >>> model.items_[model.embedding_[:, 0].argsort()[::-1][:3]]
+    """
+
+    @property
+    def given_dimension(self) -> None:
+        """None: the spatial map behind the sparse dimensions always chooses its own."""
+
+    def solve(self, answers: Answers, start: Start) -> Fit:
+        most = min(MAX_SPARSE_DIMENSIONS, len(answers.items))
+        if (self.n_components or 0) > most:
+            raise InputError(
+                f"These items can have at most {most} sparse dimensions, not {self.n_components}."
+            )
+        settled = settle(answers, self, start)
+        average = pooled_average(settled)
+        fit, random = self._recorded(settled, average, answers.n_votes), settled.random
+        spatial = similarity_of(average.map, random)
+        width = self.n_components or min(_ample_width(average.dimension), most)
+        first = factored(spatial.above(0.3), first_weights(spatial.above(0.5), width, random), 10)
+        posterior = sample_weights(settled.plain, first, random)
+        count = self.n_components or _count_of(posterior.signal)
+
+        rows = np.sort(random.permutation(len(settled.answers))[:_QUESTIONS_COMPARED])
+        questions, fitted = settled.answers[rows].in_memory(), fit.map
+        chances = [
+            own.probabilities(questions) for own in (fit.map, _with(fitted, posterior.weights))
+        ]
+        share = _share_of_the_sparse_model(spatial, posterior)
+        weights = _sparsest(
+            spatial.mixed_with(posterior.weights, share),
+            posterior.weights[:, np.argsort(-posterior.signal)[:count]],
+            fitted,
+            questions,
+            (1 - share) * chances[0] + share * chances[1],
+        )
+        if not self.n_components and weights.any():
+            weights = weights[:, weights.any(axis=0)]
+        weights = weights[:, np.argsort(-np.square(weights).sum(axis=0), kind="stable")]
+        loss = settled.plain.evaluate(weights, DOT_PRODUCT, fit.map.link).loss
+        return replace(
+            fit,
+            map=_with(fit.map, weights),
+            loss=loss,
+            stress=loss * settled.answers.n_votes,
+            steps=(*fit.steps, _step(weights.shape[1], share, is_given=bool(self.n_components))),
+        )
+
+    @property
+    def dimension_(self) -> int:
+        """int: The number of sparse dimensions."""
+        return self._fitted().map.embedding.shape[1]
+
+    @property
+    def map_(self) -> NDArray[np.float64]:
+        """ndarray of shape (n_items, d): The spatial map, which the report draws beside them."""
+        return self._fitted().leading_map.points
+
+
+def _ample_width(dimension: int) -> int:
+    """Return how many dimensions the chain gets. The engine works in strips of 16."""
+    return max(32, 16 * round((1.5 * dimension + 8) / 16))
+
+
+def _count_of(signal: Floats) -> int:
+    """Return how many dimensions have not faded out.
+
+    Fading takes long. So if a clear gap parts some weak ones from all others, those go too.
+    """
+    falling = np.sort(signal)[::-1]
+    gaps = np.flatnonzero((-np.diff(falling) > _CLEAR_GAP) & (falling[1:] < _WEAK))
+    return int(gaps[-1]) + 1 if len(gaps) else max(int((signal > _FADED).sum()), 1)
+
+
+def _with(fitted: Map, weights: Floats) -> Map:
+    return replace(fitted, sparse=SparseDimensions(fitted.items, weights.astype(np.float64)))
+
+
+def _share_of_the_sparse_model(spatial: Similarity, posterior: Posterior) -> float:
+    """Return its share in the average of the two models' similarities.
+
+    The map counts only as far as the sparse model's own doubt explains that they disagree.
+    """
+    differences = Similarity(posterior.weights, posterior.weights).sample() - spatial.sample()
+    return 1 - min(posterior.doubt / (float(differences.var()) + 1e-12), 0.5)
+
+
+def _sparsest(
+    similarity: Similarity,
+    start: Floats,
+    fitted: Map,
+    questions: Answers,
+    chances: NDArray[np.float64],
+) -> Floats:
+    """Return the sparsest factors that predict nearly as well as the spatial map, or as
+    any factors, if answers to the questions have these `chances`.
+
+    No answer depends on a constant added to all similarities. But dot products cannot be negative,
+    so lowering the similarities is a penalty that sets weights to zero.
+    """
+
+    def accuracy_of(predictor: Map) -> float:
+        own = predictor.probabilities(questions)
+        is_best = own == own.max(axis=1, keepdims=True)
+        return float(((chances * is_best).sum(axis=1) / is_best.sum(axis=1)).mean())
+
+    weights, found, accuracies, ample = (
+        start,
+        list[Floats](),
+        [],
+        accuracy_of(fitted) - _PRICE_OF_ZEROS,
+    )
+    for share in _SHARES_BELOW_ZERO:
+        found.append(weights := factored(similarity.above(share), weights, 15 if found else 40))
+        accuracies.append(accuracy_of(_with(fitted, weights)))
+        if accuracies[-1] >= ample:
+            break
+    least = min(max(accuracies) - _PRICE_OF_ZEROS, ample)
+    return next(own for own, accuracy in zip(found, accuracies, strict=True) if accuracy >= least)
+
+
+def _step(count: int, share: float, *, is_given: bool) -> str:
+    number = (
+        f"Their number was set to {count}."
+        if is_given
+        else f"Their number, {count}, is that of the dimensions that the second model's shrinkage "
+        "prior retained."
+    )
+    return (
+        "To obtain sparse, non-negative dimensions (Hebart et al., 2020), we also sampled the "
+        "posterior of a model in which similarity is the dot product of such weights. Its mean "
+        f"similarities were averaged with the map's (weights {share:.2f} and {1 - share:.2f}) and "
+        " decomposed by symmetric non-negative matrix "
+        f"factorisation. {number}"
+    )

@@ -1,0 +1,178 @@
+// The reader's side: the controls, pointing, keys, the card, saving and printing.
+const MOST_MATCHES = 12, LEAST_ZOOM = 0.3, MOST_ZOOM = 5000;
+const stage = byId("stage"), card = byId("card");
+let shown = null, hovered = null, pinned = null, drawing = Promise.all([...pictures.values()].map((picture) => picture.decode()));
+
+// The canvas is also what is printed and saved as PNG, so it needs more pixels than most screens have.
+window.devicePixelRatio = Math.max(devicePixelRatio, 2);
+Bokeh.set_log_level("error");
+
+const focused = () => hovered ?? pinned;
+
+function redraw() {
+  drawing = drawing.then(async () => {
+    const across = Number(byId("across").value), up = width > 1 ? Number(byId("up").value) : -1, earlier = shown;
+    const scene = sceneOf({ across, up, pinned, colouring: colourings[byId("colour").value],
+      hasRegions: byId("regions").checked, hasLabels: byId("names").checked, hasArrows: byId("arrows").checked });
+    const view = earlier?.scene.across === across && earlier.scene.up === up ? earlier.view : homeOf(scene);
+    byId("share").textContent = width < 3 ? "" : `These two axes carry ${percent(data.shares[across] + data.shares[up])} of the variance of the items' positions in all ${width} dimensions.`;
+    earlier?.remove();
+    shown = await plotScene(stage, scene, view, { sizing_mode: "stretch_both", focus: focused, onPaint });
+    const at = (event) => itemAt(event.sx, event.sy);
+    shown.plot.on_event("tap", (event) => pin(at(event)));
+    shown.plot.on_event("doubletap", (event) => pin(at(event)));
+    shown.plotView.canvas_view.events_el.tabIndex = -1; // the stage has the focus, and outlives the plot
+  });
+}
+
+function onPaint(own, before) {
+  const { view, plotView, layout } = own;
+  if (own !== shown) return;
+  // Until they zoom in, a finger that moves up or down scrolls the page.
+  plotView.canvas_view.events_el.style.touchAction = view.zoom > 1.05 ? "none" : "pan-y";
+  const zoom = clamp(view.zoom, LEAST_ZOOM, MOST_ZOOM);
+  if (Math.abs(zoom / view.zoom - 1) > 1e-6) own.look({ ...before, zoom });
+  else if (pinned !== null && Math.abs(view.zoom / before.zoom - 1) > 1e-6) own.look(holding(pinned, view));
+  stage.setAttribute("aria-label", `The map, with ${layout.visible.length} items in view`);
+  fillCard();
+}
+
+// Return the nearest view in which the item is well inside the frame.
+function holding(item, view) {
+  const [w, h] = extentOf(shown.scene, shown.frame, view.zoom), x = shown.scene.xs[item], y = shown.scene.ys[item];
+  return { zoom: view.zoom, x: clamp(view.x, x - 0.45 * w, x + 0.45 * w), y: clamp(view.y, y - 0.47 * h, y + 0.47 * h) };
+}
+
+function zoomBy(factor) {
+  const { view, scene } = shown, zoom = clamp(factor * view.zoom, LEAST_ZOOM, MOST_ZOOM), kept = view.zoom / zoom;
+  const [x, y] = pinned === null ? [view.x, view.y] : [scene.xs[pinned], scene.ys[pinned]];
+  shown.look({ zoom, x: x + kept * (view.x - x), y: y + kept * (view.y - y) });
+}
+
+function panBy(right, upward) {
+  const { view } = shown, [w, h] = extentOf(shown.scene, shown.frame, view.zoom);
+  shown.look({ ...view, x: view.x + 0.15 * right * w, y: view.y + 0.15 * upward * h });
+}
+
+function itemAt(x, y) {
+  if (!shown?.layout || !shown.frame.contains(x, y)) return null;
+  const box = shown.layout.boxes.find((own) => x >= own.x && x <= own.x + own.w && y >= own.y && y <= own.y + own.h);
+  let found = box?.item ?? null, least = box ? 0 : 20;
+  for (const item of shown.layout.visible) {
+    const [px, py] = shown.pixel(item), gap = Math.hypot(px - x, py - y);
+    if (gap < least) [found, least] = [item, gap];
+  }
+  return found;
+}
+
+function pin(item) {
+  pinned = shown.scene.pinned = item;
+  hovered = null;
+  if (item !== null && !shown.frame.contains(...shown.pixel(item))) shown.look({ ...shown.view, x: shown.scene.xs[item], y: shown.scene.ys[item] });
+  shown.repaint();
+}
+
+function hover(item) {
+  if (hovered !== (hovered = item)) shown.repaint();
+}
+
+function step(by) {
+  const order = ranks(shown.scene.xs), rank = pinned === null ? (by > 0 ? 0 : -1) : order[pinned] + by;
+  pin(order.indexOf((rank + count) % count));
+}
+
+function itemButton(item, note = "") {
+  const button = element("button", { type: "button", title: labels[item], onclick: () => { pin(item); stage.focus({ preventScroll: true }); } });
+  if (pictures.has(item)) button.append(pictures.get(item).cloneNode());
+  button.append(element("span", { textContent: shortLabels[item] }), element("small", { textContent: note }));
+  return button;
+}
+
+function fillCard() {
+  const item = focused();
+  card.hidden = item === null;
+  if (item === null) return;
+  if (card.item !== (card.item = item)) {
+    const known = colourings.filter((own) => own.directions && !Number.isNaN(own.values[item])).slice(0, 5)
+      .map(({ name, values, categories }) => `${name}: ${categories?.[values[item]] ?? Number(values[item].toPrecision(4))}`);
+    const title = itemButton(item, isPredicted(item) ? "predicted" : "");
+    title.querySelector("span").textContent = labels[item];
+    card.replaceChildren(title, element("p", { textContent: [...known, "Nearest, with distances:"].join("\n") }),
+      ...neighboursOf(item).map(({ other, sum }) => itemButton(other, Math.sqrt(sum).toFixed(2))));
+  }
+  // It stands on the side away from its item, and lets the pointer through until that is kept.
+  card.className = (shown.pixel(item)[0] > stage.clientWidth / 2 ? "left" : "right") + (item === pinned ? " kept" : "");
+}
+
+function find() {
+  const text = byId("find").value, { items, isClear } = plain(text) ? matchesOf(text) : { items: [] };
+  const listed = items.slice(0, MOST_MATCHES), rest = items.length - listed.length;
+  const status = !plain(text) ? "" : !items.length ? `No item matches “${text.trim()}”.` : items.length > 1 ? `${items.length.toLocaleString("en")} items match:` : "";
+  byId("matches").replaceChildren(status, ...(items.length > 1 ? listed.map((item) => itemButton(item)) : []), rest ? ` and ${rest.toLocaleString("en")} more` : "");
+  pin(isClear ? items[0] : null);
+  return items;
+}
+
+function download(name, blob) {
+  element("a", { href: URL.createObjectURL(blob), download: name }).click();
+}
+
+// The page's own plot is a canvas, so a copy is drawn with Bokeh's SVG back end.
+async function saveSvg() {
+  const room = element("div", { className: "offstage" }), { promise: painted, resolve } = Promise.withResolvers();
+  room.style.width = stage.clientWidth + "px";
+  document.body.append(room);
+  const size = { width: stage.clientWidth, height: stage.clientHeight };
+  const copy = await plotScene(room, shown.scene, shown.view, { output_backend: "svg", focus: () => pinned, onPaint: resolve, ...size });
+  await painted;
+  await copy.plotView.ready;
+  download("map.svg", await copy.plotView.export("svg").to_blob());
+  copy.remove();
+  room.remove();
+}
+
+const KEYS = {
+  ArrowLeft: () => panBy(-1, 0), ArrowRight: () => panBy(1, 0), ArrowUp: () => panBy(0, 1), ArrowDown: () => panBy(0, -1),
+  "+": () => zoomBy(1.6), "=": () => zoomBy(1.6), "-": () => zoomBy(1 / 1.6), 0: () => shown.look(homeOf(shown.scene)),
+  n: () => step(1), p: () => step(-1), Escape: () => pin(null),
+};
+const whenDrawn = (action) => () => drawing.then(action);
+
+stage.onkeydown = (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+  event.preventDefault();
+  KEYS[event.key]();
+};
+stage.onpointermove = ({ pointerType, buttons, clientX, clientY }) => {
+  const { left, top } = stage.getBoundingClientRect();
+  if (pointerType === "mouse" && !buttons) hover(itemAt(clientX - left, clientY - top));
+};
+stage.onpointerleave = () => hover(null);
+for (const [id, key] of [["closer", "+"], ["further", "-"], ["reset", "0"]]) byId(id).onclick = whenDrawn(KEYS[key]);
+byId("find").oninput = whenDrawn(find);
+byId("find").onkeydown = ({ key }) => key === "Enter" && pin(find()[0] ?? null);
+byId("png").onclick = whenDrawn(async () => download("map.png", await shown.plotView.export("png").to_blob()));
+byId("svg").onclick = whenDrawn(saveSvg);
+// The paper has another width than the screen. One picture of the whole view scales as one.
+window.onbeforeprint = () => {
+  const { canvas } = shown.plotView.export("png");
+  canvas.removeAttribute("style");
+  byId("printed").replaceChildren(canvas);
+};
+
+byId("colour").add(new Option("none", -1));
+colourings.forEach(({ name, isRelated }, at) => byId("colour").add(new Option(name, at, false, at === 0 && Boolean(isRelated))));
+["across", "up"].forEach((id, first) => {
+  const select = byId(id), other = byId(first ? "across" : "up");
+  for (let axis = 0; axis < width; axis++) select.add(new Option(axis + 1, axis, false, axis === first));
+  select.parentElement.hidden = width < 2;
+  select.onchange = () => {
+    if (other.value === select.value) other.value = other.earlier = select.earlier ?? first; // they change places
+    select.earlier = select.value;
+    redraw();
+  };
+});
+byId("arrows").parentElement.hidden = width < 2 || !colourings.some((own) => own.directions);
+for (const id of ["colour", "regions", "names", "arrows"]) byId(id).onchange = redraw;
+if (width === 1 && count <= data.allLabelled) stage.style.minHeight = 15 * count + 90 + "px";
+redraw();

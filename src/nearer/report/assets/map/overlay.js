@@ -1,0 +1,125 @@
+// What is drawn over the dots, in pixels: labels, pictures, the attributes' arrows, and the chosen item.
+// It is a Bokeh annotation, so it follows every pan and zoom, and goes into every export.
+const { ink: INK, muted: MUTED, accent: ACCENT, warning: WARNING } = data.colours;
+const FONT = "Helvetica, Arial, sans-serif", MOST_TRIES = 700, MOST_ARROWS = 8;
+const ruler = document.createElement("canvas").getContext("2d");
+
+const { Annotation, AnnotationView } = Bokeh.require("models/annotations/annotation");
+class OverlayView extends AnnotationView {
+  _paint(pen) { this.model.painter(pen, this); }
+}
+class Overlay extends Annotation {
+  static { this.prototype.default_view = OverlayView; }
+}
+
+function textWidth(text, font) {
+  ruler.font = font;
+  return ruler.measureText(text).width;
+}
+
+// Each attribute's direction in the shown plane. Its length is how well the plane alone predicts it.
+function arrowsOf(scene, frame) {
+  if (!scene.hasArrows || scene.up < 0) return [];
+  const axes = [scene.across, scene.up], radius = 0.42 * Math.min(frame.width, frame.height);
+  const arrows = colourings.flatMap((own) => (own.directions ?? []).map(({ name, correlations }) => {
+    const [dx, dy] = axes.map((axis) => correlations[axis] / Math.sqrt(data.shares[axis] || 1));
+    const length = Math.min(Math.hypot(...axes.map((axis) => correlations[axis])), 1), factor = radius * length / (Math.hypot(dx, dy) || 1);
+    return { name, length, dx: factor * dx, dy: -factor * dy, isChosen: own === scene.colouring, isRelated: own.isRelated };
+  }));
+  return arrows.filter((own) => own.isChosen || (own.isRelated && own.length >= data.shortestArrow))
+    .sort((a, b) => b.isChosen - a.isChosen || b.length - a.length).slice(0, MOST_ARROWS);
+}
+
+// Find a place for every label or picture in view. In a crowd, only for those with room beside their dot.
+function layOut(scene, frame, pixel, shrink = 1) {
+  const visible = [], isLine = scene.up < 0;
+  for (let item = 0; item < count; item++) if (frame.contains(...pixel(item))) visible.push(item);
+  const room = new Room(frame), showsAll = visible.length <= data.allLabelled, area = frame.width * frame.height;
+  const size = Math.round(shrink * clamp(Math.sqrt(area / visible.length) / 6.5, 10, 14));
+  const side = shrink * (showsAll ? clamp(0.46 * Math.sqrt(area / visible.length), 16, 84) : 34);
+  const claim = (x, y, w, h, mustShow) => (mustShow ? [14, 70, 1e4] : [7]).reduce((spot, reach) => spot ?? room.claim(x, y, w, h, reach, isLine ? 3 : 0.01), null);
+  if (showsAll) for (const item of visible) room.take(pixel(item)[0] - 4, pixel(item)[1] - 4, 8, 8);
+
+  const arrows = arrowsOf(scene, frame), [x0, y0] = pixel(null);
+  for (const arrow of arrows) room.take(x0 + arrow.dx - 5, y0 + arrow.dy - 5, 10, 10);
+  for (const arrow of arrows.filter(({ dx, dy }) => frame.contains(x0 + dx, y0 + dy))) {
+    const w = textWidth(arrow.name, "bold 13px " + FONT) + 4, spot = claim(x0 + arrow.dx, y0 + arrow.dy, w, 16, true);
+    arrow.box = spot && { x: spot[0], y: spot[1], w, h: 16 };
+  }
+
+  // Where all are shown, the most crowded choose first, so that the others give way outwards.
+  const crowding = (item) => visible.reduce((sum, other) => sum + 1 / (900 + (pixel(item)[0] - pixel(other)[0]) ** 2 + (pixel(item)[1] - pixel(other)[1]) ** 2), 0);
+  const chosen = showsAll || scene.pinned === null ? [] : [scene.pinned, ...neighboursOf(scene.pinned).map(({ other }) => other)].filter((item) => frame.contains(...pixel(item)));
+  const others = showsAll ? visible.map((item) => [crowding(item), item]).sort((a, b) => b[0] - a[0]).map(([, item]) => item) : visible.slice(0, MOST_TRIES);
+  const boxes = [];
+  for (const item of new Set([...chosen, ...(scene.hasLabels ? others : [])])) {
+    const picture = pictures.get(item), font = (isPredicted(item) ? "italic " : "") + size + "px " + FONT, [x, y] = pixel(item);
+    const scale = picture && side / Math.max(picture.naturalWidth, picture.naturalHeight);
+    const [w, h] = picture ? [scale * picture.naturalWidth + 2, scale * picture.naturalHeight + 2] : [textWidth(shortLabels[item], font) + 4, 1.15 * size];
+    if (!showsAll && !chosen.includes(item) && room.isTaken(x, y)) continue;
+    if (!showsAll) room.take(x - 3, y - 3, 6, 6);
+    const spot = claim(x, y, w, h, showsAll || chosen.includes(item));
+    if (spot) boxes.push({ item, x: spot[0], y: spot[1], w, h, font, picture });
+    if (spot && !showsAll) room.take(spot[0] - 6, spot[1] - 6, w + 12, h + 12);
+  }
+  if (showsAll && scene.hasLabels && boxes.length < visible.length && shrink > 0.6) return layOut(scene, frame, pixel, 0.85 * shrink);
+  return { boxes, arrows, visible, showsAll };
+}
+
+function stroke(pen, colour, lineWidth, ...corners) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth });
+  pen.beginPath();
+  corners.forEach((corner, at) => pen[at ? "lineTo" : "moveTo"](...corner));
+  pen.stroke();
+}
+
+function write(pen, text, { x, y, h }, font, colour) {
+  Object.assign(pen, { font, fillStyle: colour, textAlign: "left", textBaseline: "alphabetic" });
+  pen.fillText(text, x + 2, y + 0.78 * h);
+}
+
+function dot(pen, [x, y], radius, colour) {
+  pen.fillStyle = colour;
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, focus) {
+  const near = focus === null ? [] : [focus, ...neighboursOf(focus).map(({ other }) => other)], [x0, y0] = pixel(null);
+  pen.save();
+  pen.beginPath();
+  pen.rect(frame.x0, frame.y0, frame.width, frame.height);
+  pen.clip();
+  for (const { item, x, y, w, h } of boxes) {
+    const from = pixel(item), to = [clamp(from[0], x, x + w), clamp(from[1], y, y + h)];
+    if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 7) stroke(pen, MUTED, 0.7, from, to);
+    if (!showsAll) dot(pen, from, 2, INK);
+  }
+  for (const { dx, dy, isChosen, box, name } of arrows) {
+    const colour = isChosen ? INK : MUTED, tip = [x0 + dx, y0 + dy], angle = Math.atan2(dy, dx);
+    const barb = (turn) => [tip[0] - 9 * Math.cos(angle + turn), tip[1] - 9 * Math.sin(angle + turn)];
+    stroke(pen, colour, 1.8, [x0, y0], tip);
+    stroke(pen, colour, 1.8, barb(0.4), tip, barb(-0.4));
+    if (box) write(pen, name, box, "bold 13px " + FONT, colour);
+  }
+  for (const other of near) {
+    stroke(pen, WARNING, 1, pixel(focus), pixel(other));
+    dot(pen, pixel(other), other === focus ? 6 : 4, WARNING);
+  }
+  for (const box of boxes) {
+    const { item, x, y, w, h, picture } = box, isNear = near.includes(item);
+    if (picture) pen.drawImage(picture, x + 1, y + 1, w - 2, h - 2);
+    else {
+      pen.fillStyle = showsAll ? "rgba(255, 255, 255, 0.45)" : "rgba(255, 255, 255, 0.8)";
+      pen.fillRect(x, y, w, h);
+      write(pen, shortLabels[item], box, box.font, isNear ? WARNING : INK);
+    }
+    if (picture && (isNear || isPredicted(item) || scene.colouring)) {
+      pen.setLineDash(isPredicted(item) ? [3, 3] : []);
+      stroke(pen, isNear ? WARNING : scene.colourOf(item), 2, [x + 1, y + 1], [x + w - 1, y + 1], [x + w - 1, y + h - 1], [x + 1, y + h - 1], [x + 1, y]);
+      pen.setLineDash([]);
+    }
+  }
+  pen.restore();
+}

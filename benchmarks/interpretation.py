@@ -11,12 +11,15 @@ import _tests_path  # noqa: F401
 import numpy as np
 import polars as pl
 from against_cblearn import table_head, table_row
+from difference_scales import coverage
 from every_design import run, run_sections, seeds
 from sparse_truth import dot_product_answers, recovery, sparse_truth
 from studies import TIDY, split
 from timing import timed
 
 import nearer
+from nearer.analysis.attributes import find_relations
+from nearer.data.attributes import Attribute
 from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
 
 warnings.simplefilter("ignore", nearer.FitWarning)
@@ -92,5 +95,55 @@ def sparse_simulated(options):
         table_row("{}, {}, {}".format(*case), str(case[4]), *shares, f"{np.median(least):.2f}")
 
 
+def scales(options):
+    table_head(
+        "Levels", "σ", "Question", "Repeats", "Observers", "In d′", "Normalised", "Penalised"
+    )
+    for case in [
+        (7, 0.2, True, 3, 1, 0),
+        (11, 0.15, True, 1, 1, 0),
+        (11, 0.15, True, 5, 1, 0),
+        (11, 0.07, True, 1, 1, 0),
+        (10, 0.15, False, 1, 1, 0),
+        (10, 0.07, False, 2, 1, 0),
+        (20, 0.3, False, 1, 1, 0),
+        (10, 0.15, True, 2, 6, 0),
+        (10, 0.15, True, 2, 3, 0.3),
+        (10, 0.15, True, 2, 10, 0.3),
+    ]:
+        trials = range(options.seed, options.seed + 25 * options.trials)
+        (plain, penalised), (normalised, _) = (
+            run(coverage, [(*case, own, seed) for seed in trials]).mean(axis=0)
+            for own in (False, True)
+        )
+        n_levels, sigma, is_triads, repeats, n_observers, spread = case
+        who = f"{n_observers}{', who differ' * bool(spread)}"
+        design = n_levels, sigma, "triads" if is_triads else "quadruples", repeats, who
+        table_row(*map(str, design), f"{plain:.1%}", f"{normalised:.1%}", f"{penalised:.0%}")
+
+
+def attributes(options):
+    """How often shuffled attributes are called related."""
+    table_head("Study", "Skewed numbers", "Two uneven categories", "Eight categories")
+    random = np.random.default_rng(options.seed)
+    for name in ("glyphs16", "faces36", "speakers160", "things1854"):
+        fit = nearer.OrdinalEmbedding().fit(nearer.read(TIDY / f"{name}.csv"))._fitted()
+        axis, items, cells = fit.map.points[:, 0], fit.map.items, []
+        ranks = axis.argsort().argsort() / len(axis)
+        for values, count in (
+            (np.exp(axis / axis.std()), 0),
+            (1.0 * (ranks < 0.2), 2),
+            (np.floor(8 * ranks), 8),
+        ):
+            shuffled = [
+                Attribute("", items, random.permutation(values), ("",) * count)
+                for _ in range(50 * options.trials)
+            ]
+            cells.append(
+                f"{np.mean([own.is_related for own in find_relations(fit, shuffled, random)]):.1%}"
+            )
+        table_row(name, *cells)
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, (sparse_real, sparse_simulated), trials=20, seed=1000)
+    run_sections(__doc__, (sparse_real, sparse_simulated, scales, attributes), trials=20, seed=1000)

@@ -1,122 +1,21 @@
-"""The report in headless Chromium, its figures and tables, and the folder that holds them."""
+"""The report's words, figures and tables, and the folder that holds them."""
 
-import io
 import json
-import shutil
-from dataclasses import replace
+import re
+from collections import Counter
 
 import numpy as np
 import polars as pl
 import pytest
+from bs4 import BeautifulSoup
 from known_truth import unit_distances
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from labelled_studies import labelled_study
 from reference import ROOT, study
 from scipy.spatial.distance import pdist, squareform
 
 import nearer
-from nearer.io.arrays import as_answers
-
-ODD_LABELS = ["<b>x</b>", "</script><script>throw 1", "$x^{$", "{{ 7 * 7 }}", "=1+1", "Müller"]
-
-
-def labelled_study(n_items, dimension, count):
-    labels = np.array([*ODD_LABELS, *(f"item{number}" for number in range(n_items - 6))], object)
-    answers = as_answers(labels[study(n_items, dimension, count)[1]])
-    return replace(
-        answers, participant=np.array(["<i>p</i>", "q", "r"], object)[np.arange(count) % 3]
-    )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=["--disable-component-update"])
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens an analysis's report. Any message or request fails the test."""
-    page, troubles = browser.new_page(viewport={"width": 1280, "height": 1000}), []
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", lambda error: troubles.append(error))
-    address = (tmp_path / "report.html").as_uri()
-    page.on(
-        "request",
-        lambda sent: (
-            sent.url == address or sent.url.startswith("data:") or troubles.append(sent.url)
-        ),
-    )
-
-    def open_report(analysis):
-        analysis.save(tmp_path)
-        page.goto(address)
-        return page
-
-    yield open_report
-    page.close()
-    assert not troubles
-
-
-@pytest.mark.parametrize(("n_items", "dimension"), [(10, 1), (10, 2), (100, 3), (2000, 4)])
-def test_the_map_responds_and_labels_stay_text(opened, n_items, dimension):
-    analysis = nearer.analyse(labelled_study(n_items, dimension, max(40 * n_items, 3000)))
-    page = opened(analysis)
-    assert f"{n_items:,} items in {dimension} dimension" in page.inner_text("h1")
-    assert "P1" in page.inner_text("table")
-    assert "<i>p</i>" not in page.inner_text("body")
-    assert page.locator("b, i").count() == 0
-    assert page.locator(".panels img").count() == 4
-
-    page.fill("#find", "<b>x</b>")
-    expect(page.locator("#labels").get_by_text("<b>x</b>")).to_be_visible()
-    nearest = analysis.neighbours(5).filter(item="<b>x</b>")["other"].to_list()
-    expect(page.locator("#card span")).to_have_text(["<b>x</b>", *nearest])
-    page.fill("#find", "")
-    expect(page.locator("#card")).to_be_hidden()
-
-    x, y = page.evaluate("pixel(labels.indexOf('item1'))")
-    page.hover("canvas", position={"x": x, "y": y})
-    expect(page.locator("#card")).to_be_visible()
-    before = page.locator("canvas").screenshot()
-    page.mouse.wheel(0, -100)
-    page.wait_for_function("view.scaleX > home.scaleX")
-    assert page.locator("canvas").screenshot() != before
-    if dimension > 2:
-        page.select_option("#up", "3")
-        shown = page.evaluate("ys[labels.indexOf('item1')]")
-        assert shown == pytest.approx(
-            analysis.model.embedding_[analysis.model.items_ == "item1", 2][0]
-            / analysis.summary["distance_unit"],
-            rel=1e-5,
-        )
-
-
-def test_pictures(opened, tmp_path):
-    answers, folder = nearer.read(ROOT / "examples" / "colours.csv"), tmp_path / "pictures"
-    folder.mkdir()
-    for name in answers.items[1:]:
-        Image.new("RGB", (300, 200), name).save(folder / f"{name.upper()}.png")
-    analysis = nearer.analyse(answers, images=folder)
-    page = opened(analysis)
-    expect(page.locator("#labels span")).to_have_text([answers.items[0]])
-    page.wait_for_function("[...pictures.values()].every((picture) => picture.complete) && !isDue")
-    analysis.figure().savefig(still := io.BytesIO())
-    for drawing in (io.BytesIO(page.locator("canvas").screenshot()), still):
-        pixels = np.asarray(Image.open(drawing).convert("RGB"), int)
-        assert (np.abs(pixels - [255, 0, 0]).max(axis=2) < 10).sum() > 500
-
-    (folder / "RED.png").write_text("no picture")
-    with pytest.raises(nearer.InputError, match=r"RED\.png"):
-        nearer.analyse(answers, images=folder)
-
-
-@pytest.mark.parametrize("count", [1, 12])
-def test_a_tiny_study_says_what_is_not_known(opened, count):
-    page = opened(nearer.analyse(study(3, 2, count)[1]))
-    assert "is not known" in page.inner_text(".finding")
+from nearer.methods.registry import METHODS
+from nearer.report.references import references
 
 
 def test_distance_tables_match_brute_force():
@@ -150,3 +49,67 @@ def test_only_results_of_an_earlier_fit_are_replaced_or_removed(run, tmp_path):
     names = sorted(path.name for path in folder.iterdir())
     assert names == ["embedding.csv", "model.npz", "participants.csv", "summary.json"]
     assert (folder / "participants.csv").read_text() == "the lab's own"
+
+
+def text_of(analysis, section):
+    return BeautifulSoup(analysis.html(), "html.parser").select_one(section).get_text(" ")
+
+
+def test_positions_on_one_axis_have_intervals_that_hold_the_truth(tmp_path):
+    truth, rows = study(40, 1, 3000)[:2]
+    analysis = nearer.analyse(rows, nearer.OrdinalEmbedding(1))
+    analysis.save(tmp_path)
+    table = pl.read_csv(tmp_path / "positions.csv")
+    assert table.columns == ["item", "position", "low", "high"]
+    assert table["position"].is_sorted()
+    true = np.ravel(getattr(truth, "points", truth))[table["item"]]
+    true = (true - true.mean()) / np.sqrt(2 * true.var(ddof=1))
+    true *= np.sign(true @ table["position"].to_numpy())
+    assert ((table["low"].to_numpy() < true) & (true < table["high"].to_numpy())).mean() >= 0.85
+
+
+def test_the_ceiling_stands_beside_the_score_on_the_same_questions():
+    repeated = study(30, 2, 60)[1].repeat(20, axis=0)
+    flips = np.random.default_rng(0).random(len(repeated)) < 0.35  # so these are harder
+    repeated[flips] = repeated[flips][:, [0, 2, 1]]
+    analysis = nearer.analyse(np.vstack([study(30, 2, 1500)[1], repeated]))
+    ceiling, asked = (
+        analysis.summary["noise_ceiling"],
+        Counter((a, frozenset(rest)) for a, *rest in analysis.findings.answers.rows.tolist()),
+    )
+    credit = [
+        right
+        for fold in analysis.findings.assessment.folds
+        for (a, *rest), right in zip(
+            fold.scored.rows.tolist(), fold.map.credit(fold.scored), strict=True
+        )
+        if asked[a, frozenset(rest)] > 1
+    ]
+    assert ceiling["score"] == pytest.approx(np.mean(credit))
+    assert ceiling["score"] <= ceiling["estimate"] <= ceiling["at_most"]
+    assert f"the map predicts {ceiling['score']:.1%} of the answers" in text_of(analysis, "#trust")
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_the_methods_state_exclusions_and_list_what_they_cite(tmp_path, drop):
+    table = pl.DataFrame(study(12, 2, 1200)[1], ["anchor", "near", "far"]).with_row_index()
+    table = table.with_columns(
+        participant=pl.col("index") % 6,
+        response_time=pl.when(pl.col("index") % 6 == 0).then(0.1).otherwise(2.0),
+        near=pl.when(pl.col("index") >= 7).then("near"),
+    )
+    table.drop("index").write_csv(tmp_path / "answers.csv")
+    with pytest.warns(nearer.FitWarning, match="set aside"):
+        answers = nearer.read(tmp_path / "answers.csv")
+    analysis = nearer.analyse(answers, drop_flagged=drop)
+    text, works = (text_of(analysis, own) for own in ("#methods p", ".references"))
+    assert "Of 1,200 records, we first excluded 7 " in text
+    assert f"Of 6, 1 met a criterion and was {'excluded' if drop else 'retained'}" in text
+    years = re.findall(r"[ (]((?:19|20)\d\d)\)", text)
+    assert len(years) >= 5
+    assert set(years) == set(re.findall(r"\((\d{4})\)", works))
+
+
+def test_every_work_that_the_source_cites_for_a_paper_has_a_reference():
+    titles = [getattr(entry.load(), "title", "") for entry in METHODS.values()]
+    assert all(len(references(title)) == 1 for title in titles if title)

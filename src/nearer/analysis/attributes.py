@@ -87,8 +87,8 @@ def _relation(
 
 
 def _ridge(points: Doubles) -> float:
-    """Return a penalty worth one item, which keeps weak axes from fitting a small study's noise."""
-    return float(np.square(points).sum() / len(points))
+    """Return a slight penalty, which keeps the weakest axes from fitting a small study's noise."""
+    return float(np.square(points).sum() / len(points) / 20)
 
 
 def _ridge_basis(points: Doubles) -> Doubles:

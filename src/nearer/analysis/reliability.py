@@ -50,6 +50,8 @@ def find_reliability(
             is_first = (np.cumsum(sizes) - sizes / 2 < sizes.sum() / 2)[np.argsort(order)]
             half = np.where(people.codes < 0, half, is_first[people.codes])
         masks += [half, ~half]
+    if fit.map.sparse:  # left to choose, a half would have too few dimensions to compare
+        method = method.copy(n_components=fit.map.sparse.weights.shape[1])
     halves = fit_subsets(answers, masks, method.guided_by(None))
     maps = leading_points(halves, len(answers.items), fit.dimension)
     found = [

@@ -38,6 +38,7 @@ def map_data(
         "shortLabels": None if short == labels else short,
         "judged": int(np.count_nonzero(~uncertainty.predicted[shown])),  # those come first
         "width": width,
+        "isLine": findings.least_dimension == 1,
         "shares": variance_shares(uncertainty.points[~uncertainty.predicted]).tolist(),
         "points": _packed(uncertainty.points[shown] / uncertainty.unit),
         "regionWidth": n_axes,

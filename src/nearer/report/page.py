@@ -79,7 +79,7 @@ def render_page(
         ],
         sparse_finding=" ".join(meaning.how_sparse(summary)),
         attributes_finding=" ".join(meaning.what_it_reflects(summary)),
-        positions=1 in summary["supported_dimensions"]
+        positions=data["isLine"]
         and meaning.positions_table(uncertainty).head(_MOST_POSITIONS).to_dicts(),
         bokeh=_bokeh(),
         comparison=contrast
@@ -92,7 +92,7 @@ def render_page(
         captions=prose.captions(findings, curves),
         methods=methods(findings, summary, uncertainty),
         features=" ".join(what_features_did(summary)),
-        trust=" ".join(how_far_to_trust(summary)),
+        trust=" ".join(how_far_to_trust(summary) + prose.noise_ceiling(findings)),
         figures={name: _as_address(figure) for name, figure in figures.items() if figure},
         people=None if people is None else people.head(_MOST_ROWS).drop("participant").to_dicts(),
         filled=[column.name for column in people.iter_columns() if column.count()]

@@ -16,6 +16,7 @@ from nearer.report.summary import (
 from nearer.report.wording import Summary, counted
 
 _GAIN_THAT_MATTERS = 0.01
+_MANY_REPEATED = 200  # a ceiling from fewer questions is too rough for the opening
 
 
 def headline(summary: Summary) -> str:
@@ -41,7 +42,9 @@ def finding(
             f"The map predicts {summary['holdout_accuracy']:.1%} of the answers to questions that "
             f"it has not seen, where guessing scores {summary['chance_accuracy']:.1%}."
         ]
-        accuracy += scope_of_accuracy(summary) + _ceiling(findings)
+        accuracy += scope_of_accuracy(summary)
+        if findings.ceiling and findings.ceiling.n_questions >= _MANY_REPEATED:
+            accuracy += noise_ceiling(findings)
     others = _precision(uncertainty), _enough_data(curves), _flags(findings)
     do_differ = summary["differences"] and summary["differences"]["in_view"] == "differ"
     people = whether_people_differ(summary) if do_differ else []
@@ -51,7 +54,7 @@ def finding(
     return [*accuracy, *meaning, *people, *groups, *filter(None, others)]
 
 
-def _ceiling(findings: Findings) -> list[str]:
+def noise_ceiling(findings: Findings) -> list[str]:
     """Return sentences on the noise ceiling, and the map's score on the same questions."""
     if not (ceiling := findings.ceiling):
         return []
@@ -67,8 +70,8 @@ def _ceiling(findings: Findings) -> list[str]:
             f"could score is {best}. Too few of them were held out to score this map on them."
         ]
     sentence = (
-        f"On the {count} that were asked more than once, it predicts {ceiling.score:.1%} of the "
-        "answers. As those disagree, the best that one map for everyone could score there is "
+        f"On the {count} that were asked more than once, the map predicts {ceiling.score:.1%} of "
+        "the answers. As those disagree, the best that one map for everyone could score there is "
         f"{best}."
     )
     can_exceed = findings.fit.map.people and ceiling.score > ceiling.estimate

@@ -95,7 +95,7 @@ def what_was_scaled(summary: Summary) -> list[str]:
     if any(own["do_observers_differ"] for own in pooled):
         sentences.append(
             "The observers' scales differ, so the intervals of a pooled scale allow for that, and "
-            "speak of the population that they came from."
+            "speak of the population that they came from. Their disagreement counts as noise in it."
         )
     return sentences
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from nearer.data.labels import Labels, as_text
 
-LONGEST_LABEL = 28
+LONGEST_LABEL, _LONG_FILE_NAME = 28, 18
 
 _ENDING = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}$")
 _BETWEEN_WORDS = re.compile(r"(?<=[\s_/.-])(?=[^\s_/.-])")
@@ -21,6 +21,8 @@ def short_labels(items: Labels) -> list[str]:
         names = _without_folders(names)
         if len({match and match[0].casefold() for match in map(_ENDING.search, names)}) == 1:
             names = [_ENDING.sub("", own) for own in names]
+    if all(map(_ENDING.search, labels)) and max(map(len, names)) > _LONG_FILE_NAME:
+        names = _without_shared_words(names)
     if long := [at for at, own in enumerate(names) if len(own) > LONGEST_LABEL]:
         for at, own in zip(
             long, _cut(_without_shared_words([names[at] for at in long])), strict=True

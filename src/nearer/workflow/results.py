@@ -261,7 +261,9 @@ class Analysis:
         if name != "map":
             return curves.CURVE_FIGURES[name](self.findings, self._curves)
         shown = tuple(
-            range(min(self.findings.fit.dimension, 2)) if axes is None else np.ravel(axes).tolist()
+            range(min(self.findings.least_dimension, 2))
+            if axes is None
+            else np.ravel(axes).tolist()
         )
         named = {own.attribute.name: own for own in relations}
         if colour and colour not in named:
@@ -323,7 +325,7 @@ class Analysis:
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")
         if name == meaning.POSITIONS:
-            is_line = 1 in self.summary["supported_dimensions"]
+            is_line = self.findings.least_dimension == 1
             return as_cells(self.positions()).write_csv if is_line else None
         if name in (*people.TABLES, *groups.TABLES, *meaning.TABLES):
             return self._tables[name].write_csv if name in self._tables else None

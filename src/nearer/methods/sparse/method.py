@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.errors import InputError
+from nearer.errors import UndeterminedError
 from nearer.methods.base import Start
 from nearer.methods.bayesian.averaging import pooled_average
 from nearer.methods.bayesian.method import OrdinalEmbedding
@@ -61,7 +61,7 @@ class SparseEmbedding(OrdinalEmbedding):
     def solve(self, answers: Answers, start: Start) -> Fit:
         most = min(MAX_SPARSE_DIMENSIONS, len(answers.items))
         if (self.n_components or 0) > most:
-            raise InputError(
+            raise UndeterminedError(
                 f"These items can have at most {most} sparse dimensions, not {self.n_components}."
             )
         settled = settle(answers, self, start)

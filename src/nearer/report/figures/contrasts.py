@@ -136,11 +136,11 @@ def draw_contrast(
         maps[:, :, 0].size > _MANY_POINTS,
         float(np.clip(5 / len(placed) ** 0.5, 0.15, 0.6)),
     )
-    # In a crowd, lines for chance movements would only make a tangle.
+    # In a crowd, a line for every item would only make a tangle.
     is_joined = ~is_moved
     if len(placed) > ALL_LABELLED:
         shifts = np.nan_to_num(contrast.shifts[placed])
-        is_joined &= (not contrast.test) & (shifts >= np.sort(shifts)[-_MOST_JOINED])
+        is_joined &= shifts >= np.sort(shifts)[-_MOST_JOINED]
     for at, points in enumerate(maps):
         lines = np.stack([centres, points], axis=1)
         axes.add_collection(

@@ -95,7 +95,7 @@ def add_labels(
             if at not in images
         }
         sizes = {
-            at: (own.get_window_extent().width + 3, 1.12 * size * per_point)
+            at: (own.get_window_extent().width + 5, 1.12 * size * per_point)
             for at, own in texts.items()
         }
         for at, image in images.items():
@@ -110,8 +110,10 @@ def add_labels(
     to_data, leaders = axes.transData.inverted().transform, []
     for at, box in boxes.items():
         x, y = to_data(box.get_points().mean(axis=0))
-        if np.linalg.norm((end := spots[at].clip(box.p0, box.p1)) - spots[at]) > 7:
-            leaders.append([points[at], to_data(end)])
+        # A line also tells whose label it is, where another dot is about as near.
+        gaps = np.linalg.norm(spots.clip(box.p0, box.p1) - spots, axis=1) if shows_all else None
+        if gaps is not None and (gaps[at] > 11 or np.count_nonzero(gaps < gaps[at] + 8) > 1):
+            leaders.append([points[at], to_data(spots[at].clip(box.p0 + 1, box.p1 - 1))])
         if at in texts:
             texts[at].set(position=(x, y), transform=axes.transData, clip_on=False)
             if not shows_all:
@@ -125,7 +127,9 @@ def add_labels(
             axes.add_artist(
                 Rectangle(near, *far - near, ec=MUTED, fc="none", ls="--", lw=0.6, zorder=5)
             )
-    axes.add_collection(LineCollection(leaders, color=MUTED, lw=0.5, zorder=2.5), autolim=False)
+    axes.add_collection(
+        LineCollection(leaders, color=INK, lw=0.45, alpha=0.75, zorder=2.5), autolim=False
+    )
     if len(boxes) < len(points):
         own = points[list(boxes)]
         axes.scatter(own[:, 0], own[:, 1], 5, INK, lw=0, zorder=3.5)
@@ -156,16 +160,20 @@ def _placed(
     room, boxes = Room(axes.bbox), {}
     for own in (*axes.texts, *filter(None, [axes.get_legend()])):
         room.take(own.get_window_extent())
+    for arrow in axes.patches:
+        room.avoid(*axes.transData.transform(arrow.get_path().vertices[[0, -2]]))
+    clearance = np.clip(np.sqrt(axes.bbox.width * axes.bbox.height / len(spots)) / 12, 4, 8)
     for dot in () if dots is None else dots[~np.isnan(dots).any(axis=1)]:
-        room.take(Bbox([dot - 3.5, dot + 3.5]))
+        room.take(Bbox([dot - clearance, dot + clearance]))
     for at, size in sizes.items():
         x, y = spots[at]
         if dots is None and room.is_taken(x, y):
             continue
         room.take(Bbox([spots[at] - 2, spots[at] + 2]))
-        for reach in (6,) if dots is None else (14, 70, 1e4):
+        for reach in (6,) if dots is None else (24, 80, 1e4):
             if (box := room.claim(x, y, size, reach, 3 if is_line else 0.01)) is not None:
                 boxes[at] = box
+                room.avoid(spots[at], spots[at].clip(box.p0, box.p1))
                 room.take(box.padded(5 * (dots is None)))
                 break
     return boxes

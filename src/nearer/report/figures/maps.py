@@ -217,8 +217,11 @@ def _add_arrows(
         Room(axes.bbox),
     )
     tips = [radius * length * own / np.linalg.norm(own) for _, length, _, own in arrows]
-    for spot in map(axes.transData.transform, tips):
+    dots = _plane(uncertainty, shown)[1] if len(uncertainty.points) <= ALL_LABELLED else []
+    for spot in map(axes.transData.transform, [*tips, *dots]):
         room.take(Bbox([spot - 5, spot + 5]))
+    for tip in tips:
+        room.avoid(*axes.transData.transform([(0, 0), tip]))
     for (is_chosen, _, name, _), tip in zip(arrows, tips, strict=True):
         colour, ((text,), font) = style.INK if is_chosen else style.MUTED, style.as_written([name])
         arrow = FancyArrowPatch(

@@ -1,21 +1,23 @@
 // The reader's side: the controls, pointing, keys, the card, saving and printing.
 const MOST_MATCHES = 12, LEAST_ZOOM = 0.3, MOST_ZOOM = 5000;
 const stage = byId("stage"), card = byId("card");
-let shown = null, hovered = null, pinned = null, drawing = Promise.all([...pictures.values()].map((picture) => picture.decode()));
+let shown = null, hovered = null, pinned = null, drawing = Promise.all([...pictures.values()].map((own) => own.decode()));
 
 // The canvas is also what is printed and saved as PNG, so it needs more pixels than most screens have.
 window.devicePixelRatio = Math.max(devicePixelRatio, 2);
-Bokeh.set_log_level("error");
+Bokeh.logger.set_level("warn");
 
 const focused = () => hovered ?? pinned;
 
 function redraw() {
   drawing = drawing.then(async () => {
-    const across = Number(byId("across").value), up = width > 1 ? Number(byId("up").value) : -1, earlier = shown;
+    const across = Number(byId("across").value), up = Number(byId("up").value), earlier = shown;
     const scene = sceneOf({ across, up, pinned, colouring: colourings[byId("colour").value],
       hasRegions: byId("regions").checked, hasLabels: byId("names").checked, hasArrows: byId("arrows").checked });
     const view = earlier?.scene.across === across && earlier.scene.up === up ? earlier.view : homeOf(scene);
-    byId("share").textContent = width < 3 ? "" : `These two axes carry ${percent(data.shares[across] + data.shares[up])} of the variance of the items' positions in all ${width} dimensions.`;
+    const share = `${percent(data.shares[across] + (data.shares[up] ?? 0))} of the variance of the items' positions in all ${width} dimensions.`;
+    byId("share").textContent = up < 0 ? (width > 1 ? `This axis carries ${share} ` : "") + "Items stand above one another in their order." : width > 2 ? `These two axes carry ${share}` : "";
+    stage.style.minHeight = up < 0 && count <= data.allLabelled ? 15 * count + 90 + "px" : "";
     earlier?.remove();
     shown = await plotScene(stage, scene, view, { sizing_mode: "stretch_both", focus: focused, onPaint });
     const at = (event) => itemAt(event.sx, event.sy);
@@ -117,6 +119,14 @@ function download(name, blob) {
   element("a", { href: URL.createObjectURL(blob), download: name }).click();
 }
 
+function picture() {
+  const { canvas } = shown.plotView.export("png"), copy = element("canvas", { width: canvas.width, height: canvas.height }), pen = copy.getContext("2d");
+  pen.fillStyle = "white";
+  pen.fillRect(0, 0, copy.width, copy.height);
+  pen.drawImage(canvas, 0, 0);
+  return copy;
+}
+
 // The page's own plot is a canvas, so a copy is drawn with Bokeh's SVG back end.
 async function saveSvg() {
   const room = element("div", { className: "offstage" }), { promise: painted, resolve } = Promise.withResolvers();
@@ -150,15 +160,11 @@ stage.onpointermove = ({ pointerType, buttons, clientX, clientY }) => {
 stage.onpointerleave = () => hover(null);
 for (const [id, key] of [["closer", "+"], ["further", "-"], ["reset", "0"]]) byId(id).onclick = whenDrawn(KEYS[key]);
 byId("find").oninput = whenDrawn(find);
-byId("find").onkeydown = ({ key }) => key === "Enter" && pin(find()[0] ?? null);
-byId("png").onclick = whenDrawn(async () => download("map.png", await shown.plotView.export("png").to_blob()));
+byId("find").onkeydown = ({ key }) => { if (key === "Enter") pin(find()[0] ?? null); };
+byId("png").onclick = whenDrawn(() => picture().toBlob((blob) => download("map.png", blob)));
 byId("svg").onclick = whenDrawn(saveSvg);
 // The paper has another width than the screen. One picture of the whole view scales as one.
-window.onbeforeprint = () => {
-  const { canvas } = shown.plotView.export("png");
-  canvas.removeAttribute("style");
-  byId("printed").replaceChildren(canvas);
-};
+window.onbeforeprint = matchMedia("print").onchange = () => { byId("printed").replaceChildren(picture()); };
 
 byId("colour").add(new Option("none", -1));
 colourings.forEach(({ name, isRelated }, at) => byId("colour").add(new Option(name, at, false, at === 0 && Boolean(isRelated))));
@@ -167,12 +173,11 @@ colourings.forEach(({ name, isRelated }, at) => byId("colour").add(new Option(na
   for (let axis = 0; axis < width; axis++) select.add(new Option(axis + 1, axis, false, axis === first));
   select.parentElement.hidden = width < 2;
   select.onchange = () => {
-    if (other.value === select.value) other.value = other.earlier = select.earlier ?? first; // they change places
-    select.earlier = select.value;
+    if (other.value === select.value) other.value = select.value === "0" ? 1 : 0;
     redraw();
   };
 });
 byId("arrows").parentElement.hidden = width < 2 || !colourings.some((own) => own.directions);
 for (const id of ["colour", "regions", "names", "arrows"]) byId(id).onchange = redraw;
-if (width === 1 && count <= data.allLabelled) stage.style.minHeight = 15 * count + 90 + "px";
+byId("up").add(new Option("none", -1, false, data.isLine));
 redraw();

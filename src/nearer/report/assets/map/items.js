@@ -14,7 +14,7 @@ const points = unpack(data.points), regions = unpack(data.regions);
 const pictures = new Map(Object.entries(data.pictures).map(([item, src]) => [Number(item), element("img", { src, alt: "" })]));
 
 const isPredicted = (item) => item >= data.judged;
-const column = (axis) => Float32Array.from(labels, (_, item) => points[item * width + axis]);
+const column = (axis) => labels.map((_, item) => points[item * width + axis]);
 const region = (item, a, b) => regions[(item * regionWidth + a) * regionWidth + b];
 
 // Whatever can colour the map: attributes, sparse dimensions, and the map's own axes.
@@ -24,7 +24,7 @@ const colourings = [
 ];
 
 function ranks(values) {
-  const result = new Float32Array(count);
+  const result = new Array(count);
   [...values.keys()].sort((a, b) => values[a] - values[b]).forEach((item, rank) => { result[item] = rank; });
   return result;
 }

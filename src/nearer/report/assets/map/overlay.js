@@ -17,6 +17,9 @@ function textWidth(text, font) {
   return ruler.measureText(text).width;
 }
 
+const nearestIn = ({ x, y, w, h }, spot) => [clamp(spot[0], x + 1, x + w - 1), clamp(spot[1], y + 1, y + h - 1)];
+const gapTo = (box, spot) => Math.hypot(...nearestIn(box, spot).map((own, at) => own - spot[at]));
+
 // Each attribute's direction in the shown plane. Its length is how well the plane alone predicts it.
 function arrowsOf(scene, frame) {
   if (!scene.hasArrows || scene.up < 0) return [];
@@ -37,13 +40,17 @@ function layOut(scene, frame, pixel, shrink = 1) {
   const room = new Room(frame), showsAll = visible.length <= data.allLabelled, area = frame.width * frame.height;
   const size = Math.round(shrink * clamp(Math.sqrt(area / visible.length) / 6.5, 10, 14));
   const side = shrink * (showsAll ? clamp(0.46 * Math.sqrt(area / visible.length), 16, 84) : 34);
-  const claim = (x, y, w, h, mustShow) => (mustShow ? [14, 70, 1e4] : [7]).reduce((spot, reach) => spot ?? room.claim(x, y, w, h, reach, isLine ? 3 : 0.01), null);
-  if (showsAll) for (const item of visible) room.take(pixel(item)[0] - 4, pixel(item)[1] - 4, 8, 8);
+  const claim = (x, y, w, h, mustShow) => (mustShow ? [24, 80, 1e4] : [7]).reduce((spot, reach) => spot ?? room.claim(x, y, w, h, reach, isLine ? 3 : 0.01), null);
+  const clearance = clamp(Math.sqrt(area / visible.length) / 12, 4, 9);
+  if (showsAll) for (const item of visible) room.take(pixel(item)[0] - clearance, pixel(item)[1] - clearance, 2 * clearance, 2 * clearance);
 
   const arrows = arrowsOf(scene, frame), [x0, y0] = pixel(null);
-  for (const arrow of arrows) room.take(x0 + arrow.dx - 5, y0 + arrow.dy - 5, 10, 10);
+  for (const { dx, dy } of arrows) {
+    room.take(x0 + dx - 5, y0 + dy - 5, 10, 10);
+    room.avoid([x0, y0], [x0 + dx, y0 + dy]);
+  }
   for (const arrow of arrows.filter(({ dx, dy }) => frame.contains(x0 + dx, y0 + dy))) {
-    const w = textWidth(arrow.name, "bold 13px " + FONT) + 4, spot = claim(x0 + arrow.dx, y0 + arrow.dy, w, 16, true);
+    const w = textWidth(arrow.name, "bold 13px " + FONT) + 6, spot = claim(x0 + arrow.dx, y0 + arrow.dy, w, 16, true);
     arrow.box = spot && { x: spot[0], y: spot[1], w, h: 16 };
   }
 
@@ -55,12 +62,17 @@ function layOut(scene, frame, pixel, shrink = 1) {
   for (const item of new Set([...chosen, ...(scene.hasLabels ? others : [])])) {
     const picture = pictures.get(item), font = (isPredicted(item) ? "italic " : "") + size + "px " + FONT, [x, y] = pixel(item);
     const scale = picture && side / Math.max(picture.naturalWidth, picture.naturalHeight);
-    const [w, h] = picture ? [scale * picture.naturalWidth + 2, scale * picture.naturalHeight + 2] : [textWidth(shortLabels[item], font) + 4, 1.15 * size];
+    const [w, h] = picture ? [scale * picture.naturalWidth + 2, scale * picture.naturalHeight + 2] : [textWidth(shortLabels[item], font) + 6, 1.15 * size];
     if (!showsAll && !chosen.includes(item) && room.isTaken(x, y)) continue;
     if (!showsAll) room.take(x - 3, y - 3, 6, 6);
     const spot = claim(x, y, w, h, showsAll || chosen.includes(item));
-    if (spot) boxes.push({ item, x: spot[0], y: spot[1], w, h, font, picture });
-    if (spot && !showsAll) room.take(spot[0] - 6, spot[1] - 6, w + 12, h + 12);
+    if (!spot) continue;
+    const box = { item, x: spot[0], y: spot[1], w, h, font, picture }, gap = gapTo(box, [x, y]);
+    // A line also tells whose label it is, where another dot is about as near.
+    box.hasLeader = gap > 12 || (showsAll && visible.some((other) => other !== item && gapTo(box, pixel(other)) < gap + 8));
+    boxes.push(box);
+    room.avoid([x, y], nearestIn(box, [x, y]));
+    if (!showsAll) room.take(spot[0] - 6, spot[1] - 6, w + 12, h + 12);
   }
   if (showsAll && scene.hasLabels && boxes.length < visible.length && shrink > 0.6) return layOut(scene, frame, pixel, 0.85 * shrink);
   return { boxes, arrows, visible, showsAll };
@@ -75,7 +87,7 @@ function stroke(pen, colour, lineWidth, ...corners) {
 
 function write(pen, text, { x, y, h }, font, colour) {
   Object.assign(pen, { font, fillStyle: colour, textAlign: "left", textBaseline: "alphabetic" });
-  pen.fillText(text, x + 2, y + 0.78 * h);
+  pen.fillText(text, x + 3, y + 0.78 * h);
 }
 
 function dot(pen, [x, y], radius, colour) {
@@ -91,9 +103,9 @@ function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, foc
   pen.beginPath();
   pen.rect(frame.x0, frame.y0, frame.width, frame.height);
   pen.clip();
-  for (const { item, x, y, w, h } of boxes) {
-    const from = pixel(item), to = [clamp(from[0], x, x + w), clamp(from[1], y, y + h)];
-    if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 7) stroke(pen, MUTED, 0.7, from, to);
+  for (const box of boxes) {
+    const from = pixel(box.item);
+    if (box.hasLeader) stroke(pen, INK, 0.6, from, nearestIn(box, from));
     if (!showsAll) dot(pen, from, 2, INK);
   }
   for (const { dx, dy, isChosen, box, name } of arrows) {

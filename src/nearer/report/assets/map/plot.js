@@ -73,7 +73,7 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
   const pan = new Bokeh.PanTool(), wheel = new Bokeh.WheelZoomTool({ modifiers: { ctrl: true }, zoom_on_axis: false, maintain_focus: false });
   const [x_range, y_range] = [scene.xSpan, scene.ySpan].map(([low, high]) => new Bokeh.Range1d({ start: low - 1, end: high + 1 }));
   const plot = Bokeh.Plotting.figure({ x_range, y_range, tools: [pan, wheel], active_drag: pan, active_scroll: wheel, toolbar_location: null, context_menu: null,
-    x_axis_label: axisTitle(scene.across), y_axis_label: scene.up < 0 ? null : axisTitle(scene.up), outline_line_color: null, min_border: 10, lod_threshold: 5000, ...settings });
+    x_axis_label: axisTitle(scene.across), y_axis_label: scene.up < 0 ? null : axisTitle(scene.up), outline_line_color: null, min_border: 10, min_border_left: scene.up < 0 ? 10 : 58, lod_threshold: 5000, ...settings });
   for (const axis of [...plot.xaxes, ...plot.yaxes]) {
     axis.setv({ axis_label_text_font_style: "normal", axis_label_text_color: INK, axis_line_color: MUTED, major_tick_line_color: MUTED, minor_tick_line_color: null, major_tick_in: 0 });
   }
@@ -87,14 +87,16 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
   plot.add_layout(note, "below");
 
   const shown = { scene, view, plot }, overlay = new Overlay({ level: "overlay" });
-  let frame, size, laidOutFor;
+  let frame, size, laidOutFor, overlayView;
   shown.look = (wanted) => {
     const [w, h] = extentOf(scene, frame, wanted.zoom);
     x_range.setv({ start: wanted.x - w / 2, end: wanted.x + w / 2 });
     y_range.setv({ start: wanted.y - h / 2, end: wanted.y + h / 2 });
     shown.view = wanted;
+    overlayView.request_paint();
   };
   overlay.painter = (pen, own) => {
+    overlayView = own;
     frame = shown.frame = own.plot_view.frame.bbox;
     if (!frame.width || !frame.height) return;
     if (size !== (size = frame.width + " " + frame.height)) return queueMicrotask(() => shown.look(shown.view));
@@ -112,7 +114,7 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
   };
   plot.add_layout(overlay);
   shown.plotView = await Bokeh.Plotting.show(plot, target);
-  shown.repaint = () => shown.plotView.views.get_one(overlay).request_paint();
+  shown.repaint = () => overlayView?.request_paint();
   shown.remove = () => { shown.plotView.remove(); plot.document.clear(); };
   return shown;
 }

@@ -96,9 +96,7 @@ def sparse_simulated(options):
 
 
 def scales(options):
-    table_head(
-        "Levels", "σ", "Question", "Repeats", "Observers", "In d′", "Normalised", "Penalised"
-    )
+    table_head("Levels", "σ", "Question", "Repeats", "Observers", "In d′", "Normalised")
     for case in [
         (7, 0.2, True, 3, 1, 0),
         (11, 0.15, True, 1, 1, 0),
@@ -112,14 +110,13 @@ def scales(options):
         (10, 0.15, True, 2, 10, 0.3),
     ]:
         trials = range(options.seed, options.seed + 25 * options.trials)
-        (plain, penalised), (normalised, _) = (
-            run(coverage, [(*case, own, seed) for seed in trials]).mean(axis=0)
-            for own in (False, True)
+        plain, normalised = (
+            run(coverage, [(*case, own, seed) for seed in trials]).mean() for own in (False, True)
         )
         n_levels, sigma, is_triads, repeats, n_observers, spread = case
         who = f"{n_observers}{', who differ' * bool(spread)}"
         design = n_levels, sigma, "triads" if is_triads else "quadruples", repeats, who
-        table_row(*map(str, design), f"{plain:.1%}", f"{normalised:.1%}", f"{penalised:.0%}")
+        table_row(*map(str, design), f"{plain:.1%}", f"{normalised:.1%}")
 
 
 def attributes(options):

@@ -1,5 +1,6 @@
 """Simulated observers of a difference scale."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -26,20 +27,26 @@ def scale_answers(scales, kind, repeats, random):
     return nearer.Answers(np.arange(scales.shape[1]), rows, participant=who, kinds=(kind,))
 
 
+def observers(count, n_levels, sigma, spread, random):
+    exponents = random.lognormal(np.log(0.5), spread, count)
+    return np.array([power_scale(n_levels, sigma, own) for own in exponents])
+
+
+@cache
+def population_scale(n_levels, sigma, kind, spread):
+    """The scale that pooling very many observers would give."""
+    if not spread:
+        return power_scale(n_levels, sigma)
+    scales = observers(5000, n_levels, sigma, spread, random := np.random.default_rng(0))
+    return nearer.MLDS().fit(scale_answers(scales, kind, 1, random).bare()).scale_
+
+
 def coverage(n_levels, sigma, is_triads, repeats, n_observers, spread, normalize, seed):
-    """The share of one study's intervals that hold the truth, and whether it was penalised."""
+    """The share of one study's intervals that hold the truth."""
     random, kind = np.random.default_rng([seed, n_levels]), TRIPLET if is_triads else QUADRUPLET
-
-    def observers(count, random):
-        exponents = random.lognormal(np.log(0.5), spread, count)
-        return np.array([power_scale(n_levels, sigma, own) for own in exponents])
-
-    truth = power_scale(n_levels, sigma) * (sigma if normalize else 1)
-    if spread:  # the scale that pooling the whole population would give
-        everyone = scale_answers(observers(600, other := np.random.default_rng(0)), kind, 1, other)
-        truth = nearer.MLDS(normalize=normalize).fit(everyone.bare()).scale_
-    answers = scale_answers(observers(n_observers, random), kind, repeats, random)
-    model = nearer.MLDS(normalize=normalize).fit(answers)
+    truth = population_scale(n_levels, sigma, kind, spread)
+    truth = truth / truth[-1] if normalize else truth
+    scales = observers(n_observers, n_levels, sigma, spread, random)
+    model = nearer.MLDS(normalize=normalize).fit(scale_answers(scales, kind, repeats, random))
     low, high = model.intervals_.T
-    is_held = ((low <= truth) & (truth <= high))[1 : -1 if normalize else None]
-    return is_held.mean(), model._fitted().details["is_penalised"]
+    return ((low <= truth) & (truth <= high))[1 : -1 if normalize else None].mean()

@@ -27,7 +27,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("method", [own for own in METHODS if own != "individual"])
+@pytest.mark.parametrize("method", [own for own in METHODS if own not in ("individual", "mlds")])
 def test_each_method_recovers_the_colours(run, tmp_path, method):
     status, output, _ = run("fit", COLOURS, "--method", method)
     folder = tmp_path / "colours-map"

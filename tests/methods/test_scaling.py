@@ -44,10 +44,12 @@ def test_the_exports_match_a_probit_regression(run, name):
     assert not run("scale", real_export(name), "-o", "out")[0]
     found = pl.read_csv("out/scale.csv")
     assert found.columns == ["item", "level", "value", "low", "high"]
-    expected, errors = probit(design_matrix(table), table["resp"].to_numpy())
+    expected = probit(design_matrix(table), table["resp"].to_numpy())[0]
     np.testing.assert_allclose(found["value"], expected, atol=1e-3)
     if "Obs" not in table.columns:
-        np.testing.assert_allclose(found["high"] - found["value"], 1.96 * errors, atol=1e-3)
+        centres, errors = probit(design_matrix(table), table["resp"].to_numpy(), firth=True)
+        np.testing.assert_allclose(found["low"], centres - 1.96 * errors, atol=2e-3)
+        np.testing.assert_allclose(found["high"], centres + 1.96 * errors, atol=2e-3)
         return
     assert not run("scale", real_export(name), "--by", "Obs", "--normalize", "-o", "out")[0]
     for (observer,), own in table.group_by("Obs"):
@@ -75,7 +77,7 @@ def test_an_observer_without_noise_gets_the_penalised_scale():
     ],
 )
 def test_intervals_cover(case):
-    assert 0.92 <= np.mean([coverage(*case, seed)[0] for seed in range(250)]) <= 0.98
+    assert 0.92 <= np.mean([coverage(*case, seed) for seed in range(250)]) <= 0.98
 
 
 def test_observers_who_differ_widen_the_pooled_intervals_and_get_their_own_scales():

@@ -75,7 +75,7 @@ def settled(page):
                 if (frames++ > 600) throw new Error("The map does not settle");
                 await Promise.race([drawing, new Promise((go) => setTimeout(go, 50))]);
                 await new Promise(requestAnimationFrame);
-                if (!shown?.layout || last !== (last = state())) calm = 0;
+                if (!shown?.layout || shown.pause || last !== (last = state())) calm = 0;
             }
         }"""
     )
@@ -255,8 +255,8 @@ def test_touch_on_a_phone(opened):
     swipe((*spot(page, "item7"), 0, -80))
     assert page.evaluate("scrollY") > scrolled + 30
     x, y = spot(page, "item7")
-    swipe((200, y, -70, 0), (240, y, 70, 0))
-    assert view(page)["zoom"] > 1.5
+    swipe((200, y, -40, 0), (240, y, 40, 0))
+    assert view(page)["zoom"] == pytest.approx(3, rel=0.02)
     x, y = spot(page, "item7")
     swipe((220, y, 30, 30))
     assert spot(page, "item7") == pytest.approx((x + 30, y + 30), abs=2)
@@ -306,7 +306,7 @@ def test_pictures_are_all_drawn_selected_saved_and_printed(opened, tmp_path):
     page.emulate_media(media="print")
     page.add_style_tag(content="body { width: 650px; }")  # of a sheet of paper
     printed = page.locator("#printed canvas").screenshot()
-    page.emulate_media(media="screen")
+    page.emulate_media(media="null")
     page.reload()
     for image in (saved(settled(page), "png"), io.BytesIO(printed)):
         pixels = np.asarray(Image.open(image).convert("RGB"), int)

@@ -121,12 +121,12 @@ def methods_of_scales(found: Scales, summary: Summary) -> str:
         )
     sentences.append(
         "The 95% confidence intervals are Wald intervals"
-        + ", by the delta method" * summary["normalized"]
-        + "."
+        + " (by the delta method)" * summary["normalized"]
+        + " around the bias-reduced estimate (Firth, 1993)."
     )
     if any(own.fit.details["do_observers_differ"] for own in scales):
         sentences.append(
-            "Where a score test showed that observers differed (p < 0.01), those of the pooled "
+            "Where a score test showed that observers differed (p < 0.05), those of the pooled "
             "scale were widened to Student's t intervals from a jackknife over observers."
         )
     return " ".join(sentences)

@@ -9,7 +9,7 @@ from nearer.data.answers import Answers
 from nearer.errors import InputError
 from nearer.methods.scaling.probit import Doubles, Regression, trials_of
 
-_UPPER, _DIFFER = 0.975, 0.01
+_UPPER, _DIFFER = 0.975, 0.05
 
 
 class Doubt(NamedTuple):
@@ -53,17 +53,26 @@ def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
     return Doubt(covariance, float(stdtrit(count - 1, _UPPER)), count)
 
 
-def with_intervals(found: Regression, doubt: Doubt, *, normalize: bool) -> Doubles:
-    """Return rows of value, low and high. Normalised, the last level is exactly 1."""
-    scale, change = found.scale, np.eye(len(found.scale))
+def with_intervals(
+    found: Regression, penalised: Regression, doubt: Doubt, *, normalize: bool
+) -> Doubles:
+    """Return rows of value, low and high. Normalised, the last level is exactly 1.
+
+    Few trials inflate the likeliest scale, so the intervals are Wald's around the penalised one,
+    extended if need be to hold the value. Observers who differ may widen them, but not narrow them.
+    """
+    doubts = doubt[:2], (penalised.covariance, float(ndtri(_UPPER)))
+    values = _wald(found.scale, found.covariance, 0, normalize)
+    rows = [values, *(_wald(penalised.scale, *own, normalize) for own in doubts)]
+    return np.column_stack([values[:, 0], np.min(rows, axis=(0, 2)), np.max(rows, axis=(0, 2))])
+
+
+def _wald(scale: Doubles, covariance: Doubles, factor: float, normalize: bool) -> Doubles:
+    change = np.eye(len(scale))
     if normalize:
         if (top := scale[-1]) <= 0:
             raise InputError("The scale does not end above its start, so it cannot be normalised.")
         scale = scale / top
         change = (change - np.outer(scale, change[-1])) / top
-    # Observers who differ never make the scale surer than their answers' noise allows.
-    halves = [
-        factor * np.sqrt(((change @ covariance) * change).sum(axis=1).clip(0))
-        for covariance, factor in (doubt[:2], (found.covariance, ndtri(_UPPER)))
-    ]
-    return scale[:, None] + np.outer(np.maximum(*halves), [0, -1, 1])
+    errors = np.sqrt(((change @ covariance) * change).sum(axis=1).clip(0))
+    return scale[:, None] + np.outer(factor * errors, [0, -1, 1])

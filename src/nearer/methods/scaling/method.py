@@ -74,14 +74,16 @@ class MLDS(Method):
             raise InputError(f"A difference scale has one dimension, not {self.n_components}.")
         answers = answers.in_memory()
         trials = trials_of(answers, levels := levels_for(answers, self.levels))
-        found = regress(trials)
+        found, penalised = regress(trials)
         if (
             found.scale[-1] < -3 * found.covariance[-1, -1] ** 0.5
             and answers.column_order != "confirmed"
         ):
             raise InputError(_FALLS)
-        doubt = doubt_of(found, answers, levels)
-        values = with_intervals(found, doubt, normalize=self.normalize)[levels.argsort().argsort()]
+        doubt = doubt_of(penalised, answers, levels)
+        values = with_intervals(found, penalised, doubt, normalize=self.normalize)[
+            levels.argsort().argsort()
+        ]
         gain = float(found.scale[-1]) if self.normalize else 1.0
         return Fit(
             Map(answers.items, values[:, :1], DISTANCE._replace(gain=gain), resolve_loss("probit")),

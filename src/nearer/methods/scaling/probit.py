@@ -55,7 +55,7 @@ class Regression(NamedTuple):
     covariance: Doubles
     loss: float  # the summed negative log-likelihood
     n_iterations: int
-    is_penalised: bool  # because the plain likelihood has no maximum
+    is_penalised: bool
 
 
 def trials_of(answers: Answers, levels: Doubles) -> Trials:
@@ -74,18 +74,18 @@ def trials_of(answers: Answers, levels: Doubles) -> Trials:
     return Trials(rows[firsts], np.bincount(which, answers.counts).astype(float), n_levels)
 
 
-def regress(trials: Trials) -> Regression:
-    """Return the likeliest scale, or if there is none, that of Firth's penalised likelihood."""
-    if np.linalg.matrix_rank(trials.outer(np.ones(len(trials.rows)))) < trials.n_levels - 1:
+def regress(trials: Trials) -> tuple[Regression, Regression]:
+    """Return the likeliest scale, and that of Firth's penalised likelihood.
+
+    Few trials inflate the first, and hardly the second. If there is no first, both are the second.
+    """
+    has_rank = np.linalg.matrix_rank(trials.outer(np.ones(len(trials.rows)))) == trials.n_levels - 1
+    if not (penalised := has_rank and _climb(trials, is_penalised=True)):
         raise UndeterminedError(
             f"The questions are too few, or too alike, to place all {trials.n_levels} levels. "
             "`nearer ask --design scale` gives a design that does."
         )
-    return _climb(trials, is_penalised=False) or _climb(trials, is_penalised=True) or _give_up()
-
-
-def _give_up() -> Regression:
-    raise UndeterminedError("The answers are too few to settle a scale.")
+    return _climb(trials, is_penalised=False) or penalised, penalised
 
 
 def _climb(trials: Trials, *, is_penalised: bool) -> Regression | None:

@@ -23,6 +23,10 @@ function redraw() {
     const at = (event) => itemAt(event.sx, event.sy);
     shown.plot.on_event("tap", (event) => pin(at(event)));
     shown.plot.on_event("doubletap", (event) => pin(at(event)));
+    // Bokeh's own pinch zooms by the number of events, not by how far the fingers spread.
+    let start;
+    shown.plot.on_event("pinchstart", ({ x, y }) => { start = [shown.view, [x, y]]; });
+    shown.plot.on_event("pinch", ({ scale }) => zoomBy(scale, ...start));
     shown.plotView.canvas_view.events_el.tabIndex = -1; // the stage has the focus, and outlives the plot
   });
 }
@@ -45,9 +49,9 @@ function holding(item, view) {
   return { zoom: view.zoom, x: clamp(view.x, x - 0.45 * w, x + 0.45 * w), y: clamp(view.y, y - 0.47 * h, y + 0.47 * h) };
 }
 
-function zoomBy(factor) {
-  const { view, scene } = shown, zoom = clamp(factor * view.zoom, LEAST_ZOOM, MOST_ZOOM), kept = view.zoom / zoom;
-  const [x, y] = pinned === null ? [view.x, view.y] : [scene.xs[pinned], scene.ys[pinned]];
+// Zoom a view about a spot, which by default is the chosen item, or else the centre.
+function zoomBy(factor, view = shown.view, [x, y] = pinned === null ? [view.x, view.y] : [shown.scene.xs[pinned], shown.scene.ys[pinned]]) {
+  const zoom = clamp(factor * view.zoom, LEAST_ZOOM, MOST_ZOOM), kept = view.zoom / zoom;
   shown.look({ zoom, x: x + kept * (view.x - x), y: y + kept * (view.y - y) });
 }
 

@@ -51,7 +51,7 @@ function layOut(scene, frame, pixel, shrink = 1) {
   }
   for (const arrow of arrows.filter(({ dx, dy }) => frame.contains(x0 + dx, y0 + dy))) {
     const w = textWidth(arrow.name, "bold 13px " + FONT) + 6, spot = claim(x0 + arrow.dx, y0 + arrow.dy, w, 16, true);
-    arrow.box = spot && { x: spot[0], y: spot[1], w, h: 16 };
+    arrow.box = spot && { item: null, x: spot[0], y: spot[1], w, h: 16, anchor: [x0, y0] };
   }
 
   // Where all are shown, the most crowded choose first, so that the others give way outwards.
@@ -67,7 +67,7 @@ function layOut(scene, frame, pixel, shrink = 1) {
     if (!showsAll) room.take(x - 3, y - 3, 6, 6);
     const spot = claim(x, y, w, h, showsAll || chosen.includes(item));
     if (!spot) continue;
-    const box = { item, x: spot[0], y: spot[1], w, h, font, picture }, gap = gapTo(box, [x, y]);
+    const box = { item, x: spot[0], y: spot[1], w, h, font, picture, anchor: [x, y] }, gap = gapTo(box, [x, y]);
     // A line also tells whose label it is, where another dot is about as near.
     box.hasLeader = gap > 12 || (showsAll && visible.some((other) => other !== item && gapTo(box, pixel(other)) < gap + 8));
     boxes.push(box);
@@ -76,6 +76,14 @@ function layOut(scene, frame, pixel, shrink = 1) {
   }
   if (showsAll && scene.hasLabels && boxes.length < visible.length && shrink > 0.6) return layOut(scene, frame, pixel, 0.85 * shrink);
   return { boxes, arrows, visible, showsAll };
+}
+
+// Move each box as its item has moved.
+function follow({ boxes, arrows }, pixel) {
+  for (const box of [...boxes, ...arrows.flatMap((own) => own.box ?? [])]) {
+    const anchor = pixel(box.item);
+    Object.assign(box, { x: box.x + anchor[0] - box.anchor[0], y: box.y + anchor[1] - box.anchor[1], anchor });
+  }
 }
 
 function stroke(pen, colour, lineWidth, ...corners) {

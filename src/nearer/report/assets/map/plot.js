@@ -1,5 +1,5 @@
 // A Bokeh plot of a scene: which axes and colours are shown, and which part of the map is in view.
-const MOST_REGIONS = 300, NO_VALUE = data.colours.noValue;
+const MOST_REGIONS = 300, PAUSE = 120, NO_VALUE = data.colours.noValue;
 
 // Bokeh would read these delimiters as TeX.
 const asText = (text) => text.replace(/[$\\]/g, "$&\u200b");
@@ -87,7 +87,7 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
   plot.add_layout(note, "below");
 
   const shown = { scene, view, plot }, overlay = new Overlay({ level: "overlay" });
-  let frame, size, laidOutFor, overlayView;
+  let frame, size, choice, place, overlayView;
   shown.look = (wanted) => {
     const [w, h] = extentOf(scene, frame, wanted.zoom);
     x_range.setv({ start: wanted.x - w / 2, end: wanted.x + w / 2 });
@@ -102,8 +102,16 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
     if (size !== (size = frame.width + " " + frame.height)) return queueMicrotask(() => shown.look(shown.view));
     const { x_scale, y_scale } = own.coordinates, zoom = extentOf(scene, frame, 1)[0] / (x_range.end - x_range.start), before = shown.view;
     shown.view = { x: (x_range.start + x_range.end) / 2, y: (y_range.start + y_range.end) / 2, zoom };
-    shown.pixel = (item) => [x_scale.compute(scene.xs[item] ?? 0), y_scale.compute(scene.ys[item] ?? 0)]; // null is the origin
-    if (laidOutFor !== (laidOutFor = JSON.stringify([size, shown.view, scene.pinned]))) shown.layout = layOut(scene, frame, shown.pixel);
+    // Rounded, so that one view always gives one layout. The item null is the origin.
+    shown.pixel = (item) => [x_scale.compute(scene.xs[item] ?? 0), y_scale.compute(scene.ys[item] ?? 0)].map((own) => Math.round(8 * own) / 8);
+    if (choice !== (choice = size + " " + scene.pinned)) shown.isStale = true;
+    if (place !== (place = JSON.stringify(shown.view))) {
+      // While the view moves, labels keep to their dots. Placing them anew at each frame would make them jump.
+      clearTimeout(shown.pause);
+      shown.pause = !shown.isStale && setTimeout(() => { shown.isStale = true; shown.pause = null; own.request_paint(); }, PAUSE);
+    }
+    if (shown.isStale) Object.assign(shown, { layout: layOut(scene, frame, shown.pixel), isStale: false });
+    follow(shown.layout, shown.pixel);
     paintOverlay(pen, scene, frame, shown.pixel, shown.layout, focus());
     const { boxes, visible } = shown.layout, isPart = scene.hasLabels && boxes.length < visible.length;
     queueMicrotask(() => {
@@ -115,6 +123,6 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
   plot.add_layout(overlay);
   shown.plotView = await Bokeh.Plotting.show(plot, target);
   shown.repaint = () => overlayView?.request_paint();
-  shown.remove = () => { shown.plotView.remove(); plot.document.clear(); };
+  shown.remove = () => { clearTimeout(shown.pause); shown.plotView.remove(); plot.document.clear(); };
   return shown;
 }

@@ -161,7 +161,7 @@ def _placed(
     for own in (*axes.texts, *filter(None, [axes.get_legend()])):
         room.take(own.get_window_extent())
     for arrow in axes.patches:
-        room.avoid(*axes.transData.transform(arrow.get_path().vertices[[0, -2]]))
+        room.avoid(*axes.transData.transform(np.asarray(arrow.get_path().vertices)[[0, -2]]))
     clearance = np.clip(np.sqrt(axes.bbox.width * axes.bbox.height / len(spots)) / 12, 4, 8)
     for dot in () if dots is None else dots[~np.isnan(dots).any(axis=1)]:
         room.take(Bbox([dot - clearance, dot + clearance]))

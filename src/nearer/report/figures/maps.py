@@ -217,7 +217,7 @@ def _add_arrows(
         Room(axes.bbox),
     )
     tips = [radius * length * own / np.linalg.norm(own) for _, length, _, own in arrows]
-    dots = _plane(uncertainty, shown)[1] if len(uncertainty.points) <= ALL_LABELLED else []
+    dots = _plane(uncertainty, shown)[1][: None if len(uncertainty.points) <= ALL_LABELLED else 0]
     for spot in map(axes.transData.transform, [*tips, *dots]):
         room.take(Bbox([spot - 5, spot + 5]))
     for tip in tips:

@@ -14,9 +14,8 @@ from nearer.methods.bayesian.settling import settle
 from nearer.methods.sparse.factoring import factored, first_weights
 from nearer.methods.sparse.sampling import Posterior, sample_weights
 from nearer.methods.sparse.similarity import Similarity, similarity_of
-from nearer.model.choice_model import Map
+from nearer.methods.sparse.sparsest import Judge, sparsest, with_weights
 from nearer.model.fit import Fit
-from nearer.model.sparse_dimensions import SparseDimensions
 from nearer.model.transforms import DOT_PRODUCT
 from nearer.runtime.jit import Floats
 
@@ -24,8 +23,6 @@ MAX_SPARSE_DIMENSIONS = 128
 
 _FADED, _WEAK, _CLEAR_GAP = 0.15, 0.4, 0.35  # shares of signal in a dimension
 _QUESTIONS_COMPARED = 6000
-_SHARES_BELOW_ZERO = 0.5, 0.4, 0.3, 0.2, 0.1, 0.01  # the more, the sparser
-_PRICE_OF_ZEROS = 0.003  # in accuracy
 
 
 @dataclass(eq=False, repr=False)
@@ -71,28 +68,26 @@ class SparseEmbedding(OrdinalEmbedding):
         width = self.n_components or min(_ample_width(average.dimension), most)
         first = factored(spatial.above(0.3), first_weights(spatial.above(0.5), width, random), 10)
         posterior = sample_weights(settled.plain, first, random)
-        count = self.n_components or _count_of(posterior.signal)
-
-        rows = np.sort(random.permutation(len(settled.answers))[:_QUESTIONS_COMPARED])
-        questions, fitted = settled.answers[rows].in_memory(), fit.map
-        chances = [
-            own.probabilities(questions) for own in (fit.map, _with(fitted, posterior.weights))
-        ]
         share = _share_of_the_sparse_model(spatial, posterior)
-        weights = _sparsest(
-            spatial.mixed_with(posterior.weights, share),
-            posterior.weights[:, np.argsort(-posterior.signal)[:count]],
-            fitted,
-            questions,
-            (1 - share) * chances[0] + share * chances[1],
-        )
+        rows = np.sort(random.permutation(len(settled.answers))[:_QUESTIONS_COMPARED])
+        judge = Judge.between(fit.map, posterior.weights, share, settled.answers[rows].in_memory())
+        count = self.n_components or _count_of(posterior.signal)
+        strongest = posterior.weights[:, np.argsort(-posterior.signal)[:count]]
+        similarity = spatial.mixed_with(posterior.weights, share)
+        weights = sparsest(similarity, strongest, judge)
+        # Scarce answers may determine a map, and yet few dimensions of the second model.
+        while count < width and not judge.is_nearly_as_good(weights):
+            count = min(count + 1 + count // 3, width)
+            weights = sparsest(
+                similarity, first_weights(similarity.above(0.5), count, random), judge
+            )
         if not self.n_components and weights.any():
             weights = weights[:, weights.any(axis=0)]
         weights = weights[:, np.argsort(-np.square(weights).sum(axis=0), kind="stable")]
         loss = settled.plain.evaluate(weights, DOT_PRODUCT, fit.map.link).loss
         return replace(
             fit,
-            map=_with(fit.map, weights),
+            map=with_weights(fit.map, weights),
             loss=loss,
             stress=loss * settled.answers.n_votes,
             steps=(*fit.steps, _step(weights.shape[1], share, is_given=bool(self.n_components))),
@@ -124,51 +119,13 @@ def _count_of(signal: Floats) -> int:
     return int(gaps[-1]) + 1 if len(gaps) else max(int((signal > _FADED).sum()), 1)
 
 
-def _with(fitted: Map, weights: Floats) -> Map:
-    return replace(fitted, sparse=SparseDimensions(fitted.items, weights.astype(np.float64)))
-
-
 def _share_of_the_sparse_model(spatial: Similarity, posterior: Posterior) -> float:
     """Return its share in the average of the two models' similarities.
 
-    The map counts only as far as the sparse model's own doubt explains that they disagree.
+    It is a half where its own doubt is as large as their disagreement, and falls as that grows.
     """
     differences = Similarity(posterior.weights, posterior.weights).sample() - spatial.sample()
-    return 1 - min(posterior.doubt / (float(differences.var()) + 1e-12), 0.5)
-
-
-def _sparsest(
-    similarity: Similarity,
-    start: Floats,
-    fitted: Map,
-    questions: Answers,
-    chances: NDArray[np.float64],
-) -> Floats:
-    """Return the sparsest factors that predict nearly as well as the spatial map, or as
-    any factors, if answers to the questions have these `chances`.
-
-    No answer depends on a constant added to all similarities. But dot products cannot be negative,
-    so lowering the similarities is a penalty that sets weights to zero.
-    """
-
-    def accuracy_of(predictor: Map) -> float:
-        own = predictor.probabilities(questions)
-        is_best = own == own.max(axis=1, keepdims=True)
-        return float(((chances * is_best).sum(axis=1) / is_best.sum(axis=1)).mean())
-
-    weights, found, accuracies, ample = (
-        start,
-        list[Floats](),
-        [],
-        accuracy_of(fitted) - _PRICE_OF_ZEROS,
-    )
-    for share in _SHARES_BELOW_ZERO:
-        found.append(weights := factored(similarity.above(share), weights, 15 if found else 40))
-        accuracies.append(accuracy_of(_with(fitted, weights)))
-        if accuracies[-1] >= ample:
-            break
-    least = min(max(accuracies) - _PRICE_OF_ZEROS, ample)
-    return next(own for own, accuracy in zip(found, accuracies, strict=True) if accuracy >= least)
+    return 1 / (1 + (posterior.doubt / (float(differences.var()) + 1e-12)) ** 2)
 
 
 def _step(count: int, share: float, *, is_given: bool) -> str:
@@ -176,7 +133,7 @@ def _step(count: int, share: float, *, is_given: bool) -> str:
         f"Their number was set to {count}."
         if is_given
         else f"Their number, {count}, is that of the dimensions that the second model's shrinkage "
-        "prior retained."
+        "prior retained, raised if they predicted less well than the map."
     )
     return (
         "To obtain sparse, non-negative dimensions (Hebart et al., 2020), we also sampled the "

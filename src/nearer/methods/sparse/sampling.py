@@ -18,7 +18,8 @@ from nearer.runtime.jit import Floats
 from nearer.solvers.parameters import Parameters
 from nearer.solvers.sampler import Block, Chain
 
-_LEAST_VARIANCE = 1e-4
+# Scarce answers can all be fitted, and without a bound the weights would then grow for ever.
+_LEAST_VARIANCE, _MOST_VARIANCE = 1e-4, 1.0
 _LAPSE_PRIOR = NormalPrior(means=[-3.2], spreads=[1.0])  # of its log odds, as in the default model
 _STEPS_PER_DRAW = 5
 _MOST_DRAWS, _LEAST_DRAWS, _DRAWS_TIMES_ANSWERS = 200, 60, 6e6
@@ -37,7 +38,8 @@ class _OwnVariances:
     """Normal values, with the likeliest variance for each column."""
 
     def pull(self, values: NDArray[Any], out: Pull) -> None:
-        out.variances[:] = np.einsum("ij,ij->j", values, values) / len(values) + _LEAST_VARIANCE
+        mean_squares = np.einsum("ij,ij->j", values, values) / len(values)
+        out.variances[:] = np.minimum(mean_squares + _LEAST_VARIANCE, _MOST_VARIANCE)
         out.curvatures[:] = 1 / out.variances
         np.multiply(values, out.curvatures, out=out.gradient)
 

@@ -113,7 +113,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
     ("text", "message"),
     [
         (CLEAN.replace("4.5", "four"), "'four' in line 7"),
-        (CLEAN + "ant,6,Insect\n", "an item that an earlier one has in line 8"),
+        (CLEAN + "ant,6,Insect\n", "a second row for 'ant' in line 8"),
         ("item,size\nelk,1\nyak,2\n", "must name the items"),
         ("item,size\nant,1\nbee,1\n", "no attribute"),
     ],

@@ -122,7 +122,7 @@ def test_labels_that_differ_only_in_case_stay_apart(tmp_path):
     ("content", "message"),
     [
         (CLEAN.replace("0.25", "small"), "'size' holds numbers, but 'small' in line 3"),
-        (CLEAN + "bee,1,1\n", "an item that an earlier one has in line 6"),
+        (CLEAN + "bee,1,1\n", "a second row for 'bee' in line 6"),
         (CLEAN.replace("cat", ""), "no item in line 4"),
         (CLEAN.replace("speed", "size"), "more than one column 'size'"),
         (CLEAN.replace("3,4", "3,4,5"), "Line 4"),

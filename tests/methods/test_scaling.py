@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from difference_scales import coverage, power_scale, scale_answers
-from reference import ROOT, real_export
+from reference import ROOT, real_export, study
 from scipy.optimize import minimize
 from scipy.stats import norm
 
@@ -127,7 +127,7 @@ def test_levels_order_the_items_and_names_alone_may_not(run, tmp_path):
 def test_what_gives_no_scale_is_refused():
     answers = nearer.read(GREYS)
     for source, settings, message in [
-        (answers.swapped(), {}, "wrong way round"),
+        (answers.swapped(), {}, "wrong way round.*--swap"),
         (answers[:3], {}, "too few"),
         (answers, {"levels": {2: 1}}, "no level for"),
         (answers, {"levels": dict.fromkeys(answers.items, 1)}, "all have the level 1"),
@@ -140,7 +140,7 @@ def test_what_gives_no_scale_is_refused():
 
 def test_guessing_is_called_that():
     answers = scale_answers(np.zeros(8), TRIPLET, 3, np.random.default_rng(0))
-    with pytest.warns(nearer.FitWarning, match="no better than guessing"):
+    with pytest.warns(nearer.FitWarning, match="no better than guessing|does not rise"):
         nearer.scale(answers)
 
 
@@ -159,9 +159,11 @@ def test_what_is_shared_holds_no_ids(run, tmp_path, by):
     ) == 4 - bool(by)
 
 
-def test_the_folder_of_a_fit_is_left_alone(run):
+def test_fits_and_scales_keep_out_of_one_anothers_folders(run):
     assert not run("fit", GREYS, "--no-report", "--method", "mlds", "-o", "out")[0]
     assert "another command" in run("scale", GREYS, "-o", "out")[0]
+    assert not run("scale", GREYS, "-o", "scale")[0]
+    assert "results of `nearer scale`" in run("fit", GREYS, "-o", "scale")[0]
 
 
 @pytest.mark.parametrize("kind", [TRIPLET, QUADRUPLET])
@@ -189,3 +191,44 @@ def test_the_design_has_each_ordered_question_equally_often_and_reads_back(run, 
     assert not run("scale", "answers.csv", "--levels", "levels.csv", *reading, "-o", "out")[0]
     assert np.corrcoef(pl.read_csv("out/scale.csv")["value"], truth)[0, 1] > 0.99
     assert len(nearer.scale_questions(levels=levels, kind=str(kind))) == 35
+
+
+@pytest.mark.filterwarnings("ignore::nearer.FitWarning")
+def test_conditions_keep_their_names_and_sessions_hide_their_ids():
+    table = pl.read_csv(GREYS).with_row_index()
+    numbered = table.with_columns(
+        participant=pl.col("participant").str.slice(1), condition=1 + pl.col("index") % 2
+    )
+    found = nearer.scale(numbered.drop("index"), by="condition")
+    assert [own["group"] for own in found.summary["scales"][:2]] == ["1", "2"]
+
+    long = table.drop("index").with_columns(participant="secret-" + pl.col("participant"))
+    found = nearer.scale(long.with_columns(visit=pl.col("participant") + "_day1"), by="visit")
+    assert "secret" not in found.html() + json.dumps(found.summary)
+    assert found.table["group"][0] == "secret-s1_day1"
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_each_observer_in_doubt_is_named_with_their_own_reason(normalize):
+    scales = power_scale(7, 0.2) * np.array([[1], [1], [1], [-1], [1]])
+    answers = scale_answers(scales, TRIPLET, 4, np.random.default_rng(0))[:-136]
+    with pytest.warns(nearer.FitWarning):
+        found = nearer.scale(answers, normalize=normalize)
+    names = dict(found.participants.iter_rows())
+    for person, reason in (("person-3", "wrong way round"), ("person-4", "too few")):
+        assert [reason in own for own in found.notes if names[person] in own] == [True]
+    assert "could not be estimated" in found.html()
+
+
+def test_two_observers_who_differ_keep_the_intervals_of_their_answers():
+    scales = [power_scale(8, 0.15, own) for own in (0.3, 1.0)]
+    answers = scale_answers(scales, TRIPLET, 5, np.random.default_rng(0))
+    np.testing.assert_allclose(
+        *(nearer.MLDS().fit(own).intervals_ for own in (answers, answers.bare()))
+    )
+    assert "speak only of them" in str(nearer.scale(answers))
+
+
+def test_numbered_items_without_an_order_get_a_warning():
+    with pytest.warns(nearer.FitWarning, match="does not rise"):
+        nearer.MLDS().fit(study(30, 3, 3000)[1])

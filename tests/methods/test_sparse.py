@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from reference import ROOT
+from reference import ROOT, study
 from scipy.special import softmax
 from sparse_truth import dot_product_answers, recovery, sparse_truth
 
@@ -132,3 +132,14 @@ def test_the_command_writes_the_weights_and_shows_them(run, tmp_path):
     assert f"in {weights.shape[1]} sparse dimensions" in printed
     assert len(pl.read_csv("out/sparse_dimensions.csv")) == weights.shape[1]
     assert (tmp_path / "out" / "sparse.svg").exists()
+
+
+@pytest.mark.parametrize("per_item", [5, 10, 20])
+def test_scarce_answers_predict_about_as_well_as_on_the_map(per_item):
+    rows = study(60, 2, 6000)[1]
+    training, test = rows[: 60 * per_item], rows[60 * per_item :]
+    default, sparse = (
+        own().fit(training) for own in (nearer.OrdinalEmbedding, nearer.SparseEmbedding)
+    )
+    assert sparse.score(test) > default.score(test) - 0.02
+    assert sparse.embedding_.max() < 20

@@ -111,7 +111,7 @@ def test_a_character_that_no_font_has_is_named():
         (["cat.png", "cat.wav"], ["cat.png", "cat.wav"]),
         (
             [f"img/final_stimulus_{own}_front_view.png" for own in (1, 2, 3)],
-            ["…1_…", "…2_…", "…3_…"],
+            ["1", "2", "3"],
         ),
     ],
 )

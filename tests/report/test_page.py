@@ -349,3 +349,29 @@ def test_a_tiny_study_says_what_is_not_known(opened, count):
     page = opened(nearer.analyse(study(3, 2, count)[1]).html())
     assert "is not known" in page.inner_text(".finding")
     assert len(boxes(page)) == 3
+
+
+def test_a_long_key_leaves_the_map_its_room_on_a_phone(opened):
+    answers = labelled_study(90, 2, 2000).bare()
+    kinds = [f"a long category {at % 30}" for at in range(90)]
+    table = pl.DataFrame({"item": answers.items.tolist(), "kind": kinds})
+    analysis = nearer.analyse(answers, nearer.OrdinalEmbedding(2), attributes=table)
+    page = opened(analysis.html(), **PHONE)
+    before = page.evaluate("shown.frame.height")
+    page.select_option("#colour", "kind")
+    assert settled(page).evaluate("shown.frame.height") > 0.85 * before
+    words = {
+        "".join(own.itertext())
+        for own in ElementTree.parse(saved(page, "svg")).iterfind(".//{*}text")
+    }
+    assert words >= set(kinds)
+    assert any("8 of 30 arrows" in own for own in words)
+
+    (figure := analysis.figure("attributes")).draw_without_rendering()
+    assert (
+        figure.bbox.padded(1).count_contains(
+            figure.axes[0].get_legend().get_window_extent().corners()
+        )
+        == 4
+    )
+    assert figure.axes[0].bbox.height > 250

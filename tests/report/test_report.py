@@ -104,7 +104,10 @@ def test_the_methods_state_exclusions_and_list_what_they_cite(tmp_path, drop):
     analysis = nearer.analyse(answers, drop_flagged=drop)
     text, works = (text_of(analysis, own) for own in ("#methods p", ".references"))
     assert "Of 1,200 records, we first excluded 7 " in text
-    assert f"Of 6, 1 met a criterion and was {'excluded' if drop else 'retained'}" in text
+    assert (
+        f"Of 6, 1 (with 198 judgments) met a criterion and was {'excluded' if drop else 'retained'}"
+        in text
+    )
     years = re.findall(r"[ (]((?:19|20)\d\d)\)", text)
     assert len(years) >= 5
     assert set(years) == set(re.findall(r"\((\d{4})\)", works))

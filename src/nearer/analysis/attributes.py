@@ -37,6 +37,11 @@ class Relation(NamedTuple):
         return self.p_value is not None and self.p_value <= LEVEL
 
     @property
+    def is_clear(self) -> bool:
+        """Whether it is related even among so many, and the map predicts some of it."""
+        return (self.q_value or 1) <= LEVEL and (self.r_squared or 0) > 0
+
+    @property
     def axes(self) -> list[int]:
         """The axes, from that which the attribute follows most closely."""
         return np.argsort(-np.square(self.correlations).sum(axis=0), kind="stable").tolist()
@@ -56,7 +61,9 @@ def find_relations(
     p_values = [own.p_value for own in found if own.p_value]
     q_values = iter(false_discovery_control(p_values).tolist() if p_values else ())
     found = [own._replace(q_value=next(q_values)) if own.p_value else own for own in found]
-    return sorted(found, key=lambda own: (not own.is_related, -(own.r_squared or -np.inf)))
+    return sorted(
+        found, key=lambda own: (not own.is_clear, not own.is_related, -(own.r_squared or -np.inf))
+    )
 
 
 def _relation(

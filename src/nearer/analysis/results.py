@@ -72,7 +72,6 @@ class Scale(NamedTuple):
 
     fit: Fit
     n_answers: int
-    accuracy: float  # on its own answers
     group: str | None  # as results that are shared may name it
     observer: str | None  # a pseudonym
 
@@ -91,4 +90,5 @@ class Scales(NamedTuple):
     observers: list[Scale]  # if any of those has several
     pseudonyms: dict[str, str]
     group_labels: dict[str, str]  # for each group's shared name, the user's own
+    n_left_out: int  # groups and observers whose answers gave no scale
     notes: list[str]

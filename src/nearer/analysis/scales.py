@@ -9,9 +9,11 @@ import numpy as np
 from nearer.analysis.groups.grouping import labels_in_column
 from nearer.analysis.results import Scale, Scales
 from nearer.data.answers import Answers
-from nearer.data.labels import as_text
-from nearer.data.pseudonyms import pseudonyms_of
-from nearer.errors import InputError
+from nearer.data.categorical import Categorical
+from nearer.data.labels import Labels, as_text
+from nearer.data.pseudonyms import pseudonyms_of, scrubber
+from nearer.data.splits import Mask
+from nearer.errors import InputError, UndeterminedError
 from nearer.methods import fitting
 from nearer.methods.scaling.levels import levels_for
 from nearer.methods.scaling.method import MLDS
@@ -34,40 +36,41 @@ def find_scales(answers: Answers, method: MLDS, by: str | None) -> Scales:
         list[Scale](),
         dict[str, str](),
     )
-    groups = list(_groups(answers, by, names, notes))
-    parts: list[tuple[str | None, str | None, Answers]] = [
-        (group, None, part) for group, _, part in groups
-    ]
-    for group, label, part in groups:
+    parts: list[tuple[str | None, str | None, Answers]] = []
+    for group, label, part in _groups(answers, by, names, notes):
         labels |= {group: label} if group and label else {}
+        parts.append((group, None, part))
         if people := part.people:
             order = np.argsort(people.codes, kind="stable")
             for rows in np.split(order, 1 + np.flatnonzero(np.diff(people.codes[order]))):
                 if (label := people[rows[0]]) is not None:
-                    whose = replace(part[rows], column_order="confirmed", is_checked=True)
-                    parts.append((group, names[as_text(label)], whose))
+                    parts.append((group, names[as_text(label)], part[rows]))
     if len(parts) > MAX_SCALES:
         raise InputError(f"That would be {len(parts):,} scales. The limit is {MAX_SCALES:,}.")
-    failures = []
+    failures = defaultdict(list)
     for group, observer, part in parts:
-        try:
-            fit = fitting.fit(part, own, must_connect=False)
-        except InputError as error:
-            if by is None and observer is None:
-                raise
-            failures.append((", ".join(filter(None, [group, observer])), error))
+        if not (name := ", ".join(filter(None, [group, observer]))):
+            found.append(
+                Scale(fitting.fit(part, own, must_connect=False), part.n_votes, None, None)
+            )
             continue
-        found.append(Scale(fit, part.n_votes, fit.map.accuracy(part), group, observer))
+        try:  # that one part falls is no reason to read the file another way
+            part = replace(part, column_order="confirmed", is_checked=True)
+            found.append(
+                Scale(fitting.fit(part, own, must_connect=False), part.n_votes, group, observer)
+            )
+        except UndeterminedError as error:
+            failures[str(error)].append(name)
+    notes += [f"There is no scale for {_some(each)}. {why}" for why, each in failures.items()]
     if not (pooled := [scale for scale in found if not scale.observer]):
-        raise failures[0][1]
-    if failures:
-        notes.append(
-            f"There is no scale for {_some([name for name, _ in failures])}. {failures[0][1]}"
-        )
+        raise InputError(" ".join(notes))
     observers = sorted((scale for scale in found if scale.observer), key=lambda scale: scale.name)
-    return Scales(
-        answers, by, pooled, observers, names, labels, notes + _doubts(found, levels.min())
-    )
+    notes += _doubts(found, levels.min())
+    if any(scale.fit.notes and not scale.fit.details["is_penalised"] for scale in observers):
+        notes.append(
+            'Pooled scales include every observer. --where "participant!=ID" leaves one out.'
+        )
+    return Scales(answers, by, pooled, observers, names, labels, len(parts) - len(found), notes)
 
 
 def _groups(
@@ -83,9 +86,19 @@ def _groups(
         notes.append(f"The scales leave out {count:,} of the rows, which lack a {by!r}.")
     if len(labels) > MAX_SCALES:
         raise InputError(f"{by!r} has {len(labels):,} values. The limit is {MAX_SCALES:,}.")
-    are_ids = set(labels) <= set(pseudonyms)
+    scrub = scrubber(pseudonyms)
+    are_ids = answers.participant is not None and _name_participants(
+        labels[groups], groups >= 0, answers.participant
+    )
     for number, label in enumerate(labels.tolist()):
-        yield pseudonyms[label] if are_ids else label, label, answers[groups == number]
+        shared = label if scrub(label) == label else f"{by} {number + 1}"
+        yield pseudonyms[label] if are_ids else shared, label, answers[groups == number]
+
+
+def _name_participants(cells: Labels, is_filled: Mask, people: Categorical) -> bool:
+    """Whether a column has each row's participant, and not merely values like theirs."""
+    ids = np.array([*map(as_text, people.labels.tolist()), None], object)[people.codes]
+    return bool((cells == ids)[is_filled].all())
 
 
 def _doubts(scales: list[Scale], lowest: float) -> list[str]:
@@ -96,7 +109,7 @@ def _doubts(scales: list[Scale], lowest: float) -> list[str]:
     for scale in scales:
         levels, texts = scale.fit.details["levels"], list(scale.fit.notes)
         deviance = 2 * (scale.n_answers * np.log(2) - scale.fit.stress)
-        if chdtrc(np.isfinite(levels).sum() - 1, max(deviance, 0)) > _NO_BETTER:
+        if not texts and chdtrc(np.isfinite(levels).sum() - 1, max(deviance, 0)) > _NO_BETTER:
             texts.append(
                 "The scale explains the answers no better than guessing. Do not interpret it."
             )

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import MAX_ITEMS
-from nearer.data.labels import Labels, as_text, sort_naturally
+from nearer.data.labels import Labels, as_text, name_some, sort_naturally
 from nearer.errors import InputError
 from nearer.io.formats.files import File
 from nearer.io.formats.sheets import Loaded, Table, Wanted
@@ -69,7 +69,8 @@ def labels_in(table: Table, loaded: Loaded, rows: NDArray[np.intp]) -> Labels:
     items = np.array([*labels, ""], object)[loaded.codebooks[0].rows(range(len(labels)))[rows, 0]]
     _refuse(table, rows[items == ""], "no item")
     is_first = pl.Series(items.tolist(), dtype=pl.String).is_first_distinct().to_numpy()
-    _refuse(table, rows[~is_first], "an item that an earlier one has")
+    if not is_first.all():
+        _refuse(table, rows[~is_first], f"a second row for {name_some(items[~is_first][:1])}")
     return items
 
 

@@ -14,6 +14,7 @@ from nearer.data.labels import as_text
 from nearer.report.figures import style
 from nearer.report.figures.labels import ALL_LABELLED, pictures_among
 from nearer.report.meaning import SHORTEST_ARROW, directions_of, variance_shares
+from nearer.report.short_labels import short_labels
 
 _MOST_ITEMS = 200_000
 _MANY_ITEMS = 5000  # with more, regions are kept for fewer axes
@@ -68,8 +69,13 @@ def _colourings(
         {
             "name": own.attribute.name,
             "values": _packed(own.attribute.of(fitted.items[shown])),
-            "categories": own.attribute.categories or None,
-            "isRelated": own.is_related,
+            "categories": (
+                own.attribute.categories
+                and short_labels(np.array(own.attribute.categories, object))
+            )
+            or None,
+            "range": style.colour_range(own.attribute.of(fitted.items)),
+            "isRelated": own.is_clear,
             "directions": [
                 {"name": name, "correlations": each.tolist()}
                 for name, each in directions_of(own).items()

@@ -89,7 +89,7 @@ def followed_by(findings: Findings, axis: int) -> list[str]:
         (abs(own[axis]), f"{name} ({own[axis]:+.2f})".replace("(-", "(−"))
         for relation in findings.relations
         for name, own in directions_of(relation).items()
-        if relation.is_related and abs(own[axis]) >= SHORTEST_ARROW
+        if relation.is_clear and abs(own[axis]) >= SHORTEST_ARROW
     ]
     return [text for _, text in sorted(found, reverse=True)[:3]]
 
@@ -107,6 +107,7 @@ def summarize_attributes(findings: Findings) -> list[dict[str, Any]] | None:
             "p_value": own.p_value,
             "q_value": own.q_value,
             "related": own.is_related,
+            "clear": own.is_clear,
             "dimension": own.axes[0] + 1 if own.is_related else None,
         }
         for own in findings.relations
@@ -131,7 +132,7 @@ def what_it_reflects(summary: Summary) -> list[str]:
     """Return sentences on which attributes the map predicts."""
     if not (rows := summary["attributes"]):
         return []
-    related = [own for own in rows if own["related"]]
+    related = [own for own in rows if own["clear"]]
     others = [own for own in rows if own["p_value"] and not own["related"]]
     sentences = []
     if related:
@@ -139,10 +140,11 @@ def what_it_reflects(summary: Summary) -> list[str]:
         sentences.append(
             f"The map is related to {_some(scores)}, scored on items that were left out."
         )
-    if doubtful := [own for own in related if own["q_value"] > LEVEL]:
+    if doubtful := [own for own in rows if own["related"] and not own["clear"]]:
         sentences.append(
-            f"With {counted(len(related) + len(others), 'attribute')} tested, {_names(doubtful)} "
-            "may be chance."
+            f"Any relation to {_names(doubtful)} is doubtful. Though p ≤ {LEVEL}, it either fails "
+            "the correction for the number of attributes, or predicts nothing of items that are "
+            "left out."
         )
     if others:
         sentences.append(f"It shows no clear relation to {_names(others)}.")
@@ -168,9 +170,8 @@ def how_sparse(summary: Summary) -> list[str]:
     if rows[0]["reproducibility"] is not None:
         count = sum(own["reproducibility"] >= _REPRODUCIBLE for own in rows)
         sentences.append(
-            f"{count or 'None'} of the dimensions recur{'s' * (count <= 1)} in both halves of the "
-            "study, at r ≥ "
-            f"{_REPRODUCIBLE}." + " Be wary of naming the others." * (0 < count < len(rows))
+            f"Dimensions that recur in both halves of the study, at r ≥ {_REPRODUCIBLE}: {count} "
+            f"of {len(rows)}." + " Be wary of naming the others." * (count < len(rows))
         )
     return sentences
 

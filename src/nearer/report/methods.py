@@ -35,15 +35,20 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
     if summary["holdout_accuracy"] is not None:
         n_folds = summary["n_holdout_folds"]
         sentences.append(
-            "For cross-validation, the model was refitted "
-            + (f"{n_folds} times, each time " if n_folds > 1 else "")
-            + "without up to a fifth of the distinct questions. It predicted "
+            f"For cross-validation, we held out {counted(n_folds, 'set')} of at most a fifth of "
+            "the distinct questions, and refitted the model to the rest. It predicted "
             f"{summary['holdout_accuracy']:.1%} of the responses to {summary['n_holdout']:,} "
             f"held-out questions (chance: {summary['chance_accuracy']:.1%}), with a one-sided 95% "
             f"lower bound of {rounded_down(summary['holdout_accuracy_lower_bound']):.1%} (Clopper "
             "and Pearson, 1934)"
             + ", adjusted for the dependence between folds" * (n_folds > 1)
             + "."
+        )
+    if ceiling := findings.ceiling:
+        sentences.append(
+            "The noise ceiling was estimated from the agreement among responses to "
+            f"{ceiling.n_questions:,} repeated questions, assuming Dirichlet-distributed choice "
+            "probabilities."
         )
     model = (
         "the spatial model"
@@ -93,8 +98,10 @@ def _people_excluded(findings: Findings, summary: Summary) -> list[str]:
     if (table := findings.participants) is None or len(table) < 2:
         return []
     signs = {
-        "agreement": "agreement with the other participants that was indistinguishable from or "
-        "below chance",
+        "agreement": (
+            "guessing (agreement with a map of the others 1.5 standard errors below the median, "
+            "with a posterior probability of guessing above 0.25; or a weight under 0.1 in the fit)"
+        ),
         "attention_checks": f"failing more than {100 * summary['max_failed_checks']:.3g}% of "
         "attention checks",
         "side_share": "a strong bias towards one response position (p < 0.001)",
@@ -106,7 +113,11 @@ def _people_excluded(findings: Findings, summary: Summary) -> list[str]:
     screening, count = f"Participants were screened for {listed(used)}.", len(findings.flagged())
     if not count:
         return [screening, "None met a criterion, and none was excluded."]
-    found = f"Of {len(table):,}, {count:,} met a criterion and {'was' if count == 1 else 'were'}"
+    n_answers = table.filter("flagged")["answers"].sum()
+    verb = "was" if count == 1 else "were"
+    found = (
+        f"Of {len(table):,}, {count:,} (with {n_answers:,} judgments) met a criterion and {verb}"
+    )
     if not findings.are_flagged_dropped:
         return [screening, f"{found} retained."]
     return [

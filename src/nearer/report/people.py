@@ -102,7 +102,7 @@ def how_reliable(summary: Summary) -> list[str]:
 def methods_of_agreement(summary: Summary) -> list[str]:
     """Return the sentences of the methods paragraph on differences and reliability."""
     sentences = []
-    if found := summary["differences"]:
+    if (found := summary["differences"]) and found["in_view"] != "one axis":
         sentences.append(
             "To test for individual differences, each participant was given hierarchically shrunk "
             "weights on the axes of a shared map (Carroll and Chang, 1970), judged by log-loss "

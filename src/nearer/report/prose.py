@@ -69,13 +69,21 @@ def noise_ceiling(findings: Findings) -> list[str]:
             f"On the {count} that were asked more than once, the best that one map for everyone "
             f"could score is {best}. Too few of them were held out to score this map on them."
         ]
-    sentence = (
+    first = (
         f"On the {count} that were asked more than once, the map predicts {ceiling.score:.1%} of "
-        "the answers. As those disagree, the best that one map for everyone could score there is "
-        f"{best}."
+        "the answers."
     )
-    can_exceed = findings.fit.map.people and ceiling.score > ceiling.estimate
-    return [sentence, *["People's own weights can do better than that."] * bool(can_exceed)]
+    limit = "As those disagree, the best that one map for everyone could score there is"
+    if ceiling.score < ceiling.estimate:
+        return [first, f"{limit} {best}."]
+    if findings.fit.map.people:
+        return [first, f"{limit} {best}. People's own weights can do better than that."]
+    bound = f" The limit is at most {ceiling.at_most:.1%}." * (ceiling.at_most > ceiling.score)
+    return [
+        first,
+        "Their disagreement limits what one map for everyone could score there, and an estimate "
+        f"of that limit is no higher than this score.{bound}",
+    ]
 
 
 def _precision(uncertainty: Uncertainty) -> str:

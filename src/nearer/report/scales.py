@@ -57,8 +57,9 @@ def summarize_scales(found: Scales, files: Sequence[str], *, is_normalized: bool
                 "range": rows_of(own)["value"][-1] / own.fit.details["sigma"],
                 "sigma": own.fit.details["sigma"],
                 "log_likelihood": -own.fit.stress,
-                "accuracy": own.accuracy,
+                "accuracy": own.fit.details["agreement"],
                 "is_penalised": own.fit.details["is_penalised"],
+                "is_jackknifed": own.fit.details["is_jackknifed"],
                 "do_observers_differ": own.fit.details["do_observers_differ"],
             }
             for own in (*found.pooled, *found.observers)
@@ -92,10 +93,14 @@ def what_was_scaled(summary: Summary) -> list[str]:
             f"The scale spans {ranges[0]:.2f} d′, so the noise of a decision is σ = "
             f"{1 / ranges[0]:.3f} of its range."
         )
-    if any(own["do_observers_differ"] for own in pooled):
+    if differing := [own for own in pooled if own["do_observers_differ"]]:
         sentences.append(
-            "The observers' scales differ, so the intervals of a pooled scale allow for that, and "
-            "speak of the population that they came from. Their disagreement counts as noise in it."
+            "The observers' scales differ, and in a pooled scale that counts as noise."
+        )
+        sentences.append(
+            "Its intervals speak of the population that they came from."
+            if all(own["is_jackknifed"] for own in differing)
+            else "They are too few to tell of their population, so its intervals speak only of them."
         )
     return sentences
 
@@ -114,6 +119,14 @@ def methods_of_scales(found: Scales, summary: Summary) -> str:
         sentences.append(
             "Scales were fitted to the observers' pooled responses, and to each observer's."
         )
+    if found.n_left_out:
+        n_answers = sum(own.n_answers for own in found.pooled)
+        sentences.append(
+            f"Of those, {counted(found.n_left_out, 'scale')} could not be estimated, as the "
+            "responses did not determine them"
+            + " or did not rise with the level" * summary["normalized"]
+            + f"; the others rest on {n_answers:,} judgments."
+        )
     if count := sum(own.fit.details["is_penalised"] for own in scales):
         sentences.append(
             f"For {counted(count, 'scale')} with separable responses, the likelihood was "
@@ -124,7 +137,7 @@ def methods_of_scales(found: Scales, summary: Summary) -> str:
         + " (by the delta method)" * summary["normalized"]
         + " around the bias-reduced estimate (Firth, 1993)."
     )
-    if any(own.fit.details["do_observers_differ"] for own in scales):
+    if any(own.fit.details["is_jackknifed"] for own in scales):
         sentences.append(
             "Where a score test showed that observers differed (p < 0.05), those of the pooled "
             "scale were widened to Student's t intervals from a jackknife over observers."

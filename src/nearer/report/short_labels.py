@@ -22,7 +22,7 @@ def short_labels(items: Labels) -> list[str]:
         if len({match and match[0].casefold() for match in map(_ENDING.search, names)}) == 1:
             names = [_ENDING.sub("", own) for own in names]
     if all(map(_ENDING.search, labels)) and max(map(len, names)) > _LONG_FILE_NAME:
-        names = _without_shared_words(names)
+        names = [own.strip("…_-. ") for own in _without_shared_words(names)]
     if long := [at for at, own in enumerate(names) if len(own) > LONGEST_LABEL]:
         for at, own in zip(
             long, _cut(_without_shared_words([names[at] for at in long])), strict=True

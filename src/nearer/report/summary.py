@@ -138,7 +138,7 @@ def dimensions_supported(summary: Summary) -> list[str]:
         return []
     return [
         f"The answers support {least} to {most} dimensions: they show {most}, and the first "
-        f"{least} predict{'s' * (least == 1)} held-out questions nearly as well."
+        f"{'predicts' if least == 1 else f'{least} predict'} held-out questions nearly as well."
     ]
 
 

@@ -18,6 +18,10 @@ def place_items(
     earlier: Fit, answers: Answers | None, features: Any, n_jobs: int | None
 ) -> tuple[Fit, Labels, list[str]]:
     """Return the larger fit, the items that it placed, and notes on the features."""
+    if "levels" in earlier.details:
+        raise InputError(
+            "A difference scale has no place for further items. Fit it to all the answers."
+        )
     if features is None:
         if answers is None:
             raise InputError("Give answers about the new items, or their features.")

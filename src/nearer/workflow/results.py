@@ -76,6 +76,7 @@ def file_names(
     compares: bool = False,
     has_attributes: bool = False,
     is_sparse: bool = False,
+    is_line: bool = False,
 ) -> list[str]:
     """Return what may be written beside the embedding, summary and model of so many items."""
     check_format(figures)
@@ -92,7 +93,7 @@ def file_names(
         **dict.fromkeys(
             [meaning.SPARSE_DIMENSIONS, meaning.SPATIAL_MAP, f"sparse.{figures}"], is_sparse
         ),
-        meaning.POSITIONS: report,
+        meaning.POSITIONS: report and is_line,
     }
     return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
 
@@ -177,7 +178,7 @@ class Analysis:
         -------
         polars.DataFrame
             The columns item, position, low and high, in the order of the positions. They are in
-            the unit of `distances`, and 0 is the items' mean.
+            the unit of `distances`.
         """
         return meaning.positions_table(self.uncertainty)
 
@@ -270,7 +271,7 @@ class Analysis:
             raise InputError(
                 f"There is no attribute {colour!r}. There are: {', '.join(named) or 'none'}."
             )
-        best = next((own for own in relations if own.is_related), None)
+        best = next((own for own in relations if own.is_clear), None)
         chosen = best if colour is None else named.get(colour)
         return maps.draw_map(self.uncertainty, shown, self._pictures, relations, chosen)
 
@@ -314,6 +315,7 @@ class Analysis:
             figures=figures,
             compares=bool(self.comparison),
             has_attributes=bool(self.findings.relations),
+            is_line=self.findings.least_dimension == 1,
             is_sparse=bool(self.findings.fit.map.sparse),
         )
         writers = {name: writer for name in names if (writer := self._writer(name))}
@@ -325,8 +327,7 @@ class Analysis:
     def _writer(self, name: str) -> Writer | None:
         stem, kind = name.split(".")
         if name == meaning.POSITIONS:
-            is_line = self.findings.least_dimension == 1
-            return as_cells(self.positions()).write_csv if is_line else None
+            return as_cells(self.positions()).write_csv
         if name in (*people.TABLES, *groups.TABLES, *meaning.TABLES):
             return self._tables[name].write_csv if name in self._tables else None
         if kind == "csv":

@@ -16,6 +16,7 @@ from nearer.io.features.attributes import read_levels
 from nearer.io.write.atomic import Writer
 from nearer.io.write.result_folder import (
     PARTICIPANTS_NAME,
+    SCALE_NAME,
     Origin,
     check_folder,
     files_used,
@@ -30,7 +31,7 @@ from nearer.workflow.choices import FIGURE_FORMATS, check_format
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PAGE, TABLE, OBSERVERS = "scale.html", "scale.csv", "observers.csv"
+PAGE, TABLE, OBSERVERS = "scale.html", SCALE_NAME, "observers.csv"
 FIGURES = "scale", "observers"
 _NAMES = [PAGE, TABLE, OBSERVERS, PARTICIPANTS_NAME]
 

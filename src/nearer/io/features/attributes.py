@@ -29,6 +29,17 @@ def read_attributes(source: Any, items: Labels) -> tuple[list[Attribute], list[s
             f"{where} has no row for {len(lacking):,} of the {len(items):,} items: "
             f"{name_some(lacking)}."
         )
+    is_listed = positions(items, attributes[0].items) >= 0
+    gaps = [
+        f"{own.name!r} ({count:,})"
+        for own in attributes
+        if (count := np.isnan(own.of(items)[is_listed]).sum())
+    ]
+    if gaps:
+        notes.append(
+            f"Some items have no value in these columns of {where}, as their cell is empty or has "
+            f"a word for that, such as NA: {', '.join(gaps[:6])}{' and more' * (len(gaps) > 6)}."
+        )
     usable = [own for own in attributes if _tells_items_apart(own, items)]
     reason = (
         f"one value throughout, or text that few items share, or over {MAX_CATEGORIES} categories"

@@ -25,6 +25,8 @@ SUMMARY_NAME, EMBEDDING_NAME, PARTICIPANTS_NAME = (
 
 MODELS_IDS = f"model.{PARTICIPANTS_NAME}"  # for a model that needs them, without that table
 
+SCALE_NAME = "scale.csv"
+
 _ALWAYS = (EMBEDDING_NAME, SUMMARY_NAME, MODEL_NAME)
 
 
@@ -52,6 +54,8 @@ def check_folder(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path]
     is not nearer's.
     """
     names, ours = list(dict.fromkeys([*_ALWAYS, *names])), _written_earlier(folder)
+    if SCALE_NAME in ours and SCALE_NAME not in names:
+        raise InputError(f"{folder} holds the results of `nearer scale`. Choose another folder.")
     check_outputs([folder / name for name in names], inputs)
     for name in names:
         if name not in ours and (folder / name).exists():

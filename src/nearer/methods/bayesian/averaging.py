@@ -19,7 +19,7 @@ from nearer.solvers.sampler import Chain
 from nearer.solvers.subspace import Matrix
 
 MOST_OF_THE_GAIN = 0.95
-_SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
+SHARE_OF_THE_MODE = 0.15  # the best map of `dimension_` axes, beside the mean of the wide chain
 
 
 class Average(NamedTuple):
@@ -53,7 +53,7 @@ def pooled_average(settled: Settled) -> Average:
 def blended_mean(settled: Settled, means: list[Matrix]) -> Matrix:
     """Return the mean of the stretches' maps, with a little of the likeliest map."""
     is_alone = settled.given or settled.is_guided
-    extras = [] if is_alone else [_SHARE_OF_THE_MODE**0.5 * settled.mode.points]
+    extras = [] if is_alone else [SHARE_OF_THE_MODE**0.5 * settled.mode.points]
     return mean_map(means, extras, settled.given or 2 * means[0].shape[1])
 
 

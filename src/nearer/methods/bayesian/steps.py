@@ -1,6 +1,7 @@
 """What a fit of the default method did, in sentences for a paper."""
 
 from nearer.data.study_design import StudyDesign
+from nearer.methods.bayesian.averaging import SHARE_OF_THE_MODE
 from nearer.methods.bayesian.weights import Weights
 from nearer.model.choice_model import Map
 
@@ -58,15 +59,17 @@ def describe_steps(
             "that favours rising with the level and allows dips."
         )
     elif is_given:
-        steps.append(f"Its dimension was set to {dimension}.")
+        steps.append(f"The map's dimension was set to {dimension}.")
     elif share_shown:
         steps.append(
-            f"Its dimension, {dimension}, is the least that penalised likelihood allowed and that "
-            f"kept {share_shown:.0%} of the map's gain in log-likelihood over guessing."
+            f"The map's dimension, {dimension}, is the least that penalised likelihood allowed "
+            f"and that kept {share_shown:.0%} of the map's gain in log-likelihood over guessing."
         )
     else:
         steps.append(
-            f"Its dimension, {dimension}, was chosen by penalised likelihood, and the maximum a "
-            "posteriori map of that dimension was averaged in with a small weight."
+            f"The map's dimension, {dimension}, was chosen by penalised likelihood, and the "
+            "maximum a posteriori map of that dimension was averaged in, with "
+            f"{SHARE_OF_THE_MODE:.0%} of "
+            "the weight of the posterior mean."
         )
     return tuple(steps)

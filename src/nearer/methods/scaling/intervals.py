@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import chdtrc, log_ndtr, ndtri, stdtrit
 
 from nearer.data.answers import Answers
-from nearer.errors import InputError
+from nearer.errors import UndeterminedError
 from nearer.methods.scaling.probit import Doubles, Regression, trials_of
 
 _UPPER, _DIFFER = 0.975, 0.05
+_LEAST_OBSERVERS = 3  # two tell almost nothing of their population
 
 
 class Doubt(NamedTuple):
@@ -17,7 +18,8 @@ class Doubt(NamedTuple):
 
     covariance: Doubles
     factor: float
-    n_observers: int | None = None  # if it is that of observers who differ
+    do_observers_differ: bool = False
+    is_jackknifed: bool = False  # and so speaks of the observers' population
 
 
 def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
@@ -42,6 +44,9 @@ def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
     if freedom < 1 or chdtrc(freedom, statistic) > _DIFFER:
         return plain
     whole, count = sum(informations), len(scores)
+    ranks = (np.linalg.matrix_rank(whole - own, rtol=1e-6, hermitian=True) for own in informations)
+    if count < _LEAST_OBSERVERS or min(ranks) < len(levels) - 1:
+        return plain._replace(do_observers_differ=True)
     shifts = np.array(  # one of Newton's steps from the whole fit to that without an observer
         [
             np.linalg.pinv(whole - own, 1e-9, hermitian=True) @ score
@@ -50,7 +55,7 @@ def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
     )
     shifts -= shifts.mean(axis=0)
     covariance = np.pad((count - 1) / count * shifts.T @ shifts, (1, 0))
-    return Doubt(covariance, float(stdtrit(count - 1, _UPPER)), count)
+    return Doubt(covariance, float(stdtrit(count - 1, _UPPER)), True, True)
 
 
 def with_intervals(
@@ -71,7 +76,10 @@ def _wald(scale: Doubles, covariance: Doubles, factor: float, normalize: bool) -
     change = np.eye(len(scale))
     if normalize:
         if (top := scale[-1]) <= 0:
-            raise InputError("The scale does not end above its start, so it cannot be normalised.")
+            raise UndeterminedError(
+                "The scale does not end above its start, so it cannot be normalised. The answers "
+                "may be guesses, or the wrong way round."
+            )
         scale = scale / top
         change = (change - np.outer(scale, change[-1])) / top
     errors = np.sqrt(((change @ covariance) * change).sum(axis=1).clip(0))

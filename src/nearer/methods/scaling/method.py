@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.kinds import QUADRUPLET, TRIPLET
-from nearer.errors import InputError
+from nearer.errors import InputError, UndeterminedError
 from nearer.methods.base import Method, Seed, Start
 from nearer.methods.scaling.intervals import doubt_of, with_intervals
 from nearer.methods.scaling.levels import levels_for
 from nearer.methods.scaling.probit import regress, trials_of
 from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
+from nearer.model.geometry import trend
 from nearer.model.links import resolve_loss
 from nearer.model.transforms import DISTANCE
 
@@ -24,11 +25,13 @@ _PENALISED = (
     "Firth's penalty keeps the scale finite. Its shape holds, but the noise may be lower than it "
     "says."
 )
-_FALLS = (
-    "The scale falls as the level rises, which means that the answers were read the wrong way "
-    "round: the interval that was called larger counts as the smaller. Add --swap, or swap=True in "
-    "nearer.read. To keep them as they are, add --no-swap."
+_FALLS = "The scale falls as the level rises, as if the answers were the wrong way round."
+_SWAP = "Add --swap, or swap=True in nearer.read. To keep them as they are, add --no-swap."
+_ERRATIC = (
+    "The scale does not rise with the level, so do not interpret it. The answers may be guesses, "
+    "or the levels wrong. For items without an order, use `nearer fit`."
 )
+_LEAST_TREND = 0.5  # the correlation of a scale with the levels' ranks
 
 
 @dataclass(eq=False, repr=False)
@@ -75,11 +78,11 @@ class MLDS(Method):
         answers = answers.in_memory()
         trials = trials_of(answers, levels := levels_for(answers, self.levels))
         found, penalised = regress(trials)
-        if (
-            found.scale[-1] < -3 * found.covariance[-1, -1] ** 0.5
-            and answers.column_order != "confirmed"
-        ):
-            raise InputError(_FALLS)
+        rise, error = trend(found.scale[:, None]), found.covariance[-1, -1] ** 0.5
+        falls = rise < -_LEAST_TREND and found.scale[-1] < -3 * error
+        if falls and answers.column_order != "confirmed":
+            raise UndeterminedError(f"{_FALLS} {_SWAP}")
+        is_erratic = rise < _LEAST_TREND
         doubt = doubt_of(penalised, answers, levels)
         values = with_intervals(found, penalised, doubt, normalize=self.normalize)[
             levels.argsort().argsort()
@@ -101,13 +104,21 @@ class MLDS(Method):
                 *["As the answers were separable, the likelihood was penalised (Firth, 1993)."]
                 * found.is_penalised,
             ),
-            notes=(_PENALISED,) * found.is_penalised,
+            notes=(_FALLS,)
+            if falls
+            else (_ERRATIC,)
+            if is_erratic
+            else (_PENALISED,) * found.is_penalised,
             details={
                 "levels": levels[:, None],
                 "intervals": values[:, 1:],
                 "sigma": 1 / gain,
                 "is_penalised": found.is_penalised,
-                "do_observers_differ": doubt.n_observers is not None,
+                "do_observers_differ": doubt.do_observers_differ,
+                "is_jackknifed": doubt.is_jackknifed,
+                "agreement": float(
+                    trials.counts @ (trials.margins(found.scale) > 0) / trials.counts.sum()
+                ),
             },
         )
 

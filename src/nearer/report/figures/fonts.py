@@ -44,7 +44,8 @@ def _installed(lacking: frozenset[int]) -> tuple[list[str], frozenset[int]]:
         path = max(found, key=lambda own: (len(found[own][0] & lacking), found[own][1]))
         codes, _, family = found.pop(path)
         if codes & lacking:
-            font_manager.fontManager.addfont(path)
+            for face in (path, *(other for other in found if found[other][2] == family)):
+                font_manager.fontManager.addfont(face)  # with its bold
             families.append(family)
             lacking -= codes
     return families, lacking

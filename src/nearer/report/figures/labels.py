@@ -128,11 +128,14 @@ def add_labels(
                 Rectangle(near, *far - near, ec=MUTED, fc="none", ls="--", lw=0.6, zorder=5)
             )
     axes.add_collection(
-        LineCollection(leaders, color=INK, lw=0.45, alpha=0.75, zorder=2.5), autolim=False
+        LineCollection(
+            leaders, color=INK, lw=0.45, alpha=0.75, zorder=4.5 if is_line and images else 2.5
+        ),
+        autolim=False,
     )
     if len(boxes) < len(points):
         own = points[list(boxes)]
-        axes.scatter(own[:, 0], own[:, 1], 5, INK, lw=0, zorder=3.5)
+        axes.scatter(own[:, 0], own[:, 1], 12, "none", ec=INK, lw=0.5, zorder=3.5)
         corner: dict[str, Any] = {
             "xycoords": "axes fraction",
             "textcoords": "offset points",

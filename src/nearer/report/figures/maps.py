@@ -24,6 +24,7 @@ from nearer.report.meaning import SHORTEST_ARROW, directions_of, variance_shares
 Doubles = NDArray[np.float64]
 
 _MOST_REGIONS, _MOST_ARROWS, _MOST_PANELS = 300, 8, 6
+_LETTERS, _LETTERS_IN_A_PANEL = 90, 46  # across a legend
 
 
 def draw_map(
@@ -45,7 +46,8 @@ def draw_map(
     least = 3 + min(count, ALL_LABELLED) / 30  # the labels need room, however flat the map
     height = 1.2 + 0.15 * count if is_line else 0.8 + 6.7 * spans[1] / spans[0]
     most = 10 if is_line and count <= ALL_LABELLED else 7.5
-    figure = style.new_figure((7.5, float(np.clip(height, least, most)) + 0.4 * bool(colour)))
+    key = style.legend_height(colour.attribute.categories, _LETTERS) if colour else 0
+    figure = style.new_figure((7.5, float(np.clip(height, least, most)) + key))
     axes = _add_axes(figure, (1, 1, 1), uncertainty, shown)
     is_predicted = uncertainty.predicted[placed]
     colours = _add_dots(axes, points, is_predicted, colour, uncertainty.items[placed])
@@ -78,12 +80,16 @@ def draw_attributes(uncertainty: Uncertainty, relations: Sequence[Relation]) -> 
     if not (chosen := [own for own in relations if own.p_value][:_MOST_PANELS]):
         return None
     n_columns, n_rows = min(len(chosen), 2), -(-len(chosen) // 2)
-    figure, panels = style.new_figure((4.2 * n_columns, 4.2 * n_rows)), []
+    keys = [style.legend_height(own.attribute.categories, _LETTERS_IN_A_PANEL) for own in chosen]
+    height = sum(3.7 + max(keys[2 * row : 2 * row + 2]) for row in range(n_rows))
+    figure, panels = style.new_figure((4.2 * n_columns, height)), []
     for number, relation in enumerate(chosen, 1):
         shown = tuple(sorted(relation.axes[:2]))
         axes = _add_axes(figure, (n_rows, n_columns, number), uncertainty, shown)
         placed, points = _plane(uncertainty, shown)
-        score = f"R² = {relation.r_squared:.2f}" + ("" if relation.is_related else ", not related")
+        score = f"R² = {relation.r_squared:.2f}" + (
+            "" if relation.is_clear else ", no clear relation"
+        )
         _add_dots(
             axes, points, uncertainty.predicted[placed], relation, uncertainty.items[placed], score
         )
@@ -137,9 +143,14 @@ def _add_dots(
     (title,), font = style.as_written([attribute.name if attribute else ""])
     title += f" ({remark})" * bool(remark)
     if attribute and not names:
-        key = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), style.SHADES)
+        low, high = style.colour_range(values)
+        key = ScalarMappable(Normalize(low, high), style.SHADES)
         colours = key.to_rgba(np.nan_to_num(values))
-        bar = axes.figure.colorbar(key, ax=axes, location="top", shrink=0.5, aspect=25, pad=0.01)
+        is_beyond = np.nanmin(values) < low, np.nanmax(values) > high
+        ends = ("neither", "min", "max", "both")[int(is_beyond[0]) + 2 * int(is_beyond[1])]
+        bar = axes.figure.colorbar(
+            key, ax=axes, extend=ends, location="top", shrink=0.5, aspect=25, pad=0.01
+        )
         bar.set_label(title, **font)
         bar.ax.tick_params(labelsize=8)
     colours[is_gap] = to_rgba_array(style.NO_VALUE)
@@ -167,7 +178,7 @@ def _add_dots(
         entries["Predicted, not judged"] = {"color": style.MUTED, "marker": "o", "mfc": "none"}
     if entries:
         keys = [axes.plot([], [], ls="", ms=5, **look)[0] for look in entries.values()]
-        style.add_legend(axes, keys, list(entries), 48 if remark else 90)
+        style.add_legend(axes, keys, list(entries), _LETTERS_IN_A_PANEL if remark else _LETTERS)
         if names and (legend := axes.get_legend()):
             legend.set_title(title, FontProperties(**font, weight="bold"))
     return colours
@@ -204,13 +215,23 @@ def _add_arrows(
     if len(shown) == 1:
         return
     spreads = np.sqrt(variance_shares(uncertainty.points[~uncertainty.predicted])[list(shown)])
+    # The legend names the attribute of a chosen one's many categories.
+    prefix = f"{chosen.attribute.name}: " if chosen and len(chosen.attribute.categories) > 2 else ""
     arrows = [
-        (relation is chosen, length, name, own[list(shown)] / spreads.clip(1e-9))
+        (
+            relation is chosen,
+            length,
+            name.removeprefix(prefix) if relation is chosen else name,
+            own[list(shown)] / spreads.clip(1e-9),
+        )
         for relation in relations
         for name, own in directions_of(relation).items()
         if (length := min(float(np.linalg.norm(own[list(shown)])), 1))
-        and (relation is chosen or (relation.is_related and length >= SHORTEST_ARROW))
+        and (relation is chosen or (relation.is_clear and length >= SHORTEST_ARROW))
     ]
+    if len(arrows) > _MOST_ARROWS:
+        remark = f"{_MOST_ARROWS} of {len(arrows)} arrows"
+        axes.text(0.01, 0.01, remark, size=7, color=style.MUTED, transform=axes.transAxes)
     radius = 0.95 * np.abs([*axes.get_xlim(), *axes.get_ylim()]).min()
     arrows, room = (
         sorted(arrows, key=lambda own: own[:2], reverse=True)[:_MOST_ARROWS],
@@ -249,7 +270,7 @@ def _add_arrows(
         )
         x, y = axes.transData.transform(tip)
         if (
-            box := room.claim(x, y, label.get_window_extent().padded(1).size, 80, 0.01)
+            box := room.claim(x, y, label.get_window_extent().padded(1).size, 1e4, 0.01)
         ) is not None:
             x, y = axes.transData.inverted().transform(box.get_points().mean(axis=0))
             label.set_position((x, y))

@@ -40,6 +40,22 @@ def pale(colours: Any) -> NDArray[np.float64]:
     return 0.7 + 0.3 * to_rgba_array(colours)
 
 
+def colour_range(values: NDArray[np.float64]) -> tuple[float, float]:
+    """Return the ends of a colour scale. A few extreme values must not leave all others alike."""
+    least, low, high, most = np.nanquantile(values, [0, 0.05, 0.95, 1]).tolist()
+    reach = (high - low) / 2 or np.inf
+    return max(least, low - reach), min(most, high + reach)
+
+
+def legend_height(texts: Sequence[str], letters: int) -> float:
+    """Return in inches how high `add_legend` makes one of these entries and a title."""
+    return 0.25 + 0.2 * -(-len(texts) // _legend_columns(texts, letters)) if texts else 0.4
+
+
+def _legend_columns(texts: Sequence[str], letters: int) -> int:
+    return max(letters // (6 + max(map(len, as_written(texts)[0]))), 1)
+
+
 def as_written(texts: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
     """Return users' texts, escaped and cut for a legend or a title, and the font that has them."""
     names = [own.replace("$", r"\$") for own in short_labels(np.array(texts, object))]
@@ -49,13 +65,12 @@ def as_written(texts: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
 def add_legend(axes: Axes, keys: Sequence[Any], texts: Sequence[str], letters: int = 90) -> None:
     """Add a legend above a panel that is so many `letters` wide."""
     names, font = as_written(texts)
-    n_columns = max(letters // (8 + max(map(len, names))), 1)
     axes.legend(
         keys,
         names,
         prop=font,
         frameon=False,
-        ncols=n_columns,
+        ncols=_legend_columns(texts, letters),
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
         handletextpad=0.3,

@@ -15,9 +15,10 @@ function redraw() {
     const scene = sceneOf({ across, up, pinned, colouring: colourings[byId("colour").value],
       hasRegions: byId("regions").checked, hasLabels: byId("names").checked, hasArrows: byId("arrows").checked });
     const view = earlier?.scene.across === across && earlier.scene.up === up ? earlier.view : homeOf(scene);
-    const share = `${percent(data.shares[across] + (data.shares[up] ?? 0))} of the variance of the items' positions in all ${width} dimensions.`;
+    const share = `${percent(data.shares[across] + (data.shares[up] ?? 0))} of the variance of the items' positions in ${width > 2 ? "all " + width : "both"} dimensions.`;
     byId("share").textContent = up < 0 ? (width > 1 ? `This axis carries ${share} ` : "") + "Items stand above one another in their order." : width > 2 ? `These two axes carry ${share}` : "";
-    stage.style.minHeight = up < 0 && count <= data.allLabelled ? 15 * count + 90 + "px" : "";
+    stage.style.minHeight = up < 0 && count <= data.allLabelled ? (pictures.size ? 24 : 15) * count + 90 + "px" : "";
+    byId("viewer").style.setProperty("--key", keyHeight(scene.colouring?.categories, stage.clientWidth) + "px");
     earlier?.remove();
     shown = await plotScene(stage, scene, view, { sizing_mode: "stretch_both", focus: focused, onPaint });
     const at = (event) => itemAt(event.sx, event.sy);
@@ -28,6 +29,7 @@ function redraw() {
     shown.plot.on_event("pinchstart", ({ x, y }) => { start = [shown.view, [x, y]]; });
     shown.plot.on_event("pinch", ({ scale }) => zoomBy(scale, ...start));
     shown.plotView.canvas_view.events_el.tabIndex = -1; // the stage has the focus, and outlives the plot
+    shown.repaint();
   });
 }
 
@@ -39,7 +41,7 @@ function onPaint(own, before) {
   const zoom = clamp(view.zoom, LEAST_ZOOM, MOST_ZOOM);
   if (Math.abs(zoom / view.zoom - 1) > 1e-6) own.look({ ...before, zoom });
   else if (pinned !== null && Math.abs(view.zoom / before.zoom - 1) > 1e-6) own.look(holding(pinned, view));
-  stage.setAttribute("aria-label", `The map, with ${layout.visible.length} items in view`);
+  stage.setAttribute("aria-label", `The map. Items in view: ${layout.visible.length}`);
   fillCard();
 }
 
@@ -153,14 +155,17 @@ const KEYS = {
 const whenDrawn = (action) => () => drawing.then(action);
 
 stage.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+  const key = event.key.length > 1 ? event.key : event.key.toLowerCase();
+  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, key)) return;
   event.preventDefault();
-  KEYS[event.key]();
+  KEYS[key]();
 };
 stage.onpointermove = ({ pointerType, buttons, clientX, clientY }) => {
   const { left, top } = stage.getBoundingClientRect();
   if (pointerType === "mouse" && !buttons) hover(itemAt(clientX - left, clientY - top));
 };
+let stageWidth = stage.clientWidth;
+window.onresize = () => { if (stageWidth !== (stageWidth = stage.clientWidth) && shown?.scene.colouring?.categories) redraw(); }; // for the key's columns
 stage.onpointerleave = () => hover(null);
 for (const [id, key] of [["closer", "+"], ["further", "-"], ["reset", "0"]]) byId(id).onclick = whenDrawn(KEYS[key]);
 byId("find").oninput = whenDrawn(find);

@@ -42,7 +42,7 @@ function neighboursOf(item) {
   return best;
 }
 
-const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_]+/g, " ").trim();
+const plain = (text) => text.normalize("NFKC").toLowerCase().replaceAll("\\", "/").replace(/[\s_-]+/g, " ").trim();
 let plainLabels;
 
 // Return the items whose labels hold the text, the closest match first, and whether one is clearly meant.
@@ -50,8 +50,8 @@ function matchesOf(text) {
   plainLabels ??= labels.map(plain);
   const wanted = plain(text), found = [];
   plainLabels.forEach((label, item) => {
-    if (!label.includes(wanted)) return;
-    const name = label.split(/[\\/]/).at(-1), words = name.split(/[^\p{L}\p{N}]+/u);
+    if (!label.includes(wanted) && !plain(shortLabels[item]).includes(wanted)) return;
+    const name = label.split("/").at(-1), words = name.split(/[^\p{L}\p{N}]+/u);
     const tests = [labels[item] === text.trim(), label === wanted, [name, name.replace(/\.\w+$/, ""), plain(shortLabels[item])].includes(wanted),
       words.includes(wanted), name.startsWith(wanted), true];
     found.push({ item, grade: tests.indexOf(true) });

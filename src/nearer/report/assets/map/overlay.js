@@ -27,10 +27,11 @@ function arrowsOf(scene, frame) {
   const arrows = colourings.flatMap((own) => (own.directions ?? []).map(({ name, correlations }) => {
     const [dx, dy] = axes.map((axis) => correlations[axis] / Math.sqrt(data.shares[axis] || 1));
     const length = Math.min(Math.hypot(...axes.map((axis) => correlations[axis])), 1), factor = radius * length / (Math.hypot(dx, dy) || 1);
-    return { name, length, dx: factor * dx, dy: -factor * dy, isChosen: own === scene.colouring, isRelated: own.isRelated };
+    const isKeyed = own === scene.colouring && own.categories?.length > 2; // the key names the attribute
+    return { name: isKeyed ? name.slice(own.name.length + 2) : name, length, dx: factor * dx, dy: -factor * dy, isChosen: own === scene.colouring, isRelated: own.isRelated };
   }));
   return arrows.filter((own) => own.isChosen || (own.isRelated && own.length >= data.shortestArrow))
-    .sort((a, b) => b.isChosen - a.isChosen || b.length - a.length).slice(0, MOST_ARROWS);
+    .sort((a, b) => b.isChosen - a.isChosen || b.length - a.length);
 }
 
 // Find a place for every label or picture in view. In a crowd, only for those with room beside their dot.
@@ -44,7 +45,7 @@ function layOut(scene, frame, pixel, shrink = 1) {
   const clearance = clamp(Math.sqrt(area / visible.length) / 12, 4, 9);
   if (showsAll) for (const item of visible) room.take(pixel(item)[0] - clearance, pixel(item)[1] - clearance, 2 * clearance, 2 * clearance);
 
-  const arrows = arrowsOf(scene, frame), [x0, y0] = pixel(null);
+  const wanted = arrowsOf(scene, frame), arrows = wanted.slice(0, MOST_ARROWS), [x0, y0] = pixel(null);
   for (const { dx, dy } of arrows) {
     room.take(x0 + dx - 5, y0 + dy - 5, 10, 10);
     room.avoid([x0, y0], [x0 + dx, y0 + dy]);
@@ -75,7 +76,7 @@ function layOut(scene, frame, pixel, shrink = 1) {
     if (!showsAll) room.take(spot[0] - 6, spot[1] - 6, w + 12, h + 12);
   }
   if (showsAll && scene.hasLabels && boxes.length < visible.length && shrink > 0.6) return layOut(scene, frame, pixel, 0.85 * shrink);
-  return { boxes, arrows, visible, showsAll };
+  return { boxes, arrows, nArrows: wanted.length, visible, showsAll };
 }
 
 // Move each box as its item has moved.
@@ -98,23 +99,24 @@ function write(pen, text, { x, y, h }, font, colour) {
   pen.fillText(text, x + 3, y + 0.78 * h);
 }
 
-function dot(pen, [x, y], radius, colour) {
-  pen.fillStyle = colour;
+// A ring, since the colour within it has a meaning.
+function ring(pen, [x, y], radius, colour, lineWidth) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth });
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fill();
+  pen.stroke();
 }
 
 function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, focus) {
   const near = focus === null ? [] : [focus, ...neighboursOf(focus).map(({ other }) => other)], [x0, y0] = pixel(null);
+  const leader = (box) => stroke(pen, INK, 0.6, pixel(box.item), nearestIn(box, pixel(box.item)));
   pen.save();
   pen.beginPath();
   pen.rect(frame.x0, frame.y0, frame.width, frame.height);
   pen.clip();
   for (const box of boxes) {
-    const from = pixel(box.item);
-    if (box.hasLeader) stroke(pen, INK, 0.6, from, nearestIn(box, from));
-    if (!showsAll) dot(pen, from, 2, INK);
+    if (box.hasLeader) leader(box);
+    if (!showsAll) ring(pen, pixel(box.item), 3.5, INK, 0.8);
   }
   for (const { dx, dy, isChosen, box, name } of arrows) {
     const colour = isChosen ? INK : MUTED, tip = [x0 + dx, y0 + dy], angle = Math.atan2(dy, dx);
@@ -125,7 +127,7 @@ function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, foc
   }
   for (const other of near) {
     stroke(pen, WARNING, 1, pixel(focus), pixel(other));
-    dot(pen, pixel(other), other === focus ? 6 : 4, WARNING);
+    ring(pen, pixel(other), other === focus ? 8 : 6, WARNING, other === focus ? 2.5 : 1.3);
   }
   for (const box of boxes) {
     const { item, x, y, w, h, picture } = box, isNear = near.includes(item);
@@ -141,5 +143,6 @@ function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, foc
       pen.setLineDash([]);
     }
   }
+  if (scene.up < 0) boxes.filter((box) => box.picture).forEach(leader); // on a line, pictures stand several deep
   pen.restore();
 }

@@ -9,8 +9,8 @@ const axisTitle = (axis) => "Dimension " + (axis + 1) + (width > 1 ? ` (${percen
 
 function colourer(colouring) {
   if (!colouring) return () => ACCENT;
-  const { values, categories } = colouring, [low, high] = span(values), { shades, kinds } = data.colours;
-  const colour = (value) => (categories ? kinds[value % kinds.length] : shades[Math.round((shades.length - 1) * (value - low) / (high - low || 1))]);
+  const { values, categories } = colouring, [low, high] = colouring.range ?? span(values), { shades, kinds } = data.colours;
+  const colour = (value) => (categories ? kinds[value % kinds.length] : shades[Math.round((shades.length - 1) * clamp((value - low) / (high - low || 1), 0, 1))]);
   return (item) => (Number.isNaN(values[item]) ? NO_VALUE : colour(values[item]));
 }
 
@@ -54,17 +54,21 @@ function addDots(plot, { xs, ys, colouring, colourOf }) {
   return [...key].map(([code, dots]) => ({ code, dots })).sort((a, b) => (a.code + 1 || Infinity) - (b.code + 1 || Infinity));
 }
 
+const keyColumns = (names, pixels) => Math.max(Math.floor((pixels - 80) / (30 + Math.max(50, ...names.map((name) => textWidth(name, "13px " + FONT))))), 1);
+// The stage grows by this many pixels, so that a long key does not squeeze the map.
+const keyHeight = (names, pixels) => (names ? 21 * (Math.ceil((names.length + 1) / keyColumns(names, pixels)) - 1) : 0);
+
 function addKey(plot, { colouring }, key, pixels) {
   if (!colouring) return;
   const look = { title: asText(colouring.name), title_text_font_style: "bold", title_text_color: INK, padding: 2, margin: 2 };
   if (!colouring.categories) {
-    const [low, high] = span(colouring.values), color_mapper = new Bokeh.LinearColorMapper({ palette: data.colours.shades, low, high: high > low ? high : low + 1 });
+    const [low, high] = colouring.range ?? span(colouring.values), color_mapper = new Bokeh.LinearColorMapper({ palette: data.colours.shades, low, high: high > low ? high : low + 1 });
     plot.add_layout(new Bokeh.ColorBar({ color_mapper, width: 220, height: 9, location: "top_left", ...look }), "above");
     return;
   }
   const names = key.map(({ code }) => colouring.categories[code] ?? "no value");
   const items = key.map(({ dots }, at) => new Bokeh.LegendItem({ label: { value: asText(names[at]) }, renderers: [dots] }));
-  const ncols = clamp(Math.floor((pixels - 90) / (42 + Math.max(...names.map((name) => textWidth(name, "13px " + FONT))))), 1, items.length);
+  const ncols = Math.min(keyColumns(colouring.categories, pixels), items.length);
   plot.add_layout(new Bokeh.Legend({ items, ncols, location: "top_left", border_line_color: null, spacing: 0, label_standoff: 0, ...look }), "above");
 }
 
@@ -113,9 +117,11 @@ async function plotScene(target, scene, view, { focus, onPaint = () => {}, ...se
     if (shown.isStale) Object.assign(shown, { layout: layOut(scene, frame, shown.pixel), isStale: false });
     follow(shown.layout, shown.pixel);
     paintOverlay(pen, scene, frame, shown.pixel, shown.layout, focus());
-    const { boxes, visible } = shown.layout, isPart = scene.hasLabels && boxes.length < visible.length;
+    const { boxes, visible, arrows, nArrows } = shown.layout, remarks = [];
+    if (scene.hasLabels && boxes.length < visible.length) remarks.push(`${boxes.length} of ${visible.length.toLocaleString("en")} items in view are labelled`);
+    if (arrows.length < nArrows) remarks.push(`${arrows.length} of ${nArrows} arrows`);
     queueMicrotask(() => {
-      note.text = isPart ? `${boxes.length} of ${visible.length.toLocaleString("en")} items in view are labelled` : " ";
+      note.text = remarks.join("; ") || " ";
       if (shaded) shaded.visible = visible.length <= MOST_REGIONS;
       onPaint(shown, before);
     });

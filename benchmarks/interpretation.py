@@ -2,16 +2,21 @@
 
 python benchmarks/interpretation.py [PART]... [--trials N]
 
-The parts are sparse_real, sparse_simulated, scales and attributes. It prints Markdown.
+The parts are sparse_real, sparse_simulated, scales, attributes and speed. It prints Markdown.
 """
 
+import subprocess
+import sys
 import warnings
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import _tests_path  # noqa: F401
 import numpy as np
 import polars as pl
 from against_cblearn import table_head, table_row
-from difference_scales import coverage
+from difference_scales import coverage, power_scale, scale_answers
 from every_design import run, run_sections, seeds
 from sparse_truth import dot_product_answers, recovery, sparse_truth
 from studies import TIDY, split
@@ -21,6 +26,8 @@ import nearer
 from nearer.analysis.attributes import find_relations
 from nearer.data.attributes import Attribute
 from nearer.data.kinds import ODD_ONE_OUT, TRIPLET
+from nearer.io.features.attributes import read_attributes
+from nearer.io.write.tidy import answers_table
 
 warnings.simplefilter("ignore", nearer.FitWarning)
 
@@ -142,5 +149,65 @@ def attributes(options):
         table_row(name, *cells)
 
 
+def speed(options):
+    """The library's fit, and the whole command with its page."""
+    table_head("Task", "Size", "Library, s", "Command, s", "`nearer fit` alone, s")
+    random = np.random.default_rng(options.seed)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def command(*arguments):
+            output = folder / arguments[0]
+            words = [sys.executable, "-m", "nearer", *arguments, "-o", output]
+            return (
+                f"{timed(lambda: subprocess.run(words, check=True, capture_output=True), 4)[0]:.1f}"
+            )
+
+        def row(task, size, answers, work, *arguments):
+            answers_table(answers).write_parquet(path := folder / "answers.parquet")
+            work()  # to compile
+            alone = command("fit", path) if arguments[0] == "fit" else ""
+            table_row(
+                task,
+                size,
+                f"{timed(work)[0]:.3f}",
+                command(arguments[0], path, *arguments[1:]),
+                alone,
+            )
+
+        for n_levels, n_observers in ((11, 1), (30, 200)):
+            own = scale_answers([power_scale(n_levels, 0.15)] * n_observers, TRIPLET, 1, random)
+            size = f"{n_levels} levels, {len(own):,} answers by {n_observers}"
+            row("Scale", size, own, partial(nearer.MLDS().fit, own), "scale")
+        for n_items in (40, 3000):
+            truth = sparse_truth(n_items, 10, random)
+            own, size = dot_product_answers(truth, 100 * n_items, random), f"{n_items:,} items"
+            row(
+                "Sparse",
+                size,
+                own,
+                partial(nearer.SparseEmbedding().fit, own),
+                "fit",
+                "--method",
+                "sparse",
+            )
+            pl.DataFrame(truth).with_row_index("item").write_csv(known := folder / "known.csv")
+            fit, given = (
+                nearer.OrdinalEmbedding().fit(own)._fitted(),
+                read_attributes(known, own.items)[0],
+            )
+            row(
+                "Ten attributes",
+                size,
+                own,
+                partial(find_relations, fit, given, random),
+                "fit",
+                "--attributes",
+                known,
+            )
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, (sparse_real, sparse_simulated, scales, attributes), trials=20, seed=1000)
+    run_sections(
+        __doc__, (sparse_real, sparse_simulated, scales, attributes, speed), trials=20, seed=1000
+    )

@@ -100,7 +100,7 @@ def what_was_scaled(summary: Summary) -> list[str]:
         sentences.append(
             "Its intervals speak of the population that they came from."
             if all(own["is_jackknifed"] for own in differing)
-            else "They are too few to tell of their population, so its intervals speak only of them."
+            else "As they are few, its intervals speak only of them, not of their population."
         )
     return sentences
 

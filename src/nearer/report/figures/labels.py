@@ -31,6 +31,10 @@ def fix_layout(figure: Figure) -> None:
     """Lay the figure out for good, since its scale tells what overlaps."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
+    for axes in figure.axes:
+        if axes.get_adjustable() == "datalim":  # each round of the layout has widened its limits
+            axes.autoscale_view()
+            axes.apply_aspect()
 
 
 def pictures_among[Picture](
@@ -128,9 +132,7 @@ def add_labels(
                 Rectangle(near, *far - near, ec=MUTED, fc="none", ls="--", lw=0.6, zorder=5)
             )
     axes.add_collection(
-        LineCollection(
-            leaders, color=INK, lw=0.45, alpha=0.75, zorder=4.5 if is_line and images else 2.5
-        ),
+        LineCollection(leaders, color=INK, lw=0.45, alpha=0.75, zorder=4.5 if images else 2.5),
         autolim=False,
     )
     if len(boxes) < len(points):

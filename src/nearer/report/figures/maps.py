@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import EllipseCollection
 from matplotlib.colors import Normalize, to_rgba_array
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.transforms import Bbox
@@ -48,7 +48,7 @@ def draw_map(
     most = 10 if is_line and count <= ALL_LABELLED else 7.5
     key = style.legend_height(colour.attribute.categories, _LETTERS) if colour else 0
     figure = style.new_figure((7.5, float(np.clip(height, least, most)) + key))
-    axes = _add_axes(figure, (1, 1, 1), uncertainty, shown)
+    axes = _add_axes(figure, uncertainty, shown)
     is_predicted = uncertainty.predicted[placed]
     colours = _add_dots(axes, points, is_predicted, colour, uncertainty.items[placed])
     if is_line:
@@ -81,11 +81,12 @@ def draw_attributes(uncertainty: Uncertainty, relations: Sequence[Relation]) -> 
         return None
     n_columns, n_rows = min(len(chosen), 2), -(-len(chosen) // 2)
     keys = [style.legend_height(own.attribute.categories, _LETTERS_IN_A_PANEL) for own in chosen]
-    height = sum(3.7 + max(keys[2 * row : 2 * row + 2]) for row in range(n_rows))
-    figure, panels = style.new_figure((4.2 * n_columns, height)), []
-    for number, relation in enumerate(chosen, 1):
+    heights = [3.7 + max(keys[2 * row : 2 * row + 2]) for row in range(n_rows)]
+    figure, panels = style.new_figure((4.2 * n_columns, sum(heights))), []
+    parts = figure.subfigures(n_rows, n_columns, squeeze=False, height_ratios=heights)
+    for part, relation in zip(parts.flat, chosen, strict=False):
         shown = tuple(sorted(relation.axes[:2]))
-        axes = _add_axes(figure, (n_rows, n_columns, number), uncertainty, shown)
+        axes = _add_axes(part, uncertainty, shown)
         placed, points = _plane(uncertainty, shown)
         score = f"R² = {relation.r_squared:.2f}" + (
             "" if relation.is_clear else ", no clear relation"
@@ -97,7 +98,7 @@ def draw_attributes(uncertainty: Uncertainty, relations: Sequence[Relation]) -> 
         panels.append((axes, shown, relation))
     fix_layout(figure)
     for axes, shown, relation in panels:
-        _add_arrows(axes, uncertainty, shown, [relation], relation)
+        _add_arrows(axes, uncertainty, shown, [relation] * relation.is_clear, relation)
     return figure
 
 
@@ -109,15 +110,13 @@ def _plane(uncertainty: Uncertainty, shown: tuple[int, ...]) -> tuple[NDArray[np
     return placed, np.hstack([points, ranks]) if len(shown) == 1 else points
 
 
-def _add_axes(
-    figure: Figure, place: tuple[int, int, int], uncertainty: Uncertainty, shown: tuple[int, ...]
-) -> Axes:
+def _add_axes(figure: Figure | SubFigure, uncertainty: Uncertainty, shown: tuple[int, ...]) -> Axes:
     shares = variance_shares(uncertainty.points[~uncertainty.predicted])
     names = [
         f"Dimension {axis + 1}" + f" ({shares[axis]:.0%} of variance)" * (len(shares) > 1)
         for axis in shown
     ]
-    axes = style.add_panel(figure, place, names[0], "".join(names[1:]))
+    axes = style.add_panel(figure, (1, 1, 1), names[0], "".join(names[1:]))
     if len(shown) == 1:
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)

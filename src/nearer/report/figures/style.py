@@ -7,7 +7,8 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba_array
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from nearer.report.figures.fonts import families_for
@@ -101,7 +102,9 @@ def new_figure(size: tuple[float, float]) -> Figure:
     return _NotebookFigure(figsize=size, layout="constrained")
 
 
-def add_panel(figure: Figure, place: tuple[int, int, int], xlabel: str, ylabel: str) -> Axes:
+def add_panel(
+    figure: Figure | SubFigure, place: tuple[int, int, int], xlabel: str, ylabel: str
+) -> Axes:
     """Add labelled axes, at a `place` of rows, columns and a number from 1."""
     axes = figure.add_subplot(*place, xlabel=xlabel, ylabel=ylabel)
     axes.spines[["top", "right"]].set_visible(False)
@@ -115,5 +118,9 @@ def save_figure(figure: Figure, kind: str, file: BinaryIO) -> None:
     journals accept.
     """
     no_date = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
-    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "nearer"}):
+    # Matplotlib embeds every font as TrueType, which those for other scripts often are not.
+    has_others = any(
+        len(own.get_fontfamily()) > len(families_for([])) for own in figure.findobj(Text)
+    )
+    with matplotlib.rc_context({"pdf.fonttype": 3 if has_others else 42, "svg.hashsalt": "nearer"}):
         figure.savefig(file, format=kind, dpi=300, metadata=no_date)

@@ -38,7 +38,9 @@ function arrowsOf(scene, frame) {
 function layOut(scene, frame, pixel, shrink = 1) {
   const visible = [], isLine = scene.up < 0;
   for (let item = 0; item < count; item++) if (frame.contains(...pixel(item))) visible.push(item);
-  const room = new Room(frame), showsAll = visible.length <= data.allLabelled, area = frame.width * frame.height;
+  const room = new Room(frame), showsAll = visible.length <= data.allLabelled;
+  const [wide, high] = [0, 1].map((at) => span(visible.map((item) => pixel(item)[at]))).map(([low, far]) => Math.max(far - low, 0) + 200);
+  const area = Math.min(wide, frame.width) * Math.min(high, frame.height); // that the labels will share
   const size = Math.round(shrink * clamp(Math.sqrt(area / visible.length) / 6.5, 10, 14));
   const side = shrink * (showsAll ? clamp(0.46 * Math.sqrt(area / visible.length), 16, 84) : 34);
   const claim = (x, y, w, h, mustShow) => (mustShow ? [24, 80, 1e4] : [7]).reduce((spot, reach) => spot ?? room.claim(x, y, w, h, reach, isLine ? 3 : 0.01), null);
@@ -115,7 +117,7 @@ function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, foc
   pen.rect(frame.x0, frame.y0, frame.width, frame.height);
   pen.clip();
   for (const box of boxes) {
-    if (box.hasLeader) leader(box);
+    if (box.hasLeader && !box.picture) leader(box);
     if (!showsAll) ring(pen, pixel(box.item), 3.5, INK, 0.8);
   }
   for (const { dx, dy, isChosen, box, name } of arrows) {
@@ -143,6 +145,6 @@ function paintOverlay(pen, scene, frame, pixel, { boxes, arrows, showsAll }, foc
       pen.setLineDash([]);
     }
   }
-  if (scene.up < 0) boxes.filter((box) => box.picture).forEach(leader); // on a line, pictures stand several deep
+  boxes.filter((box) => box.picture && box.hasLeader).forEach(leader); // or other pictures would hide it
   pen.restore();
 }

@@ -16,7 +16,8 @@ from nearer.errors import InputError, UndeterminedError
 Doubles = NDArray[np.float64]
 
 _SIGNS = np.array([1.0, -1.0, -1.0, 1.0])
-_MOST_ITERATIONS, _TOLERANCE = 200, 1e-7
+_PRODUCTS = np.outer(_SIGNS, _SIGNS).ravel()
+_MOST_ITERATIONS, _TOLERANCE = 200, 1e-6
 _BOUNDLESS = 1e4  # a variance. Where the likelihood has no maximum, one passes any bound
 
 
@@ -26,6 +27,7 @@ class Trials(NamedTuple):
     rows: NDArray[np.intp]
     counts: Doubles
     n_levels: int
+    cells: NDArray[np.intp]  # where each row's 16 pairs of levels stand in a flattened matrix
 
     def margins(self, scale: Doubles) -> Doubles:
         """Return each row's margin."""
@@ -41,11 +43,8 @@ class Trials(NamedTuple):
 
     def outer(self, weights: Doubles) -> Doubles:
         """Return the weighted sum of those gradients' outer products."""
-        cells = self.rows[:, :, None] * self.n_levels + self.rows[:, None]
-        terms = weights[:, None, None] * np.outer(_SIGNS, _SIGNS)
-        return np.bincount(cells.ravel(), terms.ravel(), self.n_levels**2).reshape(
-            self.n_levels, -1
-        )
+        terms = np.outer(weights, _PRODUCTS).ravel()
+        return np.bincount(self.cells.ravel(), terms, self.n_levels**2).reshape(self.n_levels, -1)
 
 
 class Regression(NamedTuple):
@@ -71,7 +70,10 @@ def trials_of(answers: Answers, levels: Doubles) -> Trials:
     _, firsts, which = np.unique(
         rows @ n_levels ** np.arange(4), return_index=True, return_inverse=True
     )
-    return Trials(rows[firsts], np.bincount(which, answers.counts).astype(float), n_levels)
+    rows, counts = rows[firsts], np.bincount(which, answers.counts).astype(float)
+    return Trials(
+        rows, counts, n_levels, (rows[:, :, None] * n_levels + rows[:, None]).reshape(-1, 16)
+    )
 
 
 def regress(trials: Trials) -> tuple[Regression, Regression]:
@@ -90,7 +92,7 @@ def regress(trials: Trials) -> tuple[Regression, Regression]:
 
 def _climb(trials: Trials, *, is_penalised: bool) -> Regression | None:
     """Maximise by Newton's steps. Return None if the scale grows without end."""
-    scale, rows = np.zeros(trials.n_levels), trials.rows
+    scale, last, damping = np.zeros(trials.n_levels), np.zeros(trials.n_levels), 1.0
     for iteration in range(1, 10 * _MOST_ITERATIONS if is_penalised else _MOST_ITERATIONS):
         margins = trials.margins(scale)
         densities, logs = -(margins**2 + np.log(2 * np.pi)) / 2, log_ndtr(margins)
@@ -100,14 +102,16 @@ def _climb(trials: Trials, *, is_penalised: bool) -> Regression | None:
         if not is_penalised and not np.abs(covariance).max() < _BOUNDLESS**2:
             return None
         if is_penalised:  # the slope of half the log determinant of the information
-            variances = covariance[rows[:, :, None], rows[:, None]] @ _SIGNS @ _SIGNS
+            variances = covariance.take(trials.cells) @ _PRODUCTS
             slopes = slopes + information * variances * (down - up - 2 * margins) / 2
         step = trials.inverse(trials.counts * up * (up + margins)) @ trials.total(slopes)
-        if np.abs(step).max() < _TOLERANCE:
+        # The steps ignore the penalty's curvature, and where that is large, they overshoot.
+        damping *= 1.5 if is_penalised and step @ last < -0.5 * (last @ last) else 1
+        if np.abs(last := step).max() < _TOLERANCE:
             is_bounded = is_penalised or covariance.max() < _BOUNDLESS
             loss = -float(trials.counts @ logs)
             return (
                 Regression(scale, covariance, loss, iteration, is_penalised) if is_bounded else None
             )
-        scale = scale + step / max(1 + is_penalised, np.abs(trials.margins(step)).max() / 3)
+        scale = scale + step / max(damping, np.abs(trials.margins(step)).max() / 3)
     return None

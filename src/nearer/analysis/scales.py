@@ -30,24 +30,18 @@ def find_scales(answers: Answers, method: MLDS, by: str | None) -> Scales:
     answers = answers.among(used)
     levels = levels_for(answers, method.levels)
     own = method.copy(levels=dict(zip(used.tolist(), levels.tolist(), strict=True)))
-    names, notes, found, labels = (
-        pseudonyms_of(answers),
-        list[str](),
-        list[Scale](),
-        dict[str, str](),
-    )
+    names, notes, labels = pseudonyms_of(answers), list[str](), dict[str, str]()
     parts: list[tuple[str | None, str | None, Answers]] = []
     for group, label, part in _groups(answers, by, names, notes):
         labels |= {group: label} if group and label else {}
         parts.append((group, None, part))
         if people := part.people:
-            order = np.argsort(people.codes, kind="stable")
-            for rows in np.split(order, 1 + np.flatnonzero(np.diff(people.codes[order]))):
+            for rows in people.rows_by_label():
                 if (label := people[rows[0]]) is not None:
                     parts.append((group, names[as_text(label)], part[rows]))
     if len(parts) > MAX_SCALES:
         raise InputError(f"That would be {len(parts):,} scales. The limit is {MAX_SCALES:,}.")
-    failures = defaultdict(list)
+    found, failures = list[Scale](), defaultdict(list)
     for group, observer, part in parts:
         if not (name := ", ".join(filter(None, [group, observer]))):
             found.append(

@@ -45,6 +45,11 @@ class Categorical:
         """Return each row's code, with a number of its own for a row that has no label."""
         return np.where(self.codes < 0, len(self.labels) + np.arange(len(self)), self.codes)
 
+    def rows_by_label(self) -> list[NDArray[np.intp]]:
+        """Return the rows of each label that is in use. Any rows without one come first."""
+        order = np.argsort(self.codes, kind="stable")
+        return np.split(order, 1 + np.flatnonzero(np.diff(self.codes[order])))
+
     def tolist(self) -> list[Any]:
         return np.asarray(self).tolist()
 

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, log_ndtr, ndtri, stdtrit
 from nearer.data.answers import Answers
 from nearer.errors import UndeterminedError
 from nearer.methods.scaling.probit import Doubles, Regression, trials_of
+from nearer.runtime.memory import refuse_beyond_memory
 
 _UPPER, _DIFFER = 0.975, 0.05
 _LEAST_OBSERVERS = 3  # two tell almost nothing of their population
@@ -28,8 +29,8 @@ def doubt_of(found: Regression, answers: Answers, levels: Doubles) -> Doubt:
     if not (people := answers.people):
         return plain
     scores, informations = [], []
-    order = np.argsort(people.codes, kind="stable")
-    for rows in np.split(order, 1 + np.flatnonzero(np.diff(people.codes[order]))):
+    refuse_beyond_memory(8 * len(people.labels) * len(levels) ** 2, "Comparing so many observers")
+    for rows in people.rows_by_label():
         trials = trials_of(answers[rows], levels)
         margins = trials.margins(found.scale)
         densities = -(margins**2 + np.log(2 * np.pi)) / 2

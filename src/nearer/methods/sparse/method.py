@@ -139,6 +139,5 @@ def _step(count: int, share: float, *, is_given: bool) -> str:
         "To obtain sparse, non-negative dimensions (Hebart et al., 2020), we also sampled the "
         "posterior of a model in which similarity is the dot product of such weights. Its mean "
         f"similarities were averaged with the map's (weights {share:.2f} and {1 - share:.2f}) and "
-        " decomposed by symmetric non-negative matrix "
-        f"factorisation. {number}"
+        f"decomposed by symmetric non-negative matrix factorisation. {number}"
     )

@@ -22,6 +22,7 @@ from nearer.cli.commands import (
     predict,
     scale,
     score,
+    serve,
     simulate,
 )
 from nearer.errors import InputError
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 for module in (
     fit,
+    serve,
     compare,
     scale,
     features,

@@ -46,3 +46,6 @@ Scheduler = Annotated[str | None, named("ADDRESS", "Run on the Dask cluster of t
 Levels = Annotated[
     Path | None, named("FILE", "A table of item and physical level. [default: the labels]")
 ]
+PerPerson = Annotated[
+    int | None, number("Questions for each person, checks included. [default: 100]")
+]

@@ -20,6 +20,8 @@ Pairs = tuple[tuple[int, int], ...]  # of columns
 
 MAX_OPTIONS = 100
 MAX_UNORDERED_PICKS = 10  # their likelihood sums over every subset
+# Where a pick stood: as one of two options, or in its place among more.
+SIDES = np.array(["left", "right", *map(str, range(1, MAX_OPTIONS + 1))], object)
 
 _ROWS_PER_BLOCK = 1 << 15
 _FIXED_COLUMNS = {

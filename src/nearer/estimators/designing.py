@@ -8,6 +8,7 @@ import polars as pl
 
 from nearer.data.labels import Labels
 from nearer.design import asking, planning
+from nearer.design.costs import Terms
 from nearer.engine.workers import workers_of
 from nearer.errors import InputError
 from nearer.estimators.arguments import answers_for, checked_estimator, method_of
@@ -105,6 +106,9 @@ def plan(
     observer: str | None = None,
     kind: str | None = None,
     budgets: Sequence[int] | None = None,
+    per_person: int | None = None,
+    seconds: float | None = None,
+    hourly_pay: float | None = None,
     random_state: Seed = 0,
     client: Any = None,
 ) -> pl.DataFrame:
@@ -130,6 +134,12 @@ def plan(
         The kind of question, if not triplets.
     budgets : sequence of int, optional
         Total numbers of answers.
+    per_person : int, default=100
+        The questions that each person gets, attention checks included.
+    seconds : float, optional
+        The time for one answer. By default the pilot's, or 4.
+    hourly_pay : float, default=12
+        In any currency, which is then that of the column `cost`.
     random_state : int or numpy.random.Generator
         Seeds what is drawn at random.
     client : distributed.Client, optional
@@ -151,4 +161,7 @@ def plan(
     )
     totals = None if budgets is None else np.ravel(budgets).tolist()
     space = features_of_pilot(features, study)
-    return planning.plan(basis, totals, generator(random_state), workers_of(client), space)
+    terms = Terms(study, per_person, seconds, hourly_pay)
+    return terms.added_to(
+        planning.plan(basis, totals, generator(random_state), workers_of(client), space)
+    )

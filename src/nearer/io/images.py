@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter, defaultdict
+from collections.abc import Container
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -23,7 +24,12 @@ def image_files(folder: Path) -> list[Path]:
     """Return the pictures in a folder and those within it, less hidden ones."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of images.")
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES)
+    return files_in(folder, SUFFIXES)
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Return the files with these endings in a folder and those within it, less hidden ones."""
+    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in suffixes)
     return [
         path
         for path in found

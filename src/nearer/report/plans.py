@@ -4,13 +4,24 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from nearer.design.costs import MINUTES_OF_READING, Terms
+
 if TYPE_CHECKING:
     from nearer.design.planning import Design
 
-_HEADS = ("Answers", "Per item", "Accuracy", "Map error", "Excess log-loss", "Paper's bound")
+_HEADS = (
+    "Answers",
+    "Per item",
+    "People",
+    "Cost",
+    "Accuracy",
+    "Map error",
+    "Excess log-loss",
+    "Paper's bound",
+)
 
 
-def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
+def plan_in_words(table: pl.DataFrame, design: Design | None, terms: Terms) -> str:
     """Return a plan's table as text, with what it assumes.
 
     Without a `design`, it came from a pilot.
@@ -26,6 +37,8 @@ def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
         (
             f"{row['answers']:,}",
             f"{row['answers_per_item']:,.0f}",
+            f"{row['people']:,}",
+            f"{row['cost']:,.0f}",
             f"{row['accuracy']:.1%}",
             f"{row['map_error']:.0%}",
             f"{row['excess_loss']:.4f}",
@@ -34,7 +47,7 @@ def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
         for row in table.iter_rows(named=True)
     ]
     lines = [
-        "  ".join(cell.rjust(max(len(head), 11)) for cell, head in zip(row, _HEADS, strict=True))
+        "  ".join(cell.rjust(max(len(head), 9)) for cell, head in zip(row, _HEADS, strict=True))
         for row in (_HEADS, *rows)
     ]
     return "\n".join(
@@ -43,6 +56,10 @@ def plan_in_words(table: pl.DataFrame, design: Design | None) -> str:
             "",
             *lines,
             "",
+            f"Each person takes {terms.minutes:.1f} minutes: {terms.per_person:,} questions of "
+            f"{terms.seconds:.1f} s, {terms.checks} of them checks, and {MINUTES_OF_READING} "
+            "minutes of reading.",
+            f"The cost is their pay at {terms.hourly_pay:g} an hour, without any platform's fee.",
             "Accuracy is on further answers. Even the true map would score only about "
             f"{table['best_accuracy'][0]:.1%}.",
             "Map error is how far an item lies from its true place, as a share of the map's "

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nearer.cli.options import Features, Levels, OutputFile, named, number
+from nearer.cli.options import Features, Levels, OutputFile, PerPerson, named, number
 from nearer.cli.read_options import with_read_options
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions
@@ -37,6 +37,12 @@ def command(
     count: Annotated[
         int | None, number("Number of questions. [default: 100, or all of a scale's]")
     ] = None,
+    participants: Annotated[int | None, number("Write a list for each of so many people.")] = None,
+    per_person: PerPerson = None,
+    checks: Annotated[int | None, number("Attention checks in each list. [default: 4%]", 0)] = None,
+    validation: Annotated[
+        int | None, number("Questions that are in every list. [default: 4%]", 0)
+    ] = None,
     ask_kind: Annotated[
         str | None, named("KIND", "Another kind than in the answers, or than triplets.")
     ] = None,
@@ -49,9 +55,12 @@ def command(
 
     from nearer.cli.inputs import files_read, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
+    from nearer.data.answers import Answers
     from nearer.data.kinds import TRIPLET
     from nearer.design.asking import FEATURES_NEED_ANSWERS, first_questions, next_questions
+    from nearer.design.lists import person_lists
     from nearer.design.scale_design import scale_design
+    from nearer.design.sessions import PER_PERSON
     from nearer.io.features.attributes import read_scale_items
     from nearer.io.item_list import as_items
     from nearer.io.write.atomic import check_outputs
@@ -65,38 +74,63 @@ def command(
     check_outputs([output], [*inputs, levels])
     labels = None if items is None else as_items(int(items) if items.isdecimal() else items)
     random = np.random.default_rng(seed)
-    if design is Design.scale or levels:
-        if files or features:
-            raise InputError(
-                "A scale's design is fixed in advance, so it takes no answers or features."
-            )
-        questions = scale_design(
-            *read_scale_items(labels, levels), ask_kind or reading.kind, count, random
+    is_scale = design is Design.scale or levels is not None
+    if is_scale and (files or features):
+        raise InputError(
+            "A scale's design is fixed in advance, so it takes no answers or features."
         )
-    elif files:
-        answers = read_aloud(files, reading)
-        method = with_features(OrdinalEmbedding(), features or None, answers)
-        with showing_progress("Choosing questions"):
-            found = fit(answers, method, must_connect=False)
-            questions = next_questions(
-                found, answers, count or 100, random, labels, ask_kind, random_share
-            )
-        for text in method.features.notes if method.features else ():
-            note(f"Note: {text}")
-    elif features:
+    if features and not files:
         raise InputError(FEATURES_NEED_ANSWERS)
-    elif labels is not None:
-        questions = first_questions(labels, ask_kind or reading.kind, count or 100, random)
-    else:
+    if not (is_scale or files) and labels is None:
         raise InputError("Name the answers so far, or --items for a first design.")
-    write_tables({output: as_cells(table := questions_table(questions))})
-    at_random = np.count_nonzero(questions.sampler == "random")
+    if participants and count:
+        raise InputError("With --participants, the number of questions follows from --per-person.")
+    if not participants and (per_person, checks, validation) != (None, None, None):
+        raise InputError(
+            "--per-person, --checks and --validation describe the lists of --participants."
+        )
+    chosen = list[Answers]()
+
+    def choose(number: int | None) -> Answers:
+        kind = ask_kind or reading.kind
+        if is_scale:
+            chosen.append(scale_design(*read_scale_items(labels, levels), kind, number, random))
+        elif files:
+            answers = read_aloud(files, reading)
+            method = with_features(OrdinalEmbedding(), features or None, answers)
+            with showing_progress("Choosing questions"):
+                found = fit(answers, method, must_connect=False)
+                chosen.append(
+                    next_questions(
+                        found, answers, number or 100, random, labels, ask_kind, random_share
+                    )
+                )
+            for text in method.features.notes if method.features else ():
+                note(f"Note: {text}")
+        elif labels is not None:
+            chosen.append(first_questions(labels, kind, number or 100, random))
+        return chosen[0]
+
+    if participants:
+        table = person_lists(
+            choose,
+            participants,
+            per_person or PER_PERSON,
+            checks,
+            0 if is_scale and validation is None else validation,
+            random,
+        )
+    else:
+        table = questions_table(choose(count))
+    write_tables({output: as_cells(table)})
+    (kind,), at_random = chosen[0].kinds, np.count_nonzero(chosen[0].sampler == "random")
     note(
-        f"Chose {counted(len(questions), 'question')} about {len(questions.items):,} items"
-        + f", {at_random:,} of them at random" * bool(questions.sampler)
+        f"Chose {counted(len(table), 'question')} about {len(chosen[0].items):,} items"
+        + (f" for {counted(participants, 'participant')}" if participants else "")
+        + f", {at_random:,} of them at random" * (not is_scale)
         + ". Keep the columns, and add `choice`"
-        + ("." if questions.sampler else " for the more alike option or pair.")
+        + (" for the more alike option or pair." if is_scale else ".")
     )
-    if questions.kinds != (TRIPLET,):
-        columns = ",".join(table.columns[: questions.kinds[0].width])
-        note(f"To read that, pass --kind {questions.kinds[0]} --columns {columns} --choice choice")
+    if kind != TRIPLET:
+        columns = ",".join(table.columns[bool(participants) :][: kind.width])
+        note(f"To read that, pass --kind {kind} --columns {columns} --choice choice")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from nearer.cli.options import Features, RandomSeed, Scheduler, named, number, output_to
+from nearer.cli.options import Features, PerPerson, RandomSeed, Scheduler, named, number, output_to
 from nearer.cli.read_options import with_read_options
 from nearer.engine.workers import workers_at
 from nearer.io.options import ReadOptions
@@ -28,15 +28,21 @@ def command(
         str | None, named("NAME", "ratio, as most people judge, or paper. [default: ratio]")
     ] = None,
     answers: Annotated[list[int] | None, number("A total to consider; may be repeated.")] = None,
+    per_person: PerPerson = None,
+    seconds: Annotated[
+        float | None, named("X", "Time for one answer. [default: the pilot's, or 4]")
+    ] = None,
+    hourly_pay: Annotated[float | None, named("X", "In any currency. [default: 12]")] = None,
     seed: RandomSeed = 0,
     output: Annotated[Path | None, output_to("FILE", "Also write the table as CSV.")] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Estimate the accuracy and map error that each number of answers would give."""
+    """Estimate what each number of answers would give, and what it takes in people and pay."""
     import numpy as np
 
     from nearer.cli.inputs import files_read, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
+    from nearer.design.costs import Terms
     from nearer.design.planning import Design, basis_of, plan
     from nearer.io.write.atomic import check_outputs
     from nearer.report.plans import plan_in_words
@@ -46,11 +52,12 @@ def command(
     pilot = read_aloud(files, reading) if files else None
     kind = None if files else reading.kind
     basis = basis_of(pilot, n_items=items, dimension=dim, noise=noise, observer=observer, kind=kind)
+    terms = Terms(pilot, per_person, seconds, hourly_pay)
     space = features_of_pilot(features or None, pilot)
     for text in space.notes if space else ():
         note(f"Note: {text}")
     with workers_at(scheduler) as workers, showing_progress("Simulating"):
-        table = plan(basis, answers, np.random.default_rng(seed), workers, space)
+        table = terms.added_to(plan(basis, answers, np.random.default_rng(seed), workers, space))
     if output:
         write_tables({output: table})
-    print(plan_in_words(table, basis if isinstance(basis, Design) else None))
+    print(plan_in_words(table, basis if isinstance(basis, Design) else None, terms))

@@ -13,6 +13,7 @@ from nearer.errors import InputError
 from nearer.io.formats import delimited, matrices, parquet, records
 from nearer.io.formats.files import File, gunzipped, is_table, refuse_oversized, unzipped
 from nearer.io.formats.sheets import Sheet
+from nearer.io.store.location import SETTINGS_NAME, is_study, open_database
 
 PathName = str | PathLike[str]
 
@@ -54,7 +55,12 @@ def input_files(sources: Iterable[PathName]) -> dict[Path, bool]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """Return a folder's tables, or if it has none, those of the folders within it."""
+    """Return a folder's tables, or if it has none, those of the folders within it.
+
+    A served study's settings stand for its answers.
+    """
+    if is_study(folder):
+        return [folder / SETTINGS_NAME]
     if not (names := _table_names(folder, "*") or _table_names(folder, "**/*")):
         raise InputError(f"The folder {folder} has no files that end in {', '.join(_READERS)}.")
     return [folder / name for name in names]
@@ -68,7 +74,12 @@ def _table_names(folder: Path, pattern: str) -> list[str]:
 
 def notes_on_folders_skipped(path: Path) -> list[str]:
     """Return a note if the path is a folder whose inner folders hold tables that are not read."""
-    if path.is_dir() and (within := _table_names(path, "*/*")) and _table_names(path, "*"):
+    if (
+        path.is_dir()
+        and not is_study(path)
+        and (within := _table_names(path, "*/*"))
+        and _table_names(path, "*")
+    ):
         skipped = np.unique([Path(name).parts[0] for name in within])
         return [f"Folders within {path} were not read: {name_some(skipped)}."]
     return []
@@ -76,7 +87,8 @@ def notes_on_folders_skipped(path: Path) -> list[str]:
 
 def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
     """Yield the file at the path, or the tables that it holds if it is an archive."""
-    files = [File.at(path)]
+    is_served = path.name == SETTINGS_NAME and is_study(path.parent)
+    files = [_answers_of(path.parent) if is_served else File.at(path)]
     if files[0].suffix == ".zip":
         members = {member.name: member for member in unzipped(files[0], {*_READERS, ".gz"})}
         if not members:
@@ -89,6 +101,15 @@ def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
             n_bytes += len(plain.view())
             refuse_oversized(file, n_bytes, path.stat().st_size)
         yield Found(plain, is_from_folder and plain.suffix in MAYBE_TABLES)
+
+
+def _answers_of(study: Path) -> File:
+    from nearer.io.store.export import answers_csv
+
+    with open_database(study) as database:
+        if (content := answers_csv(database)) is None:
+            raise InputError(f"The study {study} has no answers yet.")
+    return File(str(study), "answers.csv", content)
 
 
 def sheets_in(file: File) -> list[Sheet]:

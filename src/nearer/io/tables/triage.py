@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers, Rows, Selection, write_rows
 from nearer.data.categorical import Categorical
-from nearer.data.kinds import MAX_OPTIONS, ODD_ONE_OUT, Kind, kind_named, parse_kind
+from nearer.data.checks import are_passed
+from nearer.data.kinds import ODD_ONE_OUT, SIDES, Kind, kind_named, parse_kind
 from nearer.data.reading_log import Reason
 from nearer.io.formats.codebook import Codes
 from nearer.io.pooling import relabelled
@@ -23,8 +24,6 @@ Block = tuple[Kind, Selection, Rows]
 
 REASONS = list(Reason)
 ANSWER, NO_ROW = -1, len(REASONS)  # beside positions in REASONS
-
-_SIDES = np.array(["left", "right", *map(str, range(1, MAX_OPTIONS + 1))], object)
 
 
 class Triage:
@@ -107,7 +106,7 @@ class Triage:
             ]
         else:
             picks, sides = picks_under(self.cells, coding), np.full(len(self.fates), -1, np.int32)
-            details["side"], blocks = Categorical(_SIDES, sides), []
+            details["side"], blocks = Categorical(SIDES, sides), []
             for kind, shape in self.questions:
                 own = among_offered(picks[shape.where], self.cells, shape.columns)
                 self._judge_choices(kind, shape, own)
@@ -121,12 +120,8 @@ class Triage:
         for reason, marked in faults_of(picks, kind.n_options, self.cells.kind_name).items():
             self.set_aside(shape.where, marked, reason)
         has_checks = (self.fates[shape.where] == REASONS.index(Reason.ATTENTION_CHECK)).any()
-        if has_checks and (kind.has_anchor or kind == ODD_ONE_OUT):
-            items = shape.items(self.cells)
-            picked = np.take_along_axis(items, kind.has_anchor + picks[:, :1].clip(0), axis=1)
-            is_right = (
-                picked[:, 0] == items[:, 0] if kind.has_anchor else (items == picked).sum(1) == 1
-            )
+        if has_checks:
+            is_right = are_passed(kind, shape.items(self.cells), picks[:, 0].clip(0))
             self.passed_checks[shape.where] |= is_right & (picks[:, 0] >= 0)
 
     def _answered(self, shape: Shape, picks: Codes) -> Iterator[Block]:

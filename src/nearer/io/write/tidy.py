@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import CATEGORICAL, MEASURES, Answers
-from nearer.data.kinds import TRIPLET
+from nearer.data.kinds import TRIPLET, Kind
 from nearer.data.labels import Labels
 from nearer.io.spelling import as_cell
 from nearer.model.fit import Fit
@@ -41,14 +41,20 @@ def answers_table(answers: Answers) -> pl.DataFrame:
 
 def questions_table(questions: Answers) -> pl.DataFrame:
     """Return questions of one kind, under the column names that `nearer predict` reads."""
-    (kind,), labels = questions.kinds, pl.Series(questions.items.tolist())
-    names = ["anchor", *(f"option{place}" for place in range(1, kind.width))]
-    if kind == TRIPLET or not kind.has_anchor:
-        names = ["anchor", "left", "right"] if kind == TRIPLET else list("abcd"[: kind.width])
-    columns = {name: labels[column] for name, column in zip(names, questions.rows.T, strict=True)}
+    (kind,) = questions.kinds
+    columns = question_columns(kind, questions.items, questions.rows)
     if sampler := questions.sampler:
         columns["sampler"] = pl.Series(sampler.labels.tolist())[sampler.codes]
     return pl.DataFrame(columns)
+
+
+def question_columns(kind: Kind, items: Labels, rows: NDArray[np.integer]) -> dict[str, pl.Series]:
+    """Return the labels in each place of these questions, under that place's name."""
+    labels = pl.Series(items.tolist())
+    names = ["anchor", *(f"option{place}" for place in range(1, kind.width))]
+    if kind == TRIPLET or not kind.has_anchor:
+        names = ["anchor", "left", "right"] if kind == TRIPLET else list("abcd"[: kind.width])
+    return {name: labels[column] for name, column in zip(names, rows.T, strict=True)}
 
 
 def as_cells(table: pl.DataFrame) -> pl.DataFrame:

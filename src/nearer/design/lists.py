@@ -1,0 +1,62 @@
+"""A list of questions for each participant, for experiments that run without a server."""
+
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+import polars as pl
+
+from nearer.data.answers import Answers
+from nearer.design import sessions
+from nearer.design.asking import MAX_QUESTIONS
+from nearer.errors import InputError
+from nearer.io.write.tidy import question_columns
+
+
+def person_lists(
+    choose: Callable[[int], Answers],
+    n_people: int,
+    per_person: int,
+    checks: int | None,
+    validation: int | None,
+    generator: np.random.Generator,
+) -> pl.DataFrame:
+    """Return each participant's questions in order, with their checks and validation questions.
+
+    `choose` gives so many questions, which are dealt out in turn.
+    """
+    if n_people * per_person > MAX_QUESTIONS:
+        raise InputError(
+            f"{n_people * per_person:,} questions are too many. The limit is {MAX_QUESTIONS:,}."
+        )
+    checks, validation = sessions.extras_for(per_person, checks, validation)
+    chosen = choose(n_people * (per_person - checks - validation))
+    random = Random(generator.bytes(16))
+    (kind,), items = chosen.kinds, range(len(chosen.items))
+    samplers = chosen.sampler.tolist() if chosen.sampler else ["random"] * len(chosen)
+    ordinary = zip(chosen.rows.tolist(), samplers, strict=True)
+    shared = sessions.validation_questions(kind, items, validation, str(random.random()))
+    rows, marks = [], []
+    for _ in range(n_people):
+        own = iter(random.sample(shared, len(shared)))
+        for role in sessions.session_plan(per_person, checks, validation, random):
+            if role == sessions.ORDINARY:
+                question, mark = next(ordinary)
+            else:
+                mark = "check" if role == sessions.CHECK else "validation"
+                question = (
+                    sessions.check_question(kind, items, random)
+                    if role == sessions.CHECK
+                    else next(own)
+                )
+                question = sessions.on_random_sides(kind, question, random)
+            rows.append(question)
+            marks.append(mark)
+    people = np.arange(1, n_people + 1).repeat(per_person)
+    return pl.DataFrame(
+        {
+            "participant": people,
+            **question_columns(kind, chosen.items, np.array(rows)),
+            "sampler": marks,
+        }
+    )

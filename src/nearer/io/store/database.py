@@ -1,0 +1,172 @@
+"""A connection to a study's database: SQLite in its folder, or PostgreSQL."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from nearer.errors import InputError
+from nearer.io.store import schema
+
+_SECONDS_TO_WAIT = 5  # for a lock, or for a server
+_ROWS_AT_ONCE = 20_000
+
+
+class StorageError(OSError):
+    """The database is full, busy or out of reach. Nothing of the transaction counts as stored."""
+
+
+class Database:
+    """One connection, for one thread at a time. Statements mark their values with "?"."""
+
+    types: dict[str, str]
+    _connection: Any
+    _faults: tuple[type[Exception], ...]
+
+    def run(self, statement: str, *values: Any) -> list[Any]:
+        """Execute a statement, and return any rows."""
+        try:
+            cursor = self._connection.execute(self._spelled(statement), values)
+            return cursor.fetchall() if cursor.description else []
+        except self._faults as error:
+            raise self._failure(error) from error
+
+    def one(self, statement: str, *values: Any) -> Any:
+        """Return the first row of a statement, or None."""
+        return next(iter(self.run(statement, *values)), None)
+
+    def blocks(self, statement: str, *values: Any) -> Iterator[list[Any]]:
+        """Yield the rows of a long result, some at a time. They are all of one moment."""
+        try:
+            cursor = self._connection.execute(self._spelled(statement), values)
+            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+                yield rows
+        except self._faults as error:
+            raise self._failure(error) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction, beside which no process writes. Once it has ended, it is on disk."""
+        try:
+            self._begin()
+            yield
+            self._commit()
+        except BaseException:
+            with suppress(StorageError):
+                self.run("ROLLBACK")
+            raise
+
+    def has_tables(self) -> bool:
+        """Whether a study's tables exist."""
+        raise NotImplementedError
+
+    def forget_deleted(self) -> None:
+        """Remove deleted rows from the database's files too."""
+        raise NotImplementedError
+
+    def _begin(self) -> None:
+        raise NotImplementedError
+
+    def _commit(self) -> None:
+        self.run("COMMIT")
+
+    def _spelled(self, statement: str) -> str:
+        return statement
+
+    def _failure(self, error: Exception) -> StorageError:
+        reason = str(error).partition("\n")[0]
+        return StorageError(f"The study's database cannot be used: {reason}")
+
+    def close(self) -> None:
+        """End the connection."""
+        with suppress(*self._faults):
+            self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Sqlite(Database):
+    """A database in a file, which must exist."""
+
+    types, _faults = schema.SQLITE_TYPES, (sqlite3.Error, OSError)
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._path, self._file = path, path.stat().st_ino
+            address = f"{path.resolve().as_uri()}?mode=rw"
+            self._connection = sqlite3.connect(address, _SECONDS_TO_WAIT, uri=True, autocommit=True)
+        except self._faults as error:
+            raise self._failure(error) from error
+        self.run("PRAGMA synchronous = FULL")
+        self.run("PRAGMA secure_delete = ON")
+
+    def has_tables(self) -> bool:
+        return bool(self.one("SELECT 1 FROM sqlite_master WHERE name = 'study'"))
+
+    def forget_deleted(self) -> None:
+        self.run("VACUUM")
+        if self.one("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+            raise StorageError("Another program is reading the study's database.")
+
+    def _begin(self) -> None:
+        self.run("BEGIN IMMEDIATE")
+
+    def _commit(self) -> None:
+        # SQLite would go on writing to a file that was deleted, where nobody could find it again.
+        if not self._path.exists() or self._path.stat().st_ino != self._file:
+            raise StorageError(f"{self._path} has been moved or deleted.")
+        super()._commit()
+
+
+class Postgres(Database):
+    """A schema of its own on a PostgreSQL server."""
+
+    types = schema.POSTGRES_TYPES
+
+    def __init__(self, url: str, name: str) -> None:
+        try:
+            import psycopg
+        except ImportError as error:
+            raise InputError('PostgreSQL needs nearer\'s extra: install ".[postgres]".') from error
+        self._faults, self._name, wait = (psycopg.Error,), name, 1000 * _SECONDS_TO_WAIT
+        try:
+            self._connection = psycopg.connect(
+                url,
+                autocommit=True,
+                connect_timeout=_SECONDS_TO_WAIT,
+                tcp_user_timeout=wait,
+                keepalives_idle=_SECONDS_TO_WAIT,
+            )
+        except psycopg.ProgrammingError:  # whose message would repeat any password
+            raise InputError(
+                "The database's address must look like postgresql://USER@HOST/NAME."
+            ) from None
+        except psycopg.Error as error:
+            raise self._failure(error) from error
+        settings = {
+            "search_path": name,
+            "synchronous_commit": "on",
+            "lock_timeout": wait,
+            "idle_in_transaction_session_timeout": 4 * wait,  # a frozen process must let go
+        }
+        for setting, value in settings.items():
+            self.run("SELECT set_config(?, ?, false)", setting, str(value))
+
+    def has_tables(self) -> bool:
+        return self.one("SELECT to_regclass('study')")[0] is not None
+
+    def forget_deleted(self) -> None:
+        self.run("VACUUM FULL participants, questions, results")
+
+    def _begin(self) -> None:
+        self.run("BEGIN")
+        self.run("SELECT pg_advisory_xact_lock(?)", zlib.crc32(self._name.encode()))
+
+    def _spelled(self, statement: str) -> str:
+        return statement.replace("?", "%s")

@@ -1,0 +1,1 @@
+"""Collecting answers: the web server of `nearer serve`."""

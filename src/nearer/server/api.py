@@ -1,0 +1,122 @@
+"""The routes that participants use: their page, the stimuli and the API."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StrictInt
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from nearer.io.store.location import STIMULI_NAME
+from nearer.server import participants, questions
+from nearer.server.limits import RateLimit
+from nearer.server.study import Study
+from nearer.server.transactions import Transactions
+from nearer.server.web import address_of, asset_routes, body_of, page
+
+MOST_AT_ONCE = 50
+
+_LONGEST_TOKEN = 64
+_FOR_A_STIMULUS = {
+    "Cache-Control": "private, max-age=31536000, immutable",
+    # An SVG can hold scripts.
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+}
+
+
+class _Arrival(BaseModel):
+    parameters: dict[str, Any] = {}
+
+
+class _Answer(BaseModel):
+    id: Annotated[int, Field(ge=0, lt=2**63)]
+    choice: list[StrictInt]
+    seconds: Annotated[float, Field(ge=0, le=1e9, strict=True)] | None = None
+
+
+class Api:
+    """The participants' side of a study."""
+
+    def __init__(self, study: Study, transactions: Transactions) -> None:
+        self._study, self._run = study, transactions.run
+        self._files = {own.address: own for own in study.items.values() if own.digest}
+        # A lecture hall behind one address stays within the first, and a person within the second.
+        self._arrivals, self._requests = RateLimit(2000, 10), RateLimit(300, 30)
+
+    def routes(self) -> list[Route]:
+        """Return the routes, the most used first."""
+        return [
+            Route("/api/answers", self._answer, methods=["POST"]),
+            Route("/api/questions", self._questions),
+            Route("/stimuli/{address}", self._stimulus),
+            Route("/api/participants", self._arrive, methods=["POST"]),
+            Route("/api/session", self._session),
+            Route("/api/completion", self._completion),
+            Route("/", self._page),
+            Route(
+                "/study.css",
+                Response(self._study.settings.text.style, media_type="text/css"),
+                methods=["GET"],
+            ),
+            *asset_routes(
+                "base.css", "participant.css", "participant.js", "connection.js", "question.js"
+            ),
+        ]
+
+    def _token(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.isprintable() or len(token) > _LONGEST_TOKEN:
+            raise HTTPException(
+                401, "Send the header Authorization: Bearer TOKEN.", {"WWW-Authenticate": "Bearer"}
+            )
+        self._requests.spend(token)
+        return token
+
+    async def _page(self, _: Request) -> Response:
+        settings = self._study.settings
+        return page(
+            "participant.html",
+            title=settings.title,
+            consent=participants.as_html(settings.text.consent),
+            known={
+                "parameters": settings.recruiting.parameters,
+                "preview": participants.PREVIEW,
+                "study": self._study.mark,
+            },
+        )
+
+    async def _arrive(self, request: Request) -> Response:
+        self._arrivals.spend(address_of(request))
+        given = (await body_of(request, _Arrival)).parameters
+        participant = await self._run(partial(participants.admit, self._study, given))
+        return JSONResponse(participants.session_of(self._study, participant))
+
+    async def _session(self, request: Request) -> Response:
+        participant = await self._run(partial(participants.holder_of, self._token(request)))
+        return JSONResponse(participants.session_of(self._study, participant))
+
+    async def _completion(self, request: Request) -> Response:
+        participant = await self._run(partial(participants.holder_of, self._token(request)))
+        return JSONResponse(participants.completion_of(self._study, participant))
+
+    async def _questions(self, request: Request) -> Response:
+        token, count = self._token(request), request.query_params.get("count", "5")
+        if not (count.isascii() and count.isdecimal() and len(count) < 20 and int(count)):
+            raise HTTPException(400, "count must be a whole number from 1 up.")
+        work = partial(questions.open_questions, self._study, token, min(int(count), MOST_AT_ONCE))
+        return JSONResponse(await self._run(work))
+
+    async def _answer(self, request: Request) -> Response:
+        token, answer = self._token(request), await body_of(request, _Answer)
+        await self._run(
+            partial(questions.store_answer, token, answer.id, answer.choice, answer.seconds)
+        )
+        return JSONResponse({"stored": True})
+
+    async def _stimulus(self, request: Request) -> Response:
+        if not (item := self._files.get(request.path_params["address"])):
+            raise HTTPException(404, "There is no such stimulus.")
+        path = self._study.folder / STIMULI_NAME / item.label
+        return FileResponse(path, headers=_FOR_A_STIMULUS, media_type=item.media_type)

@@ -1,0 +1,112 @@
+"""Running a study: the web server, and beside it the process that fits."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from nearer.errors import InputError
+from nearer.server.study import Study
+
+_SECONDS_BEFORE_A_RESTART = 5
+
+
+def listening(host: str, port: int) -> socket.socket:
+    """Return a socket that listens there, or raise `InputError`."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=4096)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another with --port or --host."
+        ) from error
+
+
+def link_to(listener: socket.socket) -> str:
+    """Return the address at which a browser finds this socket."""
+    host, port, *_ = listener.getsockname()
+    host = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    return f"http://{host}:{port}/"
+
+
+def serve(app: ASGIApp, listener: socket.socket) -> None:
+    """Answer requests until Ctrl-C."""
+    _allow_many_connections()
+    options: dict[str, Any] = {
+        "access_log": False,  # it would hold addresses, ids and the dashboard's secret
+        "log_level": "error",
+        "server_header": False,
+        "ws": "none",
+        "timeout_keep_alive": 75,
+        "timeout_graceful_shutdown": 5,
+    }
+    uvicorn.Server(uvicorn.Config(app, **options)).run([listener])
+
+
+def _allow_many_connections() -> None:
+    """Each participant holds some open, and the usual limit is 1,024 files or fewer."""
+    if sys.platform != "win32":
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_000 if most == resource.RLIM_INFINITY else min(most, 65_536)
+        if 0 <= now < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+
+
+@contextmanager
+def fitting_beside(study: Study, name: str) -> Iterator[None]:
+    """Keep the background process running. `name` tells this server from others of the study."""
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "nearer.server.background",
+        str(study.folder.resolve()),
+        name,
+    ]
+    # One core is left to the requests. Ctrl-C goes to the server alone.
+    cores = str(max((os.process_cpu_count() or 1) - 1, 1))
+    limits = dict.fromkeys(
+        ("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"), cores
+    )
+    stopped, running = threading.Event(), list[subprocess.Popen[bytes]]()
+
+    def supervise() -> None:
+        while not stopped.is_set():
+            # It gets the settings that the server has, and ends when that pipe closes.
+            with subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                env=limits | dict(os.environ),
+                start_new_session=True,
+            ) as process:
+                running[:] = [process]
+                assert process.stdin is not None
+                with suppress(BrokenPipeError):
+                    process.stdin.write(study.settings.model_dump_json().encode() + b"\n")
+                    process.stdin.flush()
+                process.wait()
+            if not stopped.wait(_SECONDS_BEFORE_A_RESTART):
+                logging.getLogger("nearer").warning(
+                    "The process that chooses questions ended, and starts again."
+                )
+
+    threading.Thread(target=supervise, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        for process in running:
+            process.kill()

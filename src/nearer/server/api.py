@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from nearer.io.store.location import STIMULI_NAME
 from nearer.server import participants, questions
+from nearer.server.answers import Answer, store_answers
 from nearer.server.limits import RateLimit
 from nearer.server.study import Study
 from nearer.server.transactions import Transactions
@@ -41,6 +42,7 @@ class Api:
 
     def __init__(self, study: Study, transactions: Transactions) -> None:
         self._study, self._run = study, transactions.run
+        self._run_among_others = transactions.run_among_others
         self._files = {own.address: own for own in study.items.values() if own.digest}
         # A lecture hall behind one address stays within the first, and a person within the second.
         self._arrivals, self._requests = RateLimit(2000, 10), RateLimit(300, 30)
@@ -110,8 +112,8 @@ class Api:
 
     async def _answer(self, request: Request) -> Response:
         token, answer = self._token(request), await body_of(request, _Answer)
-        await self._run(
-            partial(questions.store_answer, token, answer.id, answer.choice, answer.seconds)
+        await self._run_among_others(
+            store_answers, Answer(token, answer.id, answer.choice, answer.seconds)
         )
         return JSONResponse({"stored": True})
 

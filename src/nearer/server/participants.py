@@ -29,7 +29,7 @@ _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none looks like another
 
 
 class Participant(NamedTuple):
-    """A row of the table of participants."""
+    """What a request needs to know of a participant."""
 
     id: int
     token: str
@@ -39,9 +39,10 @@ class Participant(NamedTuple):
     plan: str
     n_given: int
     n_stored: int
+    state: str  # of the study
 
 
-_COLUMNS = ", ".join(Participant._fields)
+_COLUMNS = ", ".join([*Participant._fields[:-1], "(SELECT state FROM study)"])
 
 
 @lru_cache(maxsize=256)

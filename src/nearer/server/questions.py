@@ -1,20 +1,15 @@
-"""Handing out questions, and storing their answers."""
+"""Handing out questions."""
 
 import time
-from array import array
-from collections.abc import Iterator
-from functools import lru_cache
 from random import Random
 from typing import Any
-
-from starlette.exceptions import HTTPException
 
 from nearer.data.kinds import kind_named
 from nearer.design import sessions
 from nearer.design.sessions import Question
-from nearer.io.store.database import Database
+from nearer.io.store.database import Database, marks
 from nearer.server.participants import PAUSED, Participant, holder_of
-from nearer.server.results import POOL
+from nearer.server.pool import take_from_the_pool
 from nearer.server.stimuli import stored_items
 from nearer.server.study import Study
 from nearer.server.transactions import unavailable
@@ -24,7 +19,7 @@ _SAMPLERS = {
     sessions.CHECK: "check",
     sessions.VALIDATION: "validation",
 }
-_random, _kind_named = Random(), lru_cache(kind_named)
+_random = Random()
 
 
 def open_questions(
@@ -32,48 +27,45 @@ def open_questions(
 ) -> list[dict[str, Any]]:
     """Return a participant's next unanswered questions. Asking again gives the same ones."""
     participant = holder_of(token, database)
-    state, pool_kind, pool_size, pool_used = database.one(
-        "SELECT state, pool_kind, pool_size, pool_used FROM study"
-    )
-    if state == "paused" and participant.n_stored < len(participant.plan):
+    if participant.state == "paused" and participant.n_stored < len(participant.plan):
         raise unavailable(PAUSED)
-    query = (
-        "SELECT id, kind, items, sampler FROM questions "
-        "WHERE participant = ? AND choice IS NULL ORDER BY id LIMIT ?"
-    )
-    rows = database.run(query, participant.id, count)
-    if roles := participant.plan[participant.n_given :][: count - len(rows)]:
-        design = study.settings.design
-        is_chosen = [
-            role == sessions.ORDINARY and _random.random() >= design.random_share for role in roles
-        ]
-        n_taken = (
-            min(sum(is_chosen), pool_size - pool_used) if pool_kind == str(design.asked_kind) else 0
+    rows, n_open = [], participant.n_given - participant.n_stored
+    if n_open:
+        query = (
+            "SELECT id, kind, items, sampler FROM questions "
+            "WHERE participant = ? AND choice IS NULL ORDER BY id LIMIT ?"
         )
-        pool = _from_the_pool(study, pool_used, n_taken, database)
-        for place, wants_one in enumerate(is_chosen, participant.n_given):
-            chosen = next(pool, None) if wants_one else None
-            rows.append(
-                (chosen and _given(study, participant, chosen, "adaptive", database))
-                or _given(study, participant, *_unchosen(study, participant, place), database)
-            )
-        query = "UPDATE participants SET n_given = n_given + ?, seen = ? WHERE id = ?"
-        database.run(query, len(roles), time.time(), participant.id)
+        rows = database.run(query, participant.id, count)
+    if places := range(participant.n_given, len(participant.plan))[: count - len(rows)]:
+        rows += _new_questions(study, participant, places, database)
     return [_shown(study, database, *row) for row in rows]
 
 
-def _from_the_pool(study: Study, first: int, count: int, database: Database) -> Iterator[Question]:
-    if count <= 0:
-        return iter(())
-    width = study.settings.design.asked_kind.width
-    database.run("UPDATE study SET pool_used = pool_used + ?", count)
+def _new_questions(
+    study: Study, participant: Participant, places: range, database: Database
+) -> list[Any]:
+    """Store the questions for these places in a participant's plan, and return their rows."""
+    design, values = study.settings.design, list[Any]()
+    kind = design.asked_kind
+    is_chosen = [
+        participant.plan[place] == sessions.ORDINARY and _random.random() >= design.random_share
+        for place in places
+    ]
+    pool = take_from_the_pool(kind, sum(is_chosen), database)
+    for place, wants_one in zip(places, is_chosen, strict=True):
+        if wants_one and pool:
+            (reserved, question), sampler = pool.popitem(), "adaptive"
+        else:
+            reserved, (question, sampler) = None, _unchosen(study, participant, place)
+        items = ",".join(map(str, sessions.on_random_sides(kind, question, _random)))
+        values += participant.id, str(kind), items, sampler, reserved
+    query = "UPDATE participants SET n_given = n_given + ?, seen = ? WHERE id = ?"
+    database.run(query, len(places), time.time(), participant.id)
     query = (
-        "SELECT substr(content, CAST(? AS INTEGER), CAST(? AS INTEGER)) FROM results WHERE name = ?"
+        "INSERT INTO questions (participant, kind, items, sampler, reserved) "
+        f"VALUES {marks(len(places), '(?, ?, ?, ?, ?)')} RETURNING id, kind, items, sampler"
     )
-    items = array(
-        "i", database.one(query, 1 + 4 * width * first, 4 * width * count, POOL)[0]
-    ).tolist()
-    return (items[begin : begin + width] for begin in range(0, len(items), width))
+    return sorted(database.run(query, *values))
 
 
 def _unchosen(study: Study, participant: Participant, place: int) -> tuple[Question, str]:
@@ -89,27 +81,6 @@ def _unchosen(study: Study, participant: Participant, place: int) -> tuple[Quest
     return question, _SAMPLERS.get(role, "random")
 
 
-def _given(
-    study: Study, participant: Participant, question: Question, sampler: str, database: Database
-) -> Any:
-    """Store a question and return its row, or None if it is a chosen one that someone has open."""
-    kind = study.settings.design.asked_kind
-    reserved = (
-        f"{kind} {_text(sessions.in_fixed_order(kind, question))}"
-        if sampler == "adaptive"
-        else None
-    )
-    return database.one(
-        "INSERT INTO questions (participant, kind, items, sampler, reserved) VALUES (?, ?, ?, ?, "
-        "?) ON CONFLICT DO NOTHING RETURNING id, kind, items, sampler",
-        participant.id,
-        str(kind),
-        _text(sessions.on_random_sides(kind, question, _random)),
-        sampler,
-        reserved,
-    )
-
-
 def _shown(
     study: Study, database: Database, number: int, kind: str, items: str, sampler: str
 ) -> dict[str, Any]:
@@ -120,53 +91,6 @@ def _shown(
         "id": number,
         "kind": kind,
         "items": [study.items[own].shown for own in ids],
-        "picks": _kind_named(kind).n_picks,
+        "picks": kind_named(kind).n_picks,
     }
     return question | {"practice": True} if sampler == "practice" else question
-
-
-def store_answer(
-    token: str, number: int, choice: list[int], seconds: float | None, database: Database
-) -> None:
-    """Store an answer to one of the participant's own questions. The same again changes nothing."""
-    row = database.one(
-        "SELECT participant, kind, sampler, choice FROM questions JOIN participants ON "
-        "participants.id = participant WHERE questions.id = ? AND token = ?",
-        number,
-        token,
-    )
-    if not row:
-        holder_of(token, database)
-        raise HTTPException(404, "You were given no such question.")
-    participant, name, sampler, earlier = row
-    kind = _kind_named(name)
-    if kind.family == "rank" and sorted(choice) == list(range(kind.n_options)):
-        choice = choice[:-1]  # a whole ranking, whose last place follows from the others
-    if not len(choice) == len(set(choice) & set(range(kind.n_options))) == kind.n_picks:
-        raise HTTPException(
-            400,
-            f"choice must hold {kind.n_picks} of the positions 0 to {kind.n_options - 1}, none "
-            "twice.",
-        )
-    picks = _text(sorted(choice) if kind.is_unordered else choice)
-    if earlier is not None:
-        if earlier != picks:
-            raise HTTPException(409, "This question has another answer already, which stands.")
-        return
-    now = time.time()
-    query = (
-        "UPDATE questions SET choice = ?, seconds = ?, answered = ?, reserved = NULL WHERE id = ?"
-    )
-    database.run(query, picks, seconds, now, number)
-    database.run(
-        "UPDATE participants SET n_stored = n_stored + 1, n_answers = n_answers + ?, seen = ?, "
-        "finished = CASE WHEN n_stored + 1 = length(plan) THEN ? END WHERE id = ?",
-        int(sampler not in ("practice", "check")),
-        now,
-        now,
-        participant,
-    )
-
-
-def _text(numbers: list[int]) -> str:
-    return ",".join(map(str, numbers))

@@ -12,11 +12,39 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nearer.errors import InputError
 from nearer.server.study import Study
 
-_SECONDS_BEFORE_A_RESTART = 5
+MAX_HEAD_BYTES = 64 << 10
+
+_PIECE_BYTES, _SECONDS_BEFORE_A_RESTART = 8 << 10, 5
+
+
+class _BoundedHead(HttpToolsProtocol):
+    """Refuses an overlong address or headers, which httptools would collect without limit."""
+
+    _head_bytes: int | None = 0  # None within a body
+
+    def data_received(self, data: bytes | memoryview) -> None:
+        view = memoryview(data)
+        while view and not self.transport.is_closing():
+            piece, view = view[:_PIECE_BYTES], view[_PIECE_BYTES:]
+            if self._head_bytes is not None:
+                self._head_bytes += len(piece)
+                if self._head_bytes > MAX_HEAD_BYTES:
+                    return self.send_400_response("The address or the headers are too long.")
+            super().data_received(piece)
+        return None
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_message_complete()
 
 
 def listening(host: str, port: int) -> socket.socket:
@@ -47,6 +75,7 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         "access_log": False,  # it would hold addresses, ids and the dashboard's secret
         "log_level": "error",
         "server_header": False,
+        "http": _BoundedHead,
         "ws": "none",
         "timeout_keep_alive": 75,
         "timeout_graceful_shutdown": 5,
@@ -90,7 +119,7 @@ def fitting_beside(study: Study, name: str) -> Iterator[None]:
                 command,
                 stdin=subprocess.PIPE,
                 env=limits | dict(os.environ),
-                start_new_session=True,
+                process_group=0,
             ) as process:
                 running[:] = [process]
                 assert process.stdin is not None

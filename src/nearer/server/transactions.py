@@ -4,6 +4,7 @@ import asyncio
 import logging
 import queue
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +21,8 @@ _log = logging.getLogger("nearer")
 
 
 class _Job(NamedTuple):
-    work: Callable[[Database], Any]
+    work: Callable[[list[Any], Database], list[Any]]  # for all the jobs that share it
+    argument: Any
     outcome: asyncio.Future[Any]
 
 
@@ -41,9 +43,23 @@ class Transactions:
 
     async def run[Result](self, work: Callable[[Database], Result]) -> Result:
         """Return the result of `work`. It may raise `HTTPException`, but only before it writes."""
+
+        def attempt(_: list[None], database: Database) -> list[Any]:
+            try:
+                return [work(database)]
+            except HTTPException as refusal:
+                return [refusal.with_traceback(None)]
+
+        result: Result = await self.run_among_others(attempt, None)
+        return result
+
+    async def run_among_others[Argument](
+        self, work: Callable[[list[Argument], Database], list[Any]], argument: Argument
+    ) -> Any:
+        """Call `work` once for all who wait. It returns a result or an exception for each."""
         if self._jobs.qsize() > _MOST_WAITING:
             raise unavailable("The server is busy. Try again in a moment.")
-        self._jobs.put(job := _Job(work, asyncio.get_running_loop().create_future()))
+        self._jobs.put(job := _Job(work, argument, asyncio.get_running_loop().create_future()))
         return await job.outcome
 
     def stop(self) -> None:
@@ -67,7 +83,7 @@ class Transactions:
         try:
             database = self._database = self._database or open_database(self._folder)
             with database.writing():
-                outcomes = [_attempt(job, database) for job in jobs]
+                outcomes = _worked(jobs, database)
         except (StorageError, InputError) as error:
             if self._trouble != (trouble := str(error)):
                 _log.warning("Answers are refused for now, and the pages keep them. %s", trouble)
@@ -86,18 +102,19 @@ class Transactions:
         return outcomes
 
 
-def _attempt(job: _Job, database: Database) -> Any:
-    try:
-        return job.work(database)
-    except HTTPException as refusal:
-        return refusal.with_traceback(None)
+def _worked(jobs: list[_Job], database: Database) -> list[Any]:
+    arguments = defaultdict[Any, list[Any]](list)
+    for job in jobs:
+        arguments[job.work].append(job.argument)
+    outcomes = {work: iter(work(own, database)) for work, own in arguments.items()}
+    return [next(outcomes[job.work]) for job in jobs]
 
 
 def _settle(jobs: list[_Job], outcomes: list[Any]) -> None:
     for job, outcome in zip(jobs, outcomes, strict=True):
-        if not job.outcome.done():
-            (
-                job.outcome.set_exception
-                if isinstance(outcome, Exception)
-                else job.outcome.set_result
-            )(outcome)
+        if job.outcome.done():  # its request was given up
+            continue
+        if isinstance(outcome, Exception):
+            job.outcome.set_exception(outcome)
+        else:
+            job.outcome.set_result(outcome)

@@ -18,6 +18,11 @@ class StorageError(OSError):
     """The database is full, busy or out of reach. Nothing of the transaction counts as stored."""
 
 
+def marks(count: int, mark: str = "?") -> str:
+    """Return the list of marks for so many values, or rows of them, in a statement."""
+    return ", ".join([mark] * count)
+
+
 class Database:
     """One connection, for one thread at a time. Statements mark their values with "?"."""
 

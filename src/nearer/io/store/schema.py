@@ -11,6 +11,7 @@ TABLES = (
         seed TEXT NOT NULL,
         state TEXT NOT NULL DEFAULT 'open',
         n_erased INTEGER NOT NULL DEFAULT 0,
+        pool_name TEXT,
         pool_kind TEXT,
         pool_size INTEGER NOT NULL DEFAULT 0,
         pool_used INTEGER NOT NULL DEFAULT 0,

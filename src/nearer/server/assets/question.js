@@ -33,14 +33,15 @@ async function loaded(item) {
 
 export const preload = (question) => Promise.all(question.items.map(loaded));
 
-// Choose the columns that make the items largest.
-function arrange(root, { kind }, nOptions, hasClips) {
-  const perOption = kind === "quadruplet" ? 2 : 1, above = hasAnchor(kind) ? 1 : 0;
+// Choose the columns that make the items largest. Texts and sounds need width alone.
+function arrange(root, { kind, items }, nOptions) {
+  const perOption = kind === "quadruplet" ? 2 : 1, above = hasAnchor(kind) ? 1 : 0, width = Math.min(innerWidth, 1200);
+  const isFlat = root.classList.toggle("flat", items.every((item) => !item.url || item.type === "audio"));
   const shapes = Array.from({ length: nOptions }, (_, at) => ({ columns: perOption * (at + 1), rows: above + Math.ceil(nOptions / (at + 1)) }));
-  const rest = ({ rows }) => 170 + 50 * Boolean(root.querySelector(".main")) + (rows - above) * 28 + (hasClips ? 100 * rows : 0);
-  const side = (shape) => Math.min(320, Math.min(innerWidth, 1200) / shape.columns, (innerHeight - rest(shape)) / shape.rows);
+  const rest = ({ rows }) => 170 + 50 * Boolean(root.querySelector(".main")) + (rows - above) * (items.some(isClip) ? 80 : 28);
+  const side = (shape) => Math.min(340, width / shape.columns, (isFlat ? 3 : 1) * (innerHeight - rest(shape)) / shape.rows);
   // Two or three options stand side by side where they can, so that none seems to be the anchor.
-  const isRow = nOptions * perOption <= 3 || (nOptions === 2 && innerWidth > innerHeight);
+  const isRow = nOptions * perOption <= (isFlat && width < 600 ? 2 : 3) || (nOptions === 2 && innerWidth > innerHeight);
   const best = isRow ? shapes.at(-1) : shapes.reduce((one, other) => (side(other) >= side(one) ? other : one));
   const values = { "--columns": best.columns, "--rows": best.rows, "--rest": rest(best) + "px", "--frame": 2 * (perOption - 1) + "px" };
   for (const [name, value] of Object.entries(values)) root.style.setProperty(name, value);
@@ -112,7 +113,7 @@ export function ask(parent, question, stimuli, prompt, signal) {
     else if (event.key.toLowerCase() === "r" && clips.length) play(clips[0], true);
   }
 
-  const layOut = () => arrange(root, question, groups.length, clips.length > 0);
+  const layOut = () => arrange(root, question, groups.length);
   addEventListener("keydown", onKey, { signal: listeners.signal });
   addEventListener("resize", layOut, { signal: listeners.signal });
   signal.addEventListener("abort", () => finish(false), { signal: listeners.signal });

@@ -1,6 +1,7 @@
 """Keeping a pool of chosen questions, from a map of the answers so far."""
 
 import json
+import secrets
 import time
 from typing import Any
 
@@ -70,8 +71,10 @@ class Chooser:
         status = f"Questions are chosen from a map of the first {now.n_answers:,} answers."
         with database.writing():
             if now.store({POOL: rows.tobytes(), CHOOSING: status}, database):
-                query = "UPDATE study SET pool_kind = ?, pool_size = ?, pool_used = 0"
-                database.run(query, str(design.asked_kind), len(rows))
+                query = (
+                    "UPDATE study SET pool_name = ?, pool_kind = ?, pool_size = ?, pool_used = 0"
+                )
+                database.run(query, secrets.token_hex(8), str(design.asked_kind), len(rows))
         return None
 
     def _chosen(self, answers: Answers, count: int) -> NDArray[np.int32]:

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -17,3 +18,50 @@ def run(monkeypatch, capfd, tmp_path):
         return ending.value.code, *capfd.readouterr()
 
     return run_command
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=["--disable-component-update"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from serving import Postgres, postgres_server
+
+    if not Postgres.initdb:
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """The value of --database, for each way to store a study."""
+    return request.getfixturevalue("postgres").url if request.param == "postgres" else None
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Writes a study's settings and serves it. Called again, it restarts with the new ones."""
+    from serving import Threaded, write_study
+
+    running = []
+
+    def start(*items, database=None, **sections):
+        port = running[0].port if running else 0
+        while running:
+            running.pop().stop()
+        running.append(
+            Threaded(write_study(tmp_path / "study", *items, **sections), database, port)
+        )
+        return running[0]
+
+    yield start
+    for server in running:
+        server.stop()

@@ -1,7 +1,6 @@
 """The report in headless Chromium: by mouse, keyboard and touch, saved and printed."""
 
 import io
-import shutil
 from functools import cache
 from xml.etree import ElementTree
 
@@ -10,7 +9,7 @@ import polars as pl
 import pytest
 from labelled_studies import ODD_LABELS, count_overlaps, labelled_study, pictures_for
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from reference import study
 
 import nearer
@@ -27,14 +26,6 @@ def analysis_of(n_items, dimension):
     table = {"item": model.items_.tolist(), "side": sides, "height": model.embedding_[:, -1]}
     analysis = nearer.analyse(answers, model, attributes=pl.DataFrame(table))
     return analysis, analysis.html()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=["--disable-component-update"])
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def as_items(source: Any) -> Labels:
         source = [
             path.name for path in Path(source).iterdir() if path.is_file() and path.name[0] != "."
         ]
-    names = names_in(source, where)
+    names = names_in(source, where, needs_ids=False)
     names = list(names.values() if isinstance(names, Mapping) else names)
     labels = [label for name in names if (label := as_text(name).strip())]
     if not labels:

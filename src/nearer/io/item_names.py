@@ -26,6 +26,7 @@ Names = Sequence[Any] | Mapping[Any, Any]
 
 _NAME_HEADERS = ("name", "names", "label", "labels", "filename", "file", "word", "stimulus", "item")
 _ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank is pandas' index
+_QUOTED = re.compile(r'"([^"]|"")*"[,\s]*')  # as a whole, and so not a sentence that quotes
 
 
 def with_names(answers: Answers, given: ItemNames, notes: list[str]) -> Answers:
@@ -51,8 +52,11 @@ def with_names(answers: Answers, given: ItemNames, notes: list[str]) -> Answers:
     return relabelled(answers, names)
 
 
-def names_in(given: Any, source: str) -> Names:
-    """Return the names in a file, frame or collection: a list, or a mapping from numbers."""
+def names_in(given: Any, source: str, *, needs_ids: bool = True) -> Names:
+    """Return the names in a file, frame or collection: a list, or a mapping from numbers.
+
+    Without `needs_ids`, a line such as "3 apples" is a name, unless the lines count upward.
+    """
     if is_frame(given):
         return _in_grid(_grid_of(frame_sheet(given)), source)
     if not isinstance(given, str | PathLike):
@@ -61,7 +65,7 @@ def names_in(given: Any, source: str) -> Names:
         return dict(given.items()) if is_indexed or isinstance(given, Mapping) else list(given)
     file = File.at(Path(given))
     if reader_for(file) is delimited.sheets:
-        return _in_grid(_split(file.text().strip().splitlines()), source)
+        return _in_grid(_split(file.text().strip().splitlines(), needs_ids), source)
     if file.suffix == ".json":
         with opening(file, "JSON"):
             content = json.loads(file.text())
@@ -81,7 +85,7 @@ def _grid_of(sheet: Sheet) -> Grid:
     return [table.names] * bool(sheet.has_header) + list(map(list, rows))
 
 
-def _split(lines: list[str]) -> Grid:
+def _split(lines: list[str], needs_ids: bool) -> Grid:
     """Into columns only if every line has them, since a name may hold a comma."""
     filled = [line for line in lines if line.strip()]
     filled = filled[next((at for at, line in enumerate(filled[:20]) if _is_header(line)), 0) :]
@@ -92,8 +96,10 @@ def _split(lines: list[str]) -> Grid:
             if has_numbers or set(map(plain_name, rows[0])) & set(_NAME_HEADERS):
                 return rows
     if len(filled) > 1 and all(re.match(r"\s*\d+\s+\S", line) for line in filled[1:]):
-        return [[cell.strip('"') for cell in line.strip().split(None, 1)] for line in filled]
-    return [next(csv.reader([line]))[:1] if line.startswith('"') else [line] for line in lines]
+        rows = [[cell.strip('"') for cell in line.strip().split(None, 1)] for line in filled]
+        if needs_ids or {int(row[0]) - at for at, row in enumerate(rows[1:])} in ({0}, {1}, {2}):
+            return rows
+    return [next(csv.reader([line]))[:1] if _QUOTED.fullmatch(line) else [line] for line in lines]
 
 
 def _is_header(line: str) -> bool:

@@ -109,17 +109,13 @@ def _create(
         )
     if folder.resolve().is_relative_to(items.resolve()):
         raise InputError(f"The study's folder must lie outside {items}, as it gets a copy of that.")
-    if (
-        (folder / STIMULI_NAME).exists()
-        and not (folder / SETTINGS_NAME).exists()
-        and items.resolve() != (folder / STIMULI_NAME).resolve()
-    ):
+    if (copies := folder / STIMULI_NAME).exists() and items.resolve() != copies.resolve():
         raise InputError(
-            f"A study keeps its items in {folder / STIMULI_NAME}, which exists already. Choose "
-            "another folder."
+            f"A study keeps its items in {copies}, which exists already. Choose another folder."
         )
     wanted = stimuli.items_in(items, notes)
     _check_items(list(wanted), TRIPLET.width, items, features)
+    stimuli.refuse_damaged(items, list(wanted))
     text = first_settings(folder, items, features).encode()
     write_atomically({folder / SETTINGS_NAME: lambda file: file.write(text)})
     notes.append(

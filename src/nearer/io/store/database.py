@@ -105,7 +105,9 @@ class Sqlite(Database):
         try:
             self._path, self._file = path, path.stat().st_ino
             address = f"{path.resolve().as_uri()}?mode=rw"
-            self._connection = sqlite3.connect(address, _SECONDS_TO_WAIT, uri=True, autocommit=True)
+            self._connection = sqlite3.connect(
+                address, timeout=_SECONDS_TO_WAIT, uri=True, autocommit=True
+            )
         except self._faults as error:
             raise self._failure(error) from error
         self.run("PRAGMA synchronous = FULL")

@@ -66,7 +66,7 @@ def stored_answers(database: Database, latest: int | None = None) -> Answers | N
     for kind, where, shown, picks in _by_kind(checks):
         who = checks["participant"].to_numpy()[where]
         met += np.bincount(who, minlength=n_ids)
-        failed += np.bincount(who, ~are_passed(kind, shown, picks[:, 0]), n_ids)
+        failed += np.bincount(who, ~are_passed(kind, shown, picks), n_ids)
     row_of = np.zeros(n_ids, np.intp)
     row_of[people["id"].to_numpy()] = np.arange(len(people))
     names, conditions = (

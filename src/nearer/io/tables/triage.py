@@ -121,8 +121,8 @@ class Triage:
             self.set_aside(shape.where, marked, reason)
         has_checks = (self.fates[shape.where] == REASONS.index(Reason.ATTENTION_CHECK)).any()
         if has_checks:
-            is_right = are_passed(kind, shape.items(self.cells), picks[:, 0].clip(0))
-            self.passed_checks[shape.where] |= is_right & (picks[:, 0] >= 0)
+            offered = np.where(picks < kind.n_options, picks.clip(-1), -1)
+            self.passed_checks[shape.where] |= are_passed(kind, shape.items(self.cells), offered)
 
     def _answered(self, shape: Shape, picks: Codes) -> Iterator[Block]:
         """A block for each number of picks."""

@@ -219,10 +219,10 @@ def memory(options):
 
 
 def collected(truth, per_item, features=None):
-    """The answers of ten people at a time, who together give 8 for each item in a second."""
+    """The answers of ten people at a time, who together give 4 for each item in a second."""
     n_items = len(truth.items)
     with served(n_items, features=features) as (server,):
-        Crowd(truth, [server.link], 10 / (8 * n_items), per_item * n_items).run(10)
+        Crowd(truth, [server.link], 10 / (4 * n_items), per_item * n_items).run(10)
         return nearer.read(server.folder)
 
 

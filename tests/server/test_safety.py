@@ -34,7 +34,8 @@ def test_the_dashboard_needs_its_secret(serve):
         ]
         assert {own.status_code for own in refusals} <= {403, 429}
     assert refusals[-1].status_code == 429
-    assert server.status()["state"] == "open" and server.status()["n_found"] == 1
+    assert server.status()["state"] == "open"
+    assert server.status()["n_found"] == 1
 
 
 def test_a_participant_answers_only_their_own_questions(serve):
@@ -85,7 +86,8 @@ def test_malformed_answers_are_refused_with_the_cause(serve):
     }.items():
         body = f'{{"id": {question["id"]}, {fields}}}'
         refusal = server.client.post("/api/answers", content=body, headers=headers)
-        assert refusal.status_code == 400 and cause in refusal.json()["error"], fields
+        assert refusal.status_code == 400
+        assert cause in refusal.json()["error"]
     post = server.client.post
     assert post("/api/answers", content="{}", headers=person.headers).status_code == 415
     assert post("/api/answers", content=" " * 20_000, headers=headers).status_code == 413
@@ -102,7 +104,8 @@ def test_a_flood_is_slowed_but_a_classroom_is_not(serve):
     refusal = next(
         own for own in (flooder.get("session") for _ in range(20_000)) if own.status_code != 200
     )
-    assert refusal.status_code == 429 and int(refusal.headers["Retry-After"]) >= 1
+    assert refusal.status_code == 429
+    assert int(refusal.headers["Retry-After"]) >= 1
     assert all(own.questions(1) for own in others)
 
 
@@ -111,7 +114,9 @@ def test_formulas_stay_text_in_the_downloads_and_are_read_back(serve):
     server.person("=cmd|calc").finish()
     for name in ("answers.csv", "participants.csv"):
         text = server.client.get(server.dashboard + name).text
-        assert "'=cmd|calc" in text and ",=" not in text and "\n=" not in text
+        assert "'=cmd|calc" in text
+        assert ",=" not in text
+        assert "\n=" not in text
     answers = nearer.read(server.folder)
     assert set(answers.items) == {"=1+1", "@SUM(A1)", '"quoted", too'}
     assert set(answers.participant.tolist()) == {"=cmd|calc"}

@@ -37,8 +37,10 @@ def test_answers_of_each_kind_are_read_as_they_were_meant(serve, database, kind)
 
     answers = nearer.read(server.folder)
     assert (len(answers), str(answers.commonest_kind)) == (20, kind)
-    assert set(answers.attention_checks) == {4} and set(answers.failed_checks) == {0}
-    assert set(answers.response_time) == {1.5} and set(answers.participant.tolist()) == {"P1"}
+    assert set(answers.attention_checks) == {4}
+    assert set(answers.failed_checks) == {0}
+    assert set(answers.response_time) == {1.5}
+    assert set(answers.participant.tolist()) == {"P1"}
     truth = paper_observer(np.array(WORDS, object), np.array(list(PLACES.values())))
     assert truth.accuracy(answers) == 1
 
@@ -51,13 +53,15 @@ def test_checks_count_against_who_fails_them_and_validation_is_shared(serve):
     assert dict(table["participant", "failed_checks"].unique().rows()) == {"good": 0, "bad": 5}
     shared = answers[answers.sampler == "validation"]
     counts = Counter((anchor, *sorted(options)) for anchor, *options in shared.rows.tolist())
-    assert len(shared) == 12 and all(count % 2 == 0 for count in counts.values())
+    assert len(shared) == 12
+    assert all(count % 2 == 0 for count in counts.values())
 
 
 def test_sides_are_shuffled_and_stored(serve):
     server = serve(design={"questions_per_person": 1, "validation": 1})
     shown = Counter(tuple(texts(server.person().finish()[0])) for _ in range(30))
-    assert len(shown) == 2 and len({own[0] for own in shown}) == 1
+    assert len(shown) == 2
+    assert len({own[0] for own in shown}) == 1
     assert set(nearer.read(server.folder).side.tolist()) == {"left"}
 
 
@@ -84,7 +88,8 @@ def test_the_code_comes_only_after_the_last_answer(serve, database):
     *questions, last = person.questions(50)
     seen = [server.client.get("/"), person.get("session"), *map(person.answer, questions)]
     seen.append(early := person.get("completion"))
-    assert early.status_code == 409 and not any("C0DE42" in own.text for own in seen)
+    assert early.status_code == 409
+    assert not any("C0DE42" in own.text for own in seen)
     person.answer(last)
     assert person.questions() == []
     assert person.get("completion").json() == {
@@ -160,5 +165,6 @@ def test_any_order_of_requests_stores_each_first_answer(serve, database, seed):
         if code == 200
     }
     answers = nearer.read(server.folder)
-    assert set(codes) == {200, 409} and server.status()["statuses"] == {"finished": 4}
+    assert set(codes) == {200, 409}
+    assert server.status()["statuses"] == {"finished": 4}
     assert answers.items[answers.rows].tolist() == [list(own[1:]) for own in sorted(accepted)]

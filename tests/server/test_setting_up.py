@@ -16,7 +16,8 @@ def test_a_new_study_has_the_documented_defaults_and_resumes(tmp_path, monkeypat
     shutil.copytree(SHAPES, 'my "pictures"')
     study, _ = open_study(Path("lab/study"), Path('my "pictures"'), [], None)
     assert (study.settings.design, study.settings.recruiting) == (Design(), Recruiting())
-    assert len(study.asked) == 24 and (study.folder / "study.db").stat().st_mode & 0o077 == 0
+    assert len(study.asked) == 24
+    assert (study.folder / "study.db").stat().st_mode & 0o077 == 0
     monkeypatch.chdir("lab")
     again, notes = open_study(Path("study"), None, [], None)
     assert (again.items, again.secret, notes) == (study.items, study.secret, [])

@@ -109,7 +109,8 @@ def test_several_processes_share_one_postgres_database(tmp_path, postgres):
             for server in servers:
                 server.stop()
     seconds = stored_seconds(servers[0])
-    assert len(seconds) == len(set(seconds)) == 8 * 12 and not (folder / "study.db").exists()
+    assert len(seconds) == len(set(seconds)) == 8 * 12
+    assert not (folder / "study.db").exists()
 
 
 def test_edits_of_items_and_kind_leave_the_answers_as_they_were(serve, database):
@@ -125,7 +126,8 @@ def test_edits_of_items_and_kind_leave_the_answers_as_they_were(serve, database)
         f"These are no longer asked about, though their answers stay: {removed!r}.",
     ]
     resumed, *others = server.person("P1").finish()
-    assert resumed == late and [own["kind"] for own in others] == ["odd-one-out"] * 2
+    assert resumed == late
+    assert [own["kind"] for own in others] == ["odd-one-out"] * 2
     assert not any(removed in texts(own) for own in others)
     answers = nearer.read(server.folder)
     assert answers.items[answers.rows[:4]].tolist() == [texts(own) for own in (*early, late)]
@@ -145,7 +147,7 @@ def test_a_picture_that_was_shown_cannot_change(serve, tmp_path):
     urls = [own["url"] for own in server.person().questions(1)[0]["items"]]
     originals = {path.read_bytes() for path in sources[:3]}
     assert {server.client.get(url).content for url in urls} == originals
-    with pytest.raises(nearer.InputError, match="have been shown 'a.png'"):
+    with pytest.raises(nearer.InputError, match=r"have been shown .a\.png"):
         serve(pictures)
     shutil.rmtree(pictures)
     server = serve(pictures)

@@ -30,6 +30,7 @@ _RULES = {"count": whole(1, MAX_QUESTIONS), "random_share": number(0, 1)}
 _DRAWS = 32
 _CANDIDATES_EACH, _LEAST_CANDIDATES, _AMPLE_CANDIDATES = 30, 3000, 300_000
 _USES_OVER_FAIR = 1.25
+_FIRST_ROUND = 2  # questions for each item
 _WORTH_OF_A_REPEAT = 0.5  # the model takes a repeat for fresh, but people repeat their quirks
 
 
@@ -72,31 +73,67 @@ def next_questions(
 ) -> Answers:
     """Questions in random order, with `sampler` set. Any further `items` take part too."""
     enforce(_RULES, {"count": count, "random_share": random_share})
+    fitted, answers, asked_kind = _prepared(fit, answers, items, kind)
+    n_random = round(count * random_share)
+    rows = random_triplets(len(fitted.items), count, random, asked_kind.width)
+    if n_chosen := count - n_random:
+        ranked = _ranked(fit, fitted, answers, asked_kind, n_chosen, random, n_jobs)
+        rows[n_random:] = ranked[_spread_out(ranked, answers.uses(), n_chosen)]
+    sampler = np.where(np.arange(count) < n_random, "random", "adaptive")
+    return _shuffled(Answers(fitted.items, rows, sampler=sampler, kinds=(asked_kind,)), random)  # type: ignore[arg-type]
+
+
+def best_first(
+    fit: Fit, answers: Answers, count: int, random: np.random.Generator, items: Labels, kind: str
+) -> Answers:
+    """Return three times `count` questions, for a live study that expects to ask `count` or fewer.
+
+    They come in rounds that double in length, each the best of what is left.
+    """
+    fitted, answers, asked_kind = _prepared(fit, answers, items, kind)
+    left, exposure = _ranked(fit, fitted, answers, asked_kind, count, random, None), answers.uses()
+    rows = left[:0]
+    while most := min(3 * count - len(rows), len(left)):
+        size = min(max(len(rows), _FIRST_ROUND * len(exposure)), most)
+        places = random.permutation(_spread_out(left, exposure, size))
+        rows, left = np.vstack([rows, left[places]]), np.delete(left, places, axis=0)
+    return Answers(fitted.items, rows, kinds=(asked_kind,))
+
+
+def _prepared(
+    fit: Fit, answers: Answers, items: Labels | None, kind: str | None
+) -> tuple[Map, Answers, Kind]:
+    """Return the map of the items to ask about, the answers among them, and the kind to ask."""
     answers, used = answers.in_memory(), answers.uses() > 0
     fitted = _map_to_ask_about(fit, answers.items[used], items)
     asked_kind = kind_named(kind) if kind else answers.commonest_kind
-    answers, n_items = answers.among(fitted.items), _enough(fitted.items, asked_kind)
-    n_random = round(count * random_share)
-    rows = random_triplets(n_items, count, random, asked_kind.width)
-    if n_chosen := count - n_random:
-        n_candidates = max(
-            min(_CANDIDATES_EACH * n_chosen, _AMPLE_CANDIDATES), _LEAST_CANDIDATES, 3 * n_chosen
-        )
-        candidates = random_triplets(n_items, n_candidates, random, asked_kind.width)
-        pool = Answers(fitted.items, candidates, kinds=(asked_kind,))
-        keys, firsts = np.unique(question_keys(pool), return_index=True)
-        pool = pool[firsts]
-        with serial_blas():
-            maps = plausible_maps(
-                fitted, answers, _DRAWS, random, thread_count(n_jobs), fit.features
-            )
-            worth = _information(pool, list(maps))
-        asked = np.sort(question_keys(answers))
-        worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
-        exposure = answers.uses()
-        rows[n_random:] = _spread_out(pool.rows[np.argsort(-worth)], exposure, n_chosen)
-    sampler = np.where(np.arange(count) < n_random, "random", "adaptive")
-    return _shuffled(Answers(fitted.items, rows, sampler=sampler, kinds=(asked_kind,)), random)  # type: ignore[arg-type]
+    _enough(fitted.items, asked_kind)
+    return fitted, answers.among(fitted.items), asked_kind
+
+
+def _ranked(
+    fit: Fit,
+    fitted: Map,
+    answers: Answers,
+    kind: Kind,
+    count: int,
+    random: np.random.Generator,
+    n_jobs: int | None,
+) -> Rows:
+    """Return enough distinct candidates to choose `count` from, the most informative first."""
+    n_candidates = max(
+        min(_CANDIDATES_EACH * count, _AMPLE_CANDIDATES), _LEAST_CANDIDATES, 3 * count
+    )
+    candidates = random_triplets(len(fitted.items), n_candidates, random, kind.width)
+    pool = Answers(fitted.items, candidates, kinds=(kind,))
+    keys, firsts = np.unique(question_keys(pool), return_index=True)
+    pool = pool[firsts]
+    with serial_blas():
+        maps = plausible_maps(fitted, answers, _DRAWS, random, thread_count(n_jobs), fit.features)
+        worth = _information(pool, list(maps))
+    asked = np.sort(question_keys(answers))
+    worth[asked[np.searchsorted(asked, keys) % len(asked)] == keys] *= _WORTH_OF_A_REPEAT
+    return pool.rows[np.argsort(-worth)]
 
 
 def _map_to_ask_about(fit: Fit, asked: Labels, wanted: Labels | None) -> Map:
@@ -127,8 +164,8 @@ def _information(questions: Answers, maps: list[Map]) -> NDArray[np.float64]:
     return entropy(mean) - noise
 
 
-def _spread_out(ranked: Rows, exposure: NDArray[np.intp], count: int) -> Rows:
-    """The best rows that use no item much more than its share, or all would ask the same thing.
+def _spread_out(ranked: Rows, exposure: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    """Return the places of the best rows that use no item much more than its share.
 
     An item that has been seen less than most may catch up. If rows run short, the best fill in.
     """
@@ -143,7 +180,7 @@ def _spread_out(ranked: Rows, exposure: NDArray[np.intp], count: int) -> Rows:
             if len(chosen) == count:
                 break
     order = np.concatenate([chosen, np.delete(np.arange(len(ranked)), chosen)]).astype(np.intp)
-    return ranked[np.resize(order, count)]
+    return np.resize(order, count)
 
 
 def _shuffled(questions: Answers, random: np.random.Generator) -> Answers:

@@ -82,7 +82,6 @@ class Dashboard:
         return page("dashboard.html", title=self._study.settings.title)
 
     async def _status(self, request: Request) -> Response:
-        # The assessment is costly, so it is renewed only while someone looks.
         await self._run(lambda database: database.run("UPDATE study SET watched = ?", time.time()))
         return JSONResponse(
             await self._apart(

@@ -1,13 +1,8 @@
-"""Running a study: the web server, and beside it the process that fits."""
+"""The web server, and the socket on which it listens."""
 
-import logging
 import os
 import socket
-import subprocess
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -15,11 +10,10 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nearer.errors import InputError
-from nearer.server.study import Study
 
 MAX_HEAD_BYTES = 64 << 10
 
-_PIECE_BYTES, _SECONDS_BEFORE_A_RESTART = 8 << 10, 5
+_PIECE_BYTES = 8 << 10
 
 
 class _BoundedHead(HttpToolsProtocol):
@@ -92,50 +86,3 @@ def _allow_many_connections() -> None:
         wanted = 10_000 if most == resource.RLIM_INFINITY else min(most, 65_536)
         if 0 <= now < wanted:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
-
-
-@contextmanager
-def fitting_beside(study: Study, name: str) -> Iterator[None]:
-    """Keep the background process running. `name` tells this server from others of the study."""
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "nearer.server.background",
-        str(study.folder.resolve()),
-        name,
-    ]
-    # One core is left to the requests. Ctrl-C goes to the server alone.
-    cores = str(max((os.process_cpu_count() or 1) - 1, 1))
-    limits = dict.fromkeys(
-        ("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"), cores
-    )
-    stopped, running = threading.Event(), list[subprocess.Popen[bytes]]()
-
-    def supervise() -> None:
-        while not stopped.is_set():
-            # It gets the settings that the server has, and ends when that pipe closes.
-            with subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                env=limits | dict(os.environ),
-                process_group=0,
-            ) as process:
-                running[:] = [process]
-                assert process.stdin is not None
-                with suppress(BrokenPipeError):
-                    process.stdin.write(study.settings.model_dump_json().encode() + b"\n")
-                    process.stdin.flush()
-                process.wait()
-            if not stopped.wait(_SECONDS_BEFORE_A_RESTART):
-                logging.getLogger("nearer").warning(
-                    "The process that chooses questions ended, and starts again."
-                )
-
-    threading.Thread(target=supervise, daemon=True).start()
-    try:
-        yield
-    finally:
-        stopped.set()
-        for process in running:
-            process.kill()

@@ -28,7 +28,8 @@ def command(
 
     try:
         from nearer.server.app import application
-        from nearer.server.running import fitting_beside, link_to, listening, serve
+        from nearer.server.background.supervising import fitting_beside
+        from nearer.server.running import link_to, listening, serve
         from nearer.server.study import open_study
     except ModuleNotFoundError as error:
         raise InputError(

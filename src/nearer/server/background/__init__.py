@@ -1,1 +1,1 @@
-"""The work that is too slow for a request. It runs in a process of its own."""
+"""The work that is too slow for a request. It runs in processes of its own."""

@@ -1,4 +1,4 @@
-"""The background process of a server: python -m nearer.server.background FOLDER NAME"""
+"""A background process of a server: python -m nearer.server.background ROLE FOLDER NAME"""
 
 import logging
 import os
@@ -14,48 +14,55 @@ from nearer.io.store.location import open_database
 from nearer.server.settings import Settings
 from nearer.server.study import Study
 
+Step = Callable[[Database], None]
+
 _LEASE, _RENEWAL = 15, 3  # seconds
+_WATCHED_SECONDS = 30
 
 
-def main(folder: Path, name: str) -> None:
-    """Choose questions and assess the study, for as long as the server lives."""
+def main(role: str, folder: Path, name: str) -> None:
+    """Choose questions, or assess the study, for as long as the server lives."""
     settings = Settings.model_validate_json(sys.stdin.buffer.readline())
-    is_leader = threading.Event()
-    if sys.platform != "win32":
-        os.nice(10)
+    is_choosing = role == "choose"
+    if sys.platform != "win32":  # answers come first, and the dashboard last
+        os.nice(5 if is_choosing else 15)
     logging.getLogger("nearer").setLevel(logging.ERROR)  # nobody waits for its compiling
     warnings.simplefilter("ignore")  # the dashboard and the report have the notes
+    step: Step | None = None
 
     def lead(database: Database) -> None:
         """Of all the servers of a study, one does this work, until it falls silent."""
+        query = "UPDATE study SET worker = ?, worker_seen = ? WHERE worker = ? OR worker_seen < ?"
         with database.writing():
-            query = (
-                "UPDATE study SET worker = ?, worker_seen = ? "
-                "WHERE worker = ? OR worker_seen < ? RETURNING 1"
-            )
-            is_ours = database.one(query, name, time.time(), name, time.time() - _LEASE)
-        (is_leader.set if is_ours else is_leader.clear)()
+            database.run(query, name, time.time(), name, time.time() - _LEASE)
 
-    def work() -> None:
-        from nearer.server.background.assessing import Assessor
-        from nearer.server.background.choosing import Chooser
+    def work(database: Database) -> None:
+        nonlocal step
+        leader, watched = database.one("SELECT worker, watched FROM study")
+        # The assessment is costly, so it is renewed only while someone looks.
+        if leader == name and (is_choosing or watched > time.time() - _WATCHED_SECONDS):
+            step = step or _step_of(is_choosing, Study.stored(folder, settings, database))
+            step(database)
 
-        is_leader.wait()
-        with open_database(folder) as database:
-            study = Study.stored(folder, settings, database)
-        _repeat(Chooser(study).step, 0.1, folder, is_leader.wait)
-        _repeat(Assessor(study).step, 0.5, folder, is_leader.wait)
-
-    _repeat(lead, _RENEWAL, folder, lambda: None)
     threading.excepthook = lambda failure: (threading.__excepthook__(failure), os._exit(1))
-    threading.Thread(target=work, daemon=True).start()
+    if is_choosing:
+        _repeat(lead, _RENEWAL, folder)
+    _repeat(work, 0.05 if is_choosing else 0.5, folder)
     sys.stdin.buffer.read()  # which returns once the server has ended, however it did
     os._exit(0)
 
 
-def _repeat(
-    step: Callable[[Database], None], pause: float, folder: Path, wait: Callable[[], object]
-) -> None:
+def _step_of(is_choosing: bool, study: Study) -> Step:
+    if is_choosing:
+        from nearer.server.background.choosing import Chooser
+
+        return Chooser(study).step
+    from nearer.server.background.assessing import Assessor
+
+    return Assessor(study).step
+
+
+def _repeat(step: Step, pause: float, folder: Path) -> None:
     """Start a thread that takes this step again and again, and connects anew after a failure."""
 
     def loop() -> None:
@@ -63,7 +70,6 @@ def _repeat(
             try:
                 with open_database(folder) as database:
                     while True:
-                        wait()
                         step(database)
                         time.sleep(pause)
             except StorageError:  # the server says so
@@ -73,4 +79,4 @@ def _repeat(
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3])

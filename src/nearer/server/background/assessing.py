@@ -25,11 +25,11 @@ from nearer.server.study import Study
 from nearer.workflow.features import with_features
 from nearer.workflow.study import item_pictures, run_study
 
-_WATCHED_SECONDS, _LEAST_PER_ITEM, _LONGEST_REST = 30, 3, 60
+_LEAST_PER_ITEM, _LONGEST_REST = 3, 60
 
 
 class Assessor:
-    """Analyses the study while the dashboard is open, and rests as long as that took."""
+    """Analyses the study when it has changed, and rests as long as that took."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -37,8 +37,6 @@ class Assessor:
 
     def step(self, database: Database) -> None:
         """Do whatever is due."""
-        if database.one("SELECT watched FROM study")[0] < time.time() - _WATCHED_SECONDS:
-            return
         if (now := Progress.of(database)) == self._last:
             return
         began, least = time.monotonic(), _LEAST_PER_ITEM * len(self._study.asked)

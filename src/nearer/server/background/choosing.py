@@ -3,14 +3,14 @@
 import json
 import secrets
 import time
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.labels import positions
-from nearer.design.asking import next_questions
+from nearer.data.labels import Labels, positions
+from nearer.design.asking import best_first
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.io.store.database import Database, StorageError
 from nearer.io.store.export import stored_answers
@@ -24,7 +24,7 @@ from nearer.workflow.features import with_features
 
 _FIRST_PER_ITEM, _FIRST_WITH_FEATURES = 5, 2  # answers, before which a map tells too little
 _GROWTH = 0.05  # of the answers, after which the map is fitted again
-_POOL_PER_ITEM, _MOST_IN_THE_POOL = 10, 30_000
+_EXPECTED_PER_ITEM, _MOST_EXPECTED = 10, 10_000  # questions that are asked from one pool
 _AMPLE_ANSWERS, _AMPLE_PER_ITEM = 100_000, 200  # older ones would change the choice little
 _SECONDS_AFTER_A_FAILURE = 10
 
@@ -58,7 +58,7 @@ class Chooser:
         ):
             return None
         # It must last while the next one is made, at the pace at which the last one went.
-        count = min(max(_POOL_PER_ITEM * n_items, 3 * self._n_used), _MOST_IN_THE_POOL)
+        count = min(max(_EXPECTED_PER_ITEM * n_items, self._n_used), _MOST_EXPECTED)
         try:
             answers = stored_answers(database, max(_AMPLE_ANSWERS, _AMPLE_PER_ITEM * n_items))
             rows = self._chosen(answers, count) if answers else self._ids[:0]
@@ -79,29 +79,24 @@ class Chooser:
 
     def _chosen(self, answers: Answers, count: int) -> NDArray[np.int32]:
         """Return rows of items' ids."""
-        questions = self._questions(
-            answers,
-            with_features(OrdinalEmbedding(), self._study.features, answers),
-            self._labels,
-            count,
-        )
+        method = with_features(OrdinalEmbedding(), self._study.features, answers)
+        questions = self._questions(answers, method, self._labels, count)
         places = positions(questions.items, self._labels)[questions.rows]
         return self._ids[places[(places >= 0).all(axis=1)]]  # none about an item that was removed
 
-    def _questions(self, answers: Answers, method: Method, items: Any, count: int) -> Answers:
+    def _questions(self, answers: Answers, method: Method, items: Labels, count: int) -> Answers:
         kind = str(self._study.settings.design.asked_kind)
-        return next_questions(
-            fit(answers, method, must_connect=False), answers, count, self._random, items, kind, 0
-        )
+        found = fit(answers, method, must_connect=False)
+        return best_first(found, answers, count, self._random, items, kind)
 
     def _warm_up(self) -> None:
         """Compile the kernels on simulated answers, so that the first real ones need not wait."""
         if not self._is_warm:
             self._is_warm, kind = True, self._study.settings.design.asked_kind
             truth = paper_observer(*random_points(kind.width + 9, 2, self._random))
-            self._questions(
-                simulate(truth, 200, self._random, kinds=[kind]), OrdinalEmbedding(), None, 10
-            )
+            answers = simulate(truth, 200, self._random, kinds=[kind])
+            answers = replace(answers, participant=np.arange(200) % 4)  # type: ignore[arg-type]
+            self._questions(answers, OrdinalEmbedding(), truth.items, 10)
 
     def _say(self, now: Progress, status: str, database: Database) -> None:
         if json.loads(result_named(CHOOSING, database) or "null") != status:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -22,10 +23,11 @@ def run(monkeypatch, capfd, tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not on the PATH")
+    expect.set_options(timeout=30_000)
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=["--disable-component-update"])
 
@@ -65,3 +67,23 @@ def serve(tmp_path):
     yield start
     for server in running:
         server.stop()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a link on a fresh device. An error in a script, or a request elsewhere, fails."""
+    troubles, contexts = [], []
+
+    def open_link(link, **device):
+        contexts.append(browser.new_context(**device))
+        page, here = contexts[-1].new_page(), re.compile(r"(blob:)?https?://127\.0\.0\.1:|data:")
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("request", lambda own: here.match(own.url) or troubles.append(own.url))
+        page.on("dialog", lambda own: own.accept())
+        page.goto(link)
+        return page
+
+    yield open_link
+    for context in contexts:
+        context.close()
+    assert not troubles

@@ -194,3 +194,50 @@ def test_the_recipe_for_https_under_a_prefix(serve, visit, tmp_path):
             assert server.status()["people"][0]["participant"] == "P1"
         finally:
             proxy.terminate()
+
+
+def test_a_file_that_cannot_be_shown_is_passed_over_and_reported(serve, visit, tmp_path):
+    (folder := tmp_path / "drawings").mkdir()
+    for name in "abc":
+        (folder / f"{name}.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    (folder / "broken.svg").write_text("no drawing")
+    server = serve(folder, design={"questions_per_person": 10})
+    begin(page := visit(server.link))
+    for number in range(1, 11):
+        at_question(page, f"{number} of 10")
+        page.keyboard.press("1")
+    page.wait_for_selector(".code")
+    assert [sorted(row) for row in stored_rows(server)] == [["a.svg", "b.svg", "c.svg"]] * 10
+    page.goto(server.dashboard)
+    expect(page.locator("#warnings")).to_contain_text("broken.svg")
+
+
+def test_people_without_ids_can_share_a_computer(serve, visit):
+    server = serve(design={"questions_per_person": 1})
+    begin(page := visit(server.link))
+    at_question(page, "1 of 1")
+    page.keyboard.press("1")
+    code = page.locator(".code").inner_text()
+    page.get_by_text("Start again for someone else").click()
+    page.get_by_text("That was me").click()
+    expect(page.locator(".code")).to_have_text(code)
+    page.get_by_text("Start again for someone else").click()
+    page.get_by_text("I am someone else").click()
+    begin(page)
+    at_question(page, "1 of 1")
+    assert server.status()["statuses"] == {"finished": 1, "answering": 1}
+
+
+def test_kept_answers_outlast_another_study_at_the_same_address(serve, visit, tmp_path):
+    begin(page := visit((server := serve(design={"questions_per_person": 1})).link))
+    at_question(page, "1 of 1")
+    first = server.folder.rename(tmp_path / "first")
+    serve()
+    page.keyboard.press("1")
+    expect(page.locator("main")).to_contain_text("does not exist")
+    server.folder.rename(tmp_path / "second")
+    first.rename(server.folder)
+    serve()
+    page.reload()
+    page.wait_for_selector(".code")
+    assert len(stored_rows(server)) == 1

@@ -2,11 +2,13 @@
 
 import socket
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from serving import SHAPES, Process, write_study
 
 import nearer
+from nearer.io.store.location import open_database
 
 
 def stored_bytes(server):
@@ -32,8 +34,7 @@ def test_the_dashboard_needs_its_secret(serve):
             server.client.post(base + "state", json={"state": "closed"}),
             server.client.post(base + "erase", json={"participant": "P1"}),
         ]
-        assert {own.status_code for own in refusals} <= {403, 429}
-    assert refusals[-1].status_code == 429
+        assert {own.status_code for own in refusals} == {403}
     assert server.status()["state"] == "open"
     assert server.status()["n_found"] == 1
 
@@ -126,12 +127,34 @@ def test_erasing_leaves_no_trace_of_the_person(serve, database):
     server = serve(database=database, recruiting={"other_parameters": ["note"]})
     (gone := server.person("to-be-forgotten", note="private-remark")).finish()
     server.person("stays").finish()
+    with open_database(server.folder) as connection:
+        connection.run("ANALYZE")
     assert server.order("erase", participant="to-be-forgotten").status_code == 200
     assert server.order("erase", participant="to-be-forgotten").status_code == 404
     assert gone.get("questions").status_code == 401
     assert nearer.read(server.folder).participant.tolist() == ["stays"] * 6
     traces = b"to-be-forgotten", b"private-remark", gone.session["token"].encode()
-    assert database or not any(own in stored_bytes(server) for own in traces)
+    content = stored_bytes(server)
+    if database:
+        with open_database(server.folder) as connection:
+            connection.run("CHECKPOINT")
+            (name,) = connection.one("SELECT current_setting('data_directory')")
+        content = b"".join(path.read_bytes() for path in Path(name).glob("base/*/*"))
+    assert b"stays" in content
+    assert not any(own in content for own in traces)
+
+
+def test_erasing_is_completed_once_a_reader_lets_go(serve):
+    (server := serve()).person("to-be-forgotten").finish()
+    with open_database(server.folder) as reader:
+        reader.run("BEGIN")
+        reader.run("SELECT * FROM participants")
+        assert server.order("erase", participant="to-be-forgotten").status_code == 200
+        assert server.status()["is_purging"]
+    with open_database(server.folder) as connection:
+        connection.purge()
+    assert not server.status()["is_purging"]
+    assert b"to-be-forgotten" not in stored_bytes(server)
 
 
 @pytest.mark.parametrize("origins", [[], ["https://lab.invalid"]])

@@ -168,3 +168,21 @@ def test_any_order_of_requests_stores_each_first_answer(serve, database, seed):
     assert set(codes) == {200, 409}
     assert server.status()["statuses"] == {"finished": 4}
     assert answers.items[answers.rows].tolist() == [list(own[1:]) for own in sorted(accepted)]
+
+
+def test_an_arrival_that_is_sent_twice_is_one_person(serve):
+    server = serve(design={"people": 2})
+    for body in ({"key": "k"}, {"parameters": {"prolific_pid": "P1"}}):
+        first, second = (server.client.post("/api/participants", json=body) for _ in range(2))
+        assert first.json()["token"] == second.json()["token"]
+    assert server.status()["people"][0]["participant"] == "P1"
+
+
+def test_slow_answers_and_odd_words_are_read_as_they_are(serve, database):
+    words = ["none", "NA", "007", "".join(Random(0).choices("abcdefghijklmnopqrstuvwxyz", k=5000))]
+    person = (server := serve(words, database=database)).person()
+    for question in (questions := person.questions(6)):
+        person.answer(question, seconds=150.25)
+    answers = nearer.read(server.folder)
+    assert answers.items[answers.rows].tolist() == list(map(texts, questions))
+    assert set(answers.response_time) == {150.25}

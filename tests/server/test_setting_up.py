@@ -4,6 +4,7 @@ import shutil
 import socket
 from pathlib import Path
 
+import polars as pl
 import pytest
 from serving import SHAPES, texts, write_study
 
@@ -26,7 +27,11 @@ def test_a_new_study_has_the_documented_defaults_and_resumes(tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("sections", "cause"),
     [
-        ({"design": {"questions": 5}}, "design.questions: there is no such setting"),
+        (
+            {"design": {"peple": 5}},
+            "design.peple: there is no such setting here (is people meant?)",
+        ),
+        ({"recruiting": {"completion_code": 123}}, "it must be text in quotes"),
         ({"design": {"people": "ten"}}, "design.people: Input should be a valid integer"),
         ({"design": {"kind": "pairs"}}, "kind of question must be"),
         ({"design": {"kind": "rank-2-of-12"}}, "needs 13 items"),
@@ -78,3 +83,23 @@ def test_other_mistakes_are_named(run, serve):
 )
 def test_texts_are_shown_as_they_were_meant(serve, lines, shown):
     assert set(texts(serve(lines).person().questions(1)[0])) == set(shown or lines)
+
+
+def test_a_study_keeps_its_own_features(tmp_path):
+    rows = (f"{path.stem},{at},{at % 6}\n" for at, path in enumerate(sorted(SHAPES.iterdir())))
+    (table := tmp_path / "table.csv").write_text("item,x,y\n" + "".join(rows))
+    content = table.read_bytes()
+    for _ in range(2):
+        open_study(tmp_path / "study", SHAPES, [table], None)
+    table.unlink()
+    study, _ = open_study(tmp_path / "study", None, [], None)
+    assert [path.read_bytes() for path in study.features] == [content]
+
+
+def test_ask_and_serve_find_the_same_files(run, tmp_path):
+    shutil.copytree(SHAPES, tmp_path / "pictures" / "within")
+    (tmp_path / "pictures" / "Thumbs.db").write_text("x")
+    run("ask", "--items", "pictures", "-o", "questions.csv")
+    study, _ = open_study(tmp_path / "study", tmp_path / "pictures", [], None)
+    labels = {own.label for own in study.items.values()}
+    assert set(pl.read_csv("questions.csv")["anchor"]) == labels

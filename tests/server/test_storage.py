@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
@@ -166,3 +167,37 @@ def test_a_study_cannot_be_pointed_away_from_its_answers(serve, postgres):
     (server := serve()).person().finish()
     with pytest.raises(nearer.InputError, match="keeps its answers in"):
         open_study(server.folder, None, [], postgres.url)
+
+
+def test_validation_questions_outlast_an_edit_of_the_items(serve):
+    def shared(items):
+        person = serve(items, design={"validation": 6}).person()
+        return {frozenset(texts(own)) for own in person.finish()}
+
+    before = shared(WORDS)
+    removed = min(min(before, key=sorted))
+    after = shared([*(own for own in WORDS if own != removed), "new"])
+    assert {own for own in before if removed not in own} <= after
+    assert not any(removed in own for own in after)
+
+
+def test_a_server_hands_out_files_that_another_has_added(serve, tmp_path):
+    pictures = shutil.copytree(SHAPES, tmp_path / "pictures")
+    late = (pictures / "blue-0.png").rename(tmp_path / "blue-0.png")
+    server = serve(pictures)
+    late.rename(pictures / late.name)
+    study, _ = open_study(server.folder, None, [], None)
+    response = server.client.get(study.items[24].shown["url"])
+    assert response.content == (SHAPES / late.name).read_bytes()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_study_is_one_database_file(tmp_path, how):
+    server = Process(write_study(tmp_path / "study", design={"random_share": 1.0}))
+    server.person().finish()
+    until(lambda: server.status()["choosing"])
+    server.process.send_signal(how)
+    assert server.process.wait(60) == 0
+    server.stop()
+    assert [path.name for path in server.folder.glob("study.db*")] == ["study.db"]
+    assert len(stored_seconds(server)) == 6

@@ -1,6 +1,7 @@
 """Judging answers by maps that were fitted without their question, or without their participant."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from nearer.model.choice_model import Map
 
 _FOLDS = 5
 _MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
+
+_MOST_CONDITIONS = 20
 
 
 class Fold(NamedTuple):
@@ -36,6 +39,7 @@ class Verdicts(NamedTuple):
 
     credit: NDArray[np.float64]  # this and the next are a guess's where the map lacks an item
     likelihoods: NDArray[np.float64]
+    ease: NDArray[np.float64] | None  # the credit that the map expects, if questions were chosen
     is_judged: Mask
     is_new: Mask  # whether that map saw nobody's answer to the question
 
@@ -94,17 +98,40 @@ def by_other_people(
     if answers.question is not None:
         is_shared |= _in_several(answers.question.groups(), folds)
     masks = [~(is_shared & unseen) & (folds != fold) for fold in range(n_folds)]
-    credit, likelihoods = answers.chance.copy(), answers.chance.copy()
+    credit, likelihoods, ease = (answers.chance.copy() for _ in range(3))
+    has_chosen = answers.sampler is not None and (answers.sampler == "adaptive").any()
     is_judged = np.zeros(len(answers), bool)
     for fold, fitted in enumerate(fit_subsets(answers, masks, method)):
         if fitted:
             left_out = answers[is_out := folds == fold]
-            credit[is_out], likelihoods[is_out] = (
-                fitted.credit(left_out),
-                fitted.likelihoods(left_out),
-            )
-            is_judged[is_out] = fitted.knows(left_out)
-    return Verdicts(credit, likelihoods, is_judged, unseen | ~is_shared)
+            credit[is_out], is_judged[is_out] = fitted.credit(left_out), fitted.knows(left_out)
+            likelihoods[is_out] = fitted.likelihoods(left_out)
+            if has_chosen:
+                ease[is_out] = fitted.probabilities(left_out.in_memory()).max(axis=1)
+    return Verdicts(
+        credit, likelihoods, ease if has_chosen else None, is_judged, unseen | ~is_shared
+    )
+
+
+def within_conditions(
+    answers: Answers, method: Method, pooled: Verdicts, random: np.random.Generator
+) -> Verdicts:
+    """Return the verdicts, by a condition's own people wherever they predict it better.
+
+    Someone who was told to judge by colour is not careless for disagreeing with those who were not.
+    """
+    conditions = answers.kept.get("condition")
+    if conditions is None or not 1 < len(conditions.in_use()) <= _MOST_CONDITIONS:
+        return pooled
+    verdicts = deepcopy(pooled)
+    for label in conditions.in_use():
+        if (part := answers[is_in := np.asarray(conditions == label)]).people:
+            own = by_other_people(part, method, np.zeros(len(part), bool), random)
+            if np.log((own.likelihoods + 1e-9) / (pooled.likelihoods[is_in] + 1e-9)).sum() > 0:
+                for column, values in zip(verdicts, own, strict=True):
+                    if column is not None and values is not None:
+                        column[is_in] = values
+    return verdicts
 
 
 def _in_several(keys: NDArray[np.integer], folds: NDArray[np.intp]) -> Mask:

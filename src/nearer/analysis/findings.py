@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from nearer.analysis.accuracy import assess
+from nearer.analysis.cross_validation import within_conditions
 from nearer.analysis.curves import (
     COSTLY_ANSWERS,
     accuracy_by_dimension,
@@ -55,6 +56,10 @@ def find(
             least = smallest_nearly_as_good(accuracies[: fit.dimension])
     uncertainty = find_uncertainty(answers, method, fit) if design.may_be_open else None
     parts = open_parts(design, uncertainty.among(answers.items)) if uncertainty else []
+    verdicts = assessment.by_other_people
+    verdicts = verdicts and within_conditions(
+        answers, method, verdicts, generator(method.random_state)
+    )
     return Findings(
         answers,
         method.name,
@@ -62,7 +67,7 @@ def find(
         replace(fit, pseudonyms=names) if names and fit.knows_participants else fit,
         assessment,
         noise_ceiling(answers, folds),
-        participant_table(answers, assessment.by_other_people, fit, names, max_failed_checks),
+        participant_table(answers, verdicts, fit, names, max_failed_checks),
         answers.account,
         accuracies,
         least,

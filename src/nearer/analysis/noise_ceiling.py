@@ -29,15 +29,19 @@ class Ceiling(NamedTuple):
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
     """Return the keys of a sample of the questions of this kind, each with all its repeats.
 
-    The rows are the questions' keys, the picks' keys, and the counts.
+    The rows are the questions' keys, the picks' keys, and the counts. Chosen questions are left
+    out, since they were chosen for being hard.
     """
     samples = []
     for block in (answers[span] for span in answers.blocks()):
         counts = np.ones(len(block)) if block.counts is None else block.counts.round().clip(1)
         keys = np.array([question_keys(block), pick_keys(block), counts.astype(np.uint64)])
+        is_taken = keys[0] < share * 2.0**64
+        if block.sampler is not None:
+            is_taken &= ~np.asarray(block.sampler == "adaptive")
         for own, where, _ in block.by_kind():
             if own == kind:
-                samples.append(keys[:, where][:, keys[0, where] < share * 2.0**64])
+                samples.append(keys[:, where][:, is_taken[where]])
     return np.hstack([np.empty((3, 0), np.uint64), *samples])
 
 

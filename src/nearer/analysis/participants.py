@@ -32,6 +32,7 @@ def participant_table(
     names, nothing = list(map(as_text, people.labels.tolist())), np.full(len(answers), np.nan)
     measures = {
         "credit": np.where(verdicts.is_judged, verdicts.credit, np.nan) if verdicts else nothing,
+        "ease": verdicts and verdicts.ease,
         "chance": answers.chance,
         "seconds": answers.response_time,
         "attention_checks": answers.attention_checks,
@@ -52,7 +53,7 @@ def participant_table(
     judged = pl.col("count").filter(pl.col("credit").is_not_null()).sum()
     table = rows.group_by("code").agg(
         pl.col("attention_checks", "failed_checks").max().cast(pl.Int64),
-        pl.col("chance").mean(),
+        pl.col("chance", "ease").mean(),
         answers=pl.col("count").sum().cast(pl.Int64),
         n_judged=judged,
         agreement=((pl.col("credit") * pl.col("count")).sum() / judged).fill_nan(None),
@@ -129,7 +130,9 @@ def _reasons(max_failed_checks: float) -> list[pl.Expr]:
         return pl.format("{}%", (100 * share).round().cast(pl.Int64))
 
     agreement, seconds = pl.col("agreement"), pl.col("median_seconds")
-    usual = agreement.median()
+    # Those who come late get chosen questions, which are harder.
+    ease = pl.col("ease") - pl.col("ease").median()
+    usual = ((agreement - ease.fill_null(0)).median() + ease.fill_null(0)).clip(0, 1)
     error = (usual * (1 - usual) / pl.col("n_judged")).sqrt()
     is_guessing = (pl.col("guessing") > _CHANCE_OF_GUESSING) & (
         agreement < usual - _ERRORS_BELOW_THE_REST * error

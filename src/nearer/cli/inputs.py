@@ -10,6 +10,8 @@ from nearer.data.answers import Answers
 from nearer.engine.workers import THIS_PROCESS, Workers
 from nearer.io.formats.sources import input_files
 from nearer.io.options import ReadOptions, listed
+from nearer.io.store.location import is_study
+from nearer.io.store.materials import features_of, pictures_of
 from nearer.io.write.result_folder import Origin, default_folder
 from nearer.workflow.reading import read_answers
 
@@ -17,6 +19,15 @@ from nearer.workflow.reading import read_answers
 def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
     """Return the files that reading these sources opens, none of which an output may overwrite."""
     return [*input_files(sources), *([Path(str(options.labels))] if options.labels else [])]
+
+
+def materials(
+    sources: Sequence[Path] | None, features: list[Path] | None, images: Path | None = None
+) -> tuple[list[Path] | None, Path | None]:
+    """Return the features and the pictures that were given, or else a served study's own."""
+    if sources and len(sources) == 1 and is_study(sources[0]):
+        return features or features_of(sources[0]), images or pictures_of(sources[0])
+    return features, images
 
 
 def origin_of(sources: Sequence[Path], options: ReadOptions) -> Origin:

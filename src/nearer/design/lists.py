@@ -35,7 +35,7 @@ def person_lists(
     (kind,), items = chosen.kinds, range(len(chosen.items))
     samplers = chosen.sampler.tolist() if chosen.sampler else ["random"] * len(chosen)
     ordinary = zip(chosen.rows.tolist(), samplers, strict=True)
-    shared = sessions.validation_questions(kind, items, validation, str(random.random()))
+    shared = [random.sample(items, kind.width) for _ in range(validation)]
     rows, marks = [], []
     for _ in range(n_people):
         own = iter(random.sample(shared, len(shared)))

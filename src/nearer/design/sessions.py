@@ -44,12 +44,6 @@ def check_question(kind: Kind, items: Sequence[int], random: Random) -> Question
     return [first, first, *others]
 
 
-def validation_questions(kind: Kind, items: Sequence[int], count: int, seed: str) -> list[Question]:
-    """Return the questions that everyone gets. More with the same seed only add to the list."""
-    random = Random(seed)
-    return [random.sample(items, kind.width) for _ in range(count)]
-
-
 def on_random_sides(kind: Kind, question: Question, random: Random) -> Question:
     """Return the same question with its options in random order."""
     if kind == QUADRUPLET:

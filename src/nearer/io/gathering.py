@@ -28,6 +28,8 @@ from nearer.io.formats.sources import (
 from nearer.io.options import ReadOptions, listed
 from nearer.io.reshaping.filtering import conditions_of, refuse_unmatched
 from nearer.io.reshaping.reshape import reshaped
+from nearer.io.store.export import answers_frame
+from nearer.io.store.location import SETTINGS_NAME, is_study
 from nearer.io.tables.headers import Recognised, UnknownLayoutError, recognise
 
 _TELLING_ROWS = 100
@@ -93,7 +95,10 @@ def _entries(
     for number, source in enumerate(sources):
         if isinstance(source, str | PathLike):
             for path, is_from_folder in files_of_answers([source], options).items():
-                entries += unpacked(path, is_from_folder=is_from_folder)
+                if path.name == SETTINGS_NAME and is_study(path.parent):
+                    entries.append(frame_sheet(answers_frame(path.parent), str(path.parent)))
+                else:
+                    entries += unpacked(path, is_from_folder=is_from_folder)
             notes += notes_on_folders_skipped(Path(source))
         elif isinstance(source, Answers):
             entries.append(source)

@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter, defaultdict
-from collections.abc import Container
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -12,6 +11,7 @@ from PIL import Image, ImageOps
 
 from nearer.data.labels import Labels, as_text, name_some
 from nearer.errors import InputError
+from nearer.io.media import files_in
 from nearer.io.spelling import unified
 
 MAX_IMAGES = 5000
@@ -25,16 +25,6 @@ def image_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of images.")
     return files_in(folder, SUFFIXES)
-
-
-def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
-    """Return the files with these endings in a folder and those within it, less hidden ones."""
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in suffixes)
-    return [
-        path
-        for path in found
-        if "/." not in f"/{path.relative_to(folder).as_posix()}" and path.is_file()
-    ]
 
 
 def thumbnails(folder: Path, items: Labels) -> dict[int, bytes]:
@@ -58,7 +48,7 @@ def _matched(folder: Path, labels: list[str]) -> dict[int, Path]:
         files, unified([file.relative_to(folder).as_posix() for file in files]), strict=True
     ):
         own = PurePosixPath(text)
-        for name in {text, own.name, own.stem, str(own.with_suffix(""))}:
+        for name in {text, text.strip(), own.name, own.stem, str(own.with_suffix(""))}:
             named[True, name].append(path)
             named[False, name.casefold()].append(path)
     matched, ends = {}, [label.replace("\\", "/").rpartition("/")[2] for label in labels]

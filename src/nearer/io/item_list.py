@@ -18,6 +18,7 @@ from nearer.io.formats.files import File
 from nearer.io.formats.sheets import Loaded, Table, Wanted
 from nearer.io.formats.sources import sheets_in
 from nearer.io.item_names import names_in
+from nearer.io.media import MEDIA_TYPES, NOT_IN_BROWSERS, files_in
 from nearer.io.spelling import as_meant
 from nearer.io.tables.headers import under_header
 from nearer.io.tables.names import Header
@@ -31,9 +32,10 @@ def as_items(source: Any) -> Labels:
         return np.arange(source)
     where = str(source) if isinstance(source, str | PathLike) else "items"
     if isinstance(source, str | PathLike) and Path(source).is_dir():
-        source = [
-            path.name for path in Path(source).iterdir() if path.is_file() and path.name[0] != "."
+        files = files_in(Path(source), {*MEDIA_TYPES, *NOT_IN_BROWSERS}) or [
+            path for path in Path(source).iterdir() if path.is_file() and path.name[0] != "."
         ]
+        source = [path.relative_to(source).as_posix() for path in files]
     names = names_in(source, where, needs_ids=False)
     names = list(names.values() if isinstance(names, Mapping) else names)
     labels = [label for name in names if (label := as_text(name).strip())]

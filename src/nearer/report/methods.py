@@ -28,6 +28,7 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
     """Return the methods paragraph of a map, from the steps that the fit recorded."""
     sentences = [
         what_was_analysed(summary, summary["n_items"] - summary["n_predicted_items"]),
+        *_design(findings, summary),
         *rows_excluded(summary),
         *_people_excluded(findings, summary),
         *findings.fit.steps,
@@ -36,7 +37,8 @@ def methods(findings: Findings, summary: Summary, uncertainty: Uncertainty) -> s
         n_folds = summary["n_holdout_folds"]
         sentences.append(
             f"For cross-validation, we held out {counted(n_folds, 'set')} of at most a fifth of "
-            "the distinct questions, and refitted the model to the rest. It predicted "
+            f"the distinct {'randomly drawn ' * (summary['holdout_questions'] == 'random')}"
+            "questions, and refitted the model to the rest. It predicted "
             f"{summary['holdout_accuracy']:.1%} of the responses to {summary['n_holdout']:,} "
             f"held-out questions (chance: {summary['chance_accuracy']:.1%}), with a one-sided 95% "
             f"lower bound of {rounded_down(summary['holdout_accuracy_lower_bound']):.1%} (Clopper "
@@ -90,8 +92,20 @@ def rows_excluded(summary: Summary) -> list[str]:
         return []
     rows = [f"{count:,} {_ROWS_SET_ASIDE[why]}" for why, count in reading["set_aside"].items()]
     if not rows:
-        return ["No records were excluded when the data were read."]
+        return ["No judgments were excluded when the data were read."]
     return [f"Of {reading['n_rows']:,} records, we first excluded {listed(rows)}."]
+
+
+def _design(findings: Findings, summary: Summary) -> list[str]:
+    sentences = []
+    if count := summary["n_chosen"]:
+        sentences.append(
+            f"Of these, {count:,} ({count / summary['n_answers']:.0%}) answered questions that "
+            "were selected adaptively, from a model of the earlier judgments."
+        )
+    if (table := findings.participants) is not None and (count := table["attention_checks"].sum()):
+        sentences.append(f"A further {count:,} trials were attention checks, and were not fitted.")
+    return sentences
 
 
 def _people_excluded(findings: Findings, summary: Summary) -> list[str]:

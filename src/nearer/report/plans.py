@@ -58,7 +58,7 @@ def plan_in_words(table: pl.DataFrame, design: Design | None, terms: Terms) -> s
             "",
             f"Each person takes {terms.minutes:.1f} minutes: {terms.per_person:,} questions of "
             f"{terms.seconds:.1f} s, {terms.checks} of them checks, and {MINUTES_OF_READING} "
-            "minutes of reading.",
+            "minutes for the instructions.",
             f"The cost is their pay at {terms.hourly_pay:g} an hour, without any platform's fee.",
             "Accuracy is on further answers. Even the true map would score only about "
             f"{table['best_accuracy'][0]:.1%}.",

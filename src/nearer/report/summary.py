@@ -48,6 +48,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "n_answers": answers.n_votes,
         "n_participants": people,
         "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
+        "n_chosen": 0 if answers.sampler is None else int((answers.sampler == "adaptive").sum()),
         "reading": findings.account and findings.account.as_data(),
         "method": findings.method,
         "dimension": fit.dimension,
@@ -122,7 +123,7 @@ def warning_of_chance(summary: Summary) -> list[str]:
     if verdict(summary) == "chance":
         return [
             f"This map predicts no better than chance, as far as {count} can tell: {scores}. "
-            "Do not interpret it. Check how the file was read, or collect more answers."
+            "Do not interpret it. Check how the answers were read, or collect more."
         ]
     return [
         f"{count} are too few to tell how well this map predicts: {scores}. The true figure may be "

@@ -13,6 +13,7 @@ from nearer.io.store.location import STIMULI_NAME
 from nearer.server import participants, questions
 from nearer.server.answers import Answer, store_answers
 from nearer.server.limits import RateLimit
+from nearer.server.stimuli import file_at
 from nearer.server.study import Study
 from nearer.server.transactions import Transactions
 from nearer.server.web import address_of, asset_routes, body_of, page
@@ -27,12 +28,21 @@ _FOR_A_STIMULUS = {
 }
 
 
+_Id = Annotated[int, Field(ge=0, lt=2**63)]
+
+
 class _Arrival(BaseModel):
     parameters: dict[str, Any] = {}
+    key: str | None = None
+
+
+class _Unshown(BaseModel):
+    id: _Id
+    item: Annotated[int, Field(ge=0)]
 
 
 class _Answer(BaseModel):
-    id: Annotated[int, Field(ge=0, lt=2**63)]
+    id: _Id
     choice: list[StrictInt]
     seconds: Annotated[float, Field(ge=0, le=1e9, strict=True)] | None = None
 
@@ -54,6 +64,7 @@ class Api:
             Route("/api/questions", self._questions),
             Route("/stimuli/{address}", self._stimulus),
             Route("/api/participants", self._arrive, methods=["POST"]),
+            Route("/api/replacements", self._replace, methods=["POST"]),
             Route("/api/session", self._session),
             Route("/api/completion", self._completion),
             Route("/", self._page),
@@ -91,8 +102,9 @@ class Api:
 
     async def _arrive(self, request: Request) -> Response:
         self._arrivals.spend(address_of(request))
-        given = (await body_of(request, _Arrival)).parameters
-        participant = await self._run(partial(participants.admit, self._study, given))
+        given = await body_of(request, _Arrival)
+        work = partial(participants.admit, self._study, given.parameters, given.key)
+        participant = await self._run(work)
         return JSONResponse(participants.session_of(self._study, participant))
 
     async def _session(self, request: Request) -> Response:
@@ -117,8 +129,15 @@ class Api:
         )
         return JSONResponse({"stored": True})
 
+    async def _replace(self, request: Request) -> Response:
+        token, unshown = self._token(request), await body_of(request, _Unshown)
+        work = partial(questions.replace_question, self._study, token, unshown.id, unshown.item)
+        return JSONResponse(await self._run(work))
+
     async def _stimulus(self, request: Request) -> Response:
-        if not (item := self._files.get(request.path_params["address"])):
+        address = request.path_params["address"]
+        # Another server of the study may have added it.
+        item = self._files.get(address) or await self._run(partial(file_at, address))
+        if not (item and (path := self._study.folder / STIMULI_NAME / item.label).is_file()):
             raise HTTPException(404, "There is no such stimulus.")
-        path = self._study.folder / STIMULI_NAME / item.label
         return FileResponse(path, headers=_FOR_A_STIMULUS, media_type=item.media_type)

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
@@ -13,14 +14,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from nearer.io.store.database import Database
+from nearer.io.store.database import Database, StorageError
 from nearer.io.store.location import open_database
 from nearer.server import roster
-from nearer.server.limits import RateLimit
 from nearer.server.results import LEARNING, MAP, REPORT, result_named
 from nearer.server.study import Study
 from nearer.server.transactions import Transactions
-from nearer.server.web import address_of, asset_routes, body_of, page
+from nearer.server.web import asset_routes, body_of, page
 
 _SANDBOX = {"Content-Security-Policy": "sandbox allow-scripts allow-downloads allow-modals"}
 
@@ -39,7 +39,7 @@ class Dashboard:
     """The researcher's side of a study."""
 
     def __init__(self, study: Study, transactions: Transactions) -> None:
-        self._study, self._run, self._guesses = study, transactions.run, RateLimit(30, 1)
+        self._study, self._run = study, transactions.run
 
     def routes(self) -> list[Route]:
         """Return the routes."""
@@ -63,7 +63,6 @@ class Dashboard:
             if not secrets.compare_digest(
                 request.path_params["secret"].encode(), self._study.secret.encode()
             ):
-                self._guesses.spend(address_of(request))
                 raise HTTPException(403, "Use the dashboard's link that `nearer serve` printed.")
             return await handler(request)
 
@@ -82,7 +81,8 @@ class Dashboard:
         return page("dashboard.html", title=self._study.settings.title)
 
     async def _status(self, request: Request) -> Response:
-        await self._run(lambda database: database.run("UPDATE study SET watched = ?", time.time()))
+        with suppress(HTTPException):  # a full disk can still be read
+            await self._run(lambda own: own.run("UPDATE study SET watched = ?", time.time()))
         return JSONResponse(
             await self._apart(
                 partial(roster.status_of, self._study, request.query_params.get("find", ""))
@@ -96,10 +96,10 @@ class Dashboard:
 
     async def _erase(self, request: Request) -> Response:
         label = (await body_of(request, _Erasure)).participant
-        is_found = await self._run(partial(roster.erase, label))
-        await self._apart(lambda database: database.forget_deleted())  # also on a second try
-        if not is_found:
+        if not await self._run(partial(roster.erase, label)):
             raise HTTPException(404, "There is no such participant, or they are erased already.")
+        with suppress(StorageError):  # the background process tries again, and the status says so
+            await self._apart(Database.purge)
         return JSONResponse({"erased": True})
 
     async def _answers(self, _: Request) -> Response:

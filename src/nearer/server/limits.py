@@ -26,6 +26,4 @@ class RateLimit:
             self._buckets.popitem(last=False)
         if left < 1:
             wait = str(math.ceil((1 - left) / self._rate))
-            raise HTTPException(
-                429, "Too many requests. Try again in a moment.", {"Retry-After": wait}
-            )
+            raise HTTPException(429, "These are too many requests.", {"Retry-After": wait})

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import Counter
 from functools import lru_cache
+from hashlib import sha256
 from random import SystemRandom
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -21,7 +22,7 @@ from nearer.server.transactions import unavailable
 
 PREVIEW = {"assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE"}  # of Mechanical Turk
 PATIENCE = 30 * 60  # seconds, after which someone who has stopped no longer holds a place
-PAUSED = "The study is paused for the moment. This page will go on when it does."
+PAUSED = "The study is paused for the moment."
 
 _LONGEST_VALUE = 200
 _UNFILLED = re.compile(r"\{\{.*\}\}|%\w+%|\$\{.*\}")  # as platforms write what they will fill in
@@ -65,22 +66,25 @@ def holder_of(token: str, database: Database) -> Participant:
     return Participant(*row)
 
 
-def admit(study: Study, given: dict[str, Any], database: Database) -> Participant:
-    """Record someone's consent, or find their earlier session. `given` are their URL parameters."""
+def admit(study: Study, given: dict[str, Any], key: str | None, database: Database) -> Participant:
+    """Record someone's consent, or find their earlier session.
+
+    `given` are their URL parameters. Without an id among those, the same `key` is the same person.
+    """
     recruiting, design = study.settings.recruiting, study.settings.design
     if PREVIEW.items() <= given.items():
         raise HTTPException(403, "This is a preview. Accept the task to begin.")
+    values = {name.lower(): own for name, own in given.items() if own not in (None, "")}
     parameters = {
-        name: _checked(name, given[name])
+        name: _checked(name, values[name.lower()])
         for name in recruiting.parameters
-        if given.get(name) not in (None, "")
+        if name.lower() in values
     }
-    label = parameters.get(recruiting.id_parameter)
-    if label and (
-        row := database.one(f"SELECT {_COLUMNS} FROM participants WHERE label = ?", label)
-    ):
+    unnamed = f"anonymous-{sha256((key or secrets.token_hex()).encode()).hexdigest()[:16]}"
+    label = parameters.get(recruiting.id_parameter, unnamed)
+    if row := database.one(f"SELECT {_COLUMNS} FROM participants WHERE label = ?", label):
         return Participant(*row)
-    if recruiting.require_id and not label:
+    if recruiting.require_id and label == unnamed:
         raise HTTPException(
             403, "Your link has no participant id. Please use the link that you were given."
         )
@@ -110,7 +114,7 @@ def admit(study: Study, given: dict[str, Any], database: Database) -> Participan
         "INSERT INTO participants (token, label, parameters, condition, code, plan, consented, "
         f"seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING {_COLUMNS}",
         secrets.token_urlsafe(24),
-        label or f"anonymous-{secrets.token_hex(8)}",
+        label,
         json.dumps(parameters),
         condition,
         "".join(random.choices(_LETTERS, k=8)),

@@ -1,10 +1,13 @@
 """Handing out questions."""
 
+import logging
 import time
 from random import Random
 from typing import Any
 
-from nearer.data.kinds import kind_named
+from starlette.exceptions import HTTPException
+
+from nearer.data.kinds import Kind, kind_named
 from nearer.design import sessions
 from nearer.design.sessions import Question
 from nearer.io.store.database import Database, marks
@@ -45,25 +48,64 @@ def _new_questions(
     study: Study, participant: Participant, places: range, database: Database
 ) -> list[Any]:
     """Store the questions for these places in a participant's plan, and return their rows."""
-    design, values = study.settings.design, list[Any]()
-    kind = design.asked_kind
+    design, questions = study.settings.design, list[tuple[Question, str, str | None]]()
     is_chosen = [
         participant.plan[place] == sessions.ORDINARY and _random.random() >= design.random_share
         for place in places
     ]
-    pool = take_from_the_pool(kind, sum(is_chosen), database)
+    pool = take_from_the_pool(design.asked_kind, sum(is_chosen), database)
     for place, wants_one in zip(places, is_chosen, strict=True):
         if wants_one and pool:
-            (reserved, question), sampler = pool.popitem(), "adaptive"
+            reserved, question = pool.popitem()
+            questions.append((question, "adaptive", reserved))
         else:
-            reserved, (question, sampler) = None, _unchosen(study, participant, place)
-        items = ",".join(map(str, sessions.on_random_sides(kind, question, _random)))
-        values += participant.id, str(kind), items, sampler, reserved
+            questions.append((*_unchosen(study, participant, place), None))
     query = "UPDATE participants SET n_given = n_given + ?, seen = ? WHERE id = ?"
     database.run(query, len(places), time.time(), participant.id)
+    return _stored(design.asked_kind, participant, questions, database)
+
+
+def replace_question(
+    study: Study, token: str, number: int, position: int, database: Database
+) -> dict[str, Any]:
+    """Return another question for an open one whose item at `position` a browser could not show."""
+    participant, kind = holder_of(token, database), study.settings.design.asked_kind
     query = (
-        "INSERT INTO questions (participant, kind, items, sampler, reserved) "
-        f"VALUES {marks(len(places), '(?, ?, ?, ?, ?)')} RETURNING id, kind, items, sampler"
+        "SELECT items, sampler FROM questions WHERE id = ? AND participant = ? AND choice IS NULL"
+    )
+    if not (row := database.one(query, number, participant.id)) or position > row[0].count(","):
+        raise HTTPException(404, "You have no such open question, or it has no such item.")
+    broken, sampler = int(row[0].split(",")[position]), row[1]
+    query = "UPDATE items SET n_failures = n_failures + 1 WHERE id = ? RETURNING label, n_failures"
+    label, n_failures = database.one(query, broken)
+    if n_failures == 1:
+        logging.getLogger("nearer").warning("A participant's browser could not show %r.", label)
+    if len(others := [own for own in study.asked if own != broken]) < kind.width:
+        raise HTTPException(409, "This browser cannot show the items. Please tell the researcher.")
+    if sampler == "check":
+        question = sessions.check_question(kind, others, _random)
+    else:
+        question = _random.sample(others, kind.width)
+    sampler = sampler if sampler in ("check", "practice") else "random"
+    database.run("DELETE FROM questions WHERE id = ?", number)
+    (row,) = _stored(kind, participant, [(question, sampler, None)], database)
+    return _shown(study, database, *row)
+
+
+def _stored(
+    kind: Kind,
+    participant: Participant,
+    questions: list[tuple[Question, str, str | None]],
+    database: Database,
+) -> list[Any]:
+    """Store questions, each with its sampler and any key that reserves it. Return their rows."""
+    values = list[Any]()
+    for question, sampler, reserved in questions:
+        items = ",".join(map(str, sessions.on_random_sides(kind, question, _random)))
+        values += participant.id, str(kind), items, sampler, reserved
+    query = (
+        "INSERT INTO questions (participant, kind, items, sampler, reserved) VALUES "
+        f"{marks(len(questions), '(?, ?, ?, ?, ?)')} RETURNING id, kind, items, sampler"
     )
     return sorted(database.run(query, *values))
 

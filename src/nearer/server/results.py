@@ -3,7 +3,7 @@
 from nearer.io.store.database import Database
 
 POOL = "pool"  # the items of chosen questions, as 32-bit integers
-CHOOSING, ASSESSMENT = "choosing", "assessment"  # JSON for the dashboard
+CHOOSING, ASSESSMENT, FORECAST = "choosing", "assessment", "forecast"  # JSON for the dashboard
 REPORT, MAP, LEARNING = "report.html", "map.svg", "learning.svg"
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nearer.io.store.database import Database
 from nearer.server.participants import PATIENCE
-from nearer.server.results import ASSESSMENT, CHOOSING, result_named
+from nearer.server.results import ASSESSMENT, CHOOSING, FORECAST, result_named
 from nearer.server.study import Study
 
 _MOST_LISTED = 200
@@ -43,8 +43,9 @@ def _people(study: Study, database: Database) -> list[_Person]:
 
 def status_of(study: Study, text: str, database: Database) -> dict[str, Any]:
     """Return what the dashboard shows, with the people whose id or code holds `text`."""
-    choosing, assessment = (
-        json.loads(result_named(own, database) or "null") for own in (CHOOSING, ASSESSMENT)
+    choosing, assessment, forecast = (
+        json.loads(result_named(own, database) or "null")
+        for own in (CHOOSING, ASSESSMENT, FORECAST)
     )
     flags, people = assessment.pop("flags") if assessment else {}, _people(study, database)
     wanted = text.strip().casefold()
@@ -61,8 +62,15 @@ def status_of(study: Study, text: str, database: Database) -> dict[str, Any]:
         }
         for own in sorted(found, key=lambda own: own.label not in flags)[:_MOST_LISTED]
     ]
+    state, is_purging = database.one("SELECT state, n_purged < n_erased FROM study")
+    query = (
+        "SELECT label, n_failures FROM items WHERE n_failures > 0 AND is_asked = 1 "
+        "ORDER BY n_failures DESC LIMIT 10"
+    )
     return {
-        "state": database.one("SELECT state FROM study")[0],
+        "state": state,
+        "is_purging": bool(is_purging),
+        "unshown": database.run(query),
         "n_items": len(study.asked),
         "n_answers": sum(own.n_answers for own in people),
         "target": study.settings.design.people,
@@ -74,6 +82,7 @@ def status_of(study: Study, text: str, database: Database) -> dict[str, Any]:
         "people": listed,
         "choosing": choosing,
         "assessment": assessment,
+        "forecast": forecast,
     }
 
 

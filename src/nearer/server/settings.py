@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from difflib import get_close_matches
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -118,7 +119,12 @@ def in_words(error: ValidationError) -> str:
 
     def reason(fault: Any) -> str:
         if fault["type"] == "extra_forbidden":
-            return "there is no such setting here"
+            sections = Settings, Design, Wording, Recruiting
+            known = [name for section in sections for name in section.model_fields]
+            like = set(get_close_matches(fault["loc"][-1], known, 1, 0.7)) - {fault["loc"][-1]}
+            return "there is no such setting here" + "".join(f" (is {own} meant?)" for own in like)
+        if fault["type"] == "string_type":
+            return "it must be text in quotes"
         if fault["type"] == "string_pattern_mismatch":
             return "it must be an address that starts with https://"
         return str(fault["msg"]).removeprefix("Value error, ").rstrip(".")
@@ -132,16 +138,12 @@ def in_words(error: ValidationError) -> str:
     )
 
 
-def first_settings(folder: Path, items: Path, features: list[Path]) -> str:
+def first_settings(folder: Path, items: Path, features: list[str]) -> str:
     """Return the commented study.toml of a new study."""
-
-    def spelled(path: Path) -> str:
-        is_near = path.resolve().anchor == folder.resolve().anchor and not path.is_absolute()
-        own = os.path.relpath(path.resolve(), folder.resolve()) if is_near else path.resolve()
-        return Path(own).as_posix()
-
+    is_near = items.resolve().anchor == folder.resolve().anchor and not items.is_absolute()
+    path = os.path.relpath(items.resolve(), folder.resolve()) if is_near else items.resolve()
     template = (files("nearer.server") / "assets" / SETTINGS_NAME).read_text("utf-8")
-    values = {"ITEMS": spelled(items), "FEATURES": list(map(spelled, features))}
+    values = {"ITEMS": Path(path).as_posix(), "FEATURES": features}
     return re.sub(
         '"(ITEMS|FEATURES)"', lambda own: json.dumps(values[own[1]], ensure_ascii=False), template
     )

@@ -10,24 +10,15 @@ import numpy as np
 
 from nearer.data.labels import as_text, name_some
 from nearer.errors import InputError
-from nearer.io.images import SUFFIXES, files_in, read_image
+from nearer.io.formats.files import File
+from nearer.io.images import SUFFIXES, read_image
 from nearer.io.item_list import as_items
+from nearer.io.media import MEDIA_TYPES, NOT_IN_BROWSERS, files_in
 from nearer.io.store.database import Database
 from nearer.io.store.location import STIMULI_NAME
 
 MAX_ITEMS, MAX_FILE_BYTES, MAX_TEXT = 100_000, 200 << 20, 5000
-MEDIA_TYPES = {
-    **{f".{own}": f"image/{own}" for own in ("png", "jpeg", "gif", "webp", "bmp", "avif")},
-    **{f".{own}": f"audio/{own}" for own in ("wav", "ogg", "flac")},
-    **{f".{own}": f"video/{own}" for own in ("mp4", "webm")},
-    ".jpg": "image/jpeg",
-    ".svg": "image/svg+xml",
-    ".mp3": "audio/mpeg",
-    ".m4a": "audio/mp4",
-    ".opus": "audio/ogg",
-}
 
-_NOT_IN_BROWSERS = ".tif", ".tiff", ".mov", ".avi", ".mkv", ".wmv", ".heic", ".aif", ".aiff", ".wma"
 _SLOW_BYTES = 3 << 20
 
 
@@ -61,6 +52,13 @@ def stored_items(database: Database) -> list[Item]:
     ]
 
 
+def file_at(address: str, database: Database) -> Item | None:
+    """Return the item whose file has this address, if there is one."""
+    query = f"SELECT {', '.join(Item._fields)} FROM items WHERE address = ? AND digest IS NOT NULL"
+    row = database.one(query, address) if address.isalnum() else None
+    return row and Item(*row)
+
+
 def items_in(source: Path, notes: list[str]) -> dict[str, str | None]:
     """Return the label of each item in a folder or a list, with the digest of any file."""
     if not source.exists():
@@ -73,8 +71,12 @@ def items_in(source: Path, notes: list[str]) -> dict[str, str | None]:
                 f"A text may have {MAX_TEXT:,} characters, and {long[0][:40]!r} in {source} has "
                 "more."
             )
+        if source.suffix.lower() == ".txt":
+            first = File.at(source).text().strip().splitlines()[0].strip()
+            if not any(own in first for own in labels):
+                notes.append(f"The first line of {source}, {first[:40]!r}, is taken for a heading.")
         return dict.fromkeys(labels)
-    if others := files_in(source, _NOT_IN_BROWSERS):
+    if others := files_in(source, NOT_IN_BROWSERS):
         raise InputError(
             f"Not all browsers can show {_some(others)} in {source}. Save pictures as PNG or "
             "JPEG, sounds as WAV or MP3, and videos as MP4."
@@ -120,26 +122,20 @@ def update_items(
     new = [label for label in wanted if label not in known]
     refuse_damaged(source, new + changed)
     for label, digest in wanted.items():
-        if digest and (
-            not (copy := folder / STIMULI_NAME / label).exists() or _digest(copy) != digest
-        ):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(
-                source / label, draft := copy.with_name(f".{secrets.token_hex(8)}.part")
-            )
-            draft.replace(copy)
+        copy = folder / STIMULI_NAME / label
+        if digest and not (copy.exists() and _digest(copy) == digest):
+            keep_copy(source / label, copy)
     gone = [own.label for own in known.values() if own.is_asked and own.label not in wanted]
     back = [own.label for own in known.values() if not own.is_asked and own.label in wanted]
     with database.writing():
-        for label in (*new, *changed):
-            database.run(
-                "INSERT INTO items (label, digest, address, is_asked) VALUES (?, ?, ?, 1) ON "
-                "CONFLICT (label) DO UPDATE SET digest = excluded.digest, address = "
-                "excluded.address WHERE items.digest <> excluded.digest",
-                label,
-                wanted[label],
-                secrets.token_hex(16),
-            )
+        stored = {own.label for own in stored_items(database)}  # another server may be starting
+        for label in new:
+            if label not in stored:
+                query = "INSERT INTO items (digest, address, label, is_asked) VALUES (?, ?, ?, 1)"
+                database.run(query, wanted[label], secrets.token_hex(16), label)
+        for label in changed:
+            query = "UPDATE items SET digest = ?, address = ?, n_failures = 0 WHERE label = ?"
+            database.run(query, wanted[label], secrets.token_hex(16), label)
         for label in (*gone, *back):
             database.run(
                 "UPDATE items SET is_asked = ? WHERE label = ?", int(label in wanted), label
@@ -151,6 +147,13 @@ def update_items(
         ("These are no longer asked about, though their answers stay", gone),
     )
     return [f"{what}: {name_some(np.array(labels, object))}." for what, labels in changes if labels]
+
+
+def keep_copy(source: Path, copy: Path) -> None:
+    """Copy a file, so that the copy is either whole or not there."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, draft := copy.with_name(f".{secrets.token_hex(8)}.part"))
+    draft.replace(copy)
 
 
 def refuse_altered_copies(database: Database, folder: Path) -> None:

@@ -1,22 +1,24 @@
 """Opening a study's folder, and making it if it is new."""
 
-import hashlib
+import json
 from dataclasses import dataclass
+from filecmp import cmp
 from functools import cached_property
 from pathlib import Path
+from random import sample
 
 import numpy as np
 
 from nearer.data.kinds import TRIPLET
 from nearer.data.labels import positions
-from nearer.design.sessions import Question, validation_questions
+from nearer.design.sessions import Question
 from nearer.errors import InputError
 from nearer.io.features.reading import read_features
 from nearer.io.store.database import Database
 from nearer.io.store.location import SETTINGS_NAME, STIMULI_NAME, open_database, prepare_database
 from nearer.io.write.atomic import write_atomically
 from nearer.server import stimuli
-from nearer.server.settings import Settings, first_settings, read_settings
+from nearer.server.settings import Design, Settings, first_settings, read_settings
 
 
 @dataclass(frozen=True)
@@ -27,31 +29,21 @@ class Study:
     settings: Settings
     items: dict[int, stimuli.Item]
     secret: str  # opens the dashboard
-    seed: str
+    mark: str  # tells it from another study at the same address, in a browser's storage
+    validation: list[Question]  # the questions that everyone gets
 
     @classmethod
     def stored(cls, folder: Path, settings: Settings, database: Database) -> Study:
         """Return the study as its database has it."""
         items = {own.id: own for own in stimuli.stored_items(database)}
-        return cls(folder, settings, items, *database.one("SELECT secret, seed FROM study"))
+        secret, mark, validation = database.one("SELECT secret, mark, validation FROM study")
+        count = max(settings.design.extras[1], 1)  # for those who began when there were more
+        return cls(folder, settings, items, secret, mark, json.loads(validation)[:count])
 
     @cached_property
     def asked(self) -> list[int]:
         """The ids of the items that new questions are about."""
         return [own.id for own in self.items.values() if own.is_asked]
-
-    @cached_property
-    def validation(self) -> list[Question]:
-        """The questions that everyone gets."""
-        design = self.settings.design
-        return validation_questions(
-            design.asked_kind, self.asked, max(design.extras[1], 1), self.seed
-        )
-
-    @property
-    def mark(self) -> str:
-        """What tells it from another study at the same address, in a browser's storage."""
-        return hashlib.sha256(self.seed.encode()).hexdigest()[:12]
 
     @property
     def features(self) -> list[Path] | None:
@@ -67,36 +59,41 @@ def open_study(
     if not (folder / SETTINGS_NAME).exists():
         wanted = _create(folder, items, features, notes)
     settings = read_settings(folder)
-    source, tables = folder / settings.items, [folder / own for own in settings.features]
-    for option, given, own in (
-        ("items", [items] if items else [], [source]),
-        ("features", features, tables),
-    ):
-        if given and [path.resolve() for path in given] != [path.resolve() for path in own]:
-            raise InputError(
-                f"{folder} exists already, with other {option}. To change them, edit "
-                f"{folder / SETTINGS_NAME}."
-            )
+    source, width = (folder / settings.items).resolve(), settings.design.asked_kind.width
+    tables = [folder / own for own in settings.features]
+    if missing := [own for own in tables if not own.exists()]:
+        raise InputError(f"{folder / SETTINGS_NAME} names features that are not at {missing[0]}.")
+    has_other_items = items is not None and items.resolve() != source
+    if has_other_items or not all(any(cmp(own, table) for table in tables) for own in features):
+        raise InputError(
+            f"{folder} exists already, with other {'items' if has_other_items else 'features'}. "
+            f"To change them, edit {folder / SETTINGS_NAME}."
+        )
     prepare_database(folder, url)
     with open_database(folder) as database:
-        if source.exists() or not stimuli.stored_items(database):
+        if source.exists() or not (known := stimuli.stored_items(database)):
             wanted = wanted or stimuli.items_in(source, notes)
-            _check_items(list(wanted), settings.design.asked_kind.width, source, tables)
+            _check_items(list(wanted), width, source, tables)
             notes += stimuli.update_items(database, folder, source, wanted)
         else:
-            notes.append(
-                f"{source} is not here, so the study goes on with its own copy of the items."
-            )
+            notes.append(f"{source} is not here, so the study uses its own copy of the items.")
+            _check_items([own.label for own in known if own.is_asked], width, folder, tables)
             stimuli.refuse_altered_copies(database, folder)
-        study = Study.stored(folder, settings, database)
-    if not wanted:
-        _check_items(
-            [study.items[own].label for own in study.asked],
-            settings.design.asked_kind.width,
-            folder,
-            tables,
+        _complete_validation(settings.design, database)
+        return Study.stored(folder, settings, database), notes
+
+
+def _complete_validation(design: Design, database: Database) -> None:
+    """Keep the validation questions that can still be asked, and draw any that are lacking."""
+    with database.writing():
+        asked, width = (
+            {own.id for own in stimuli.stored_items(database) if own.is_asked},
+            design.asked_kind.width,
         )
-    return study, notes
+        earlier = json.loads(database.one("SELECT validation FROM study")[0])
+        kept = [own for own in earlier if len(own) == width and asked.issuperset(own)]
+        kept += [sample(list(asked), width) for _ in range(len(kept), max(design.extras[1], 1))]
+        database.run("UPDATE study SET validation = ?", json.dumps(kept))
 
 
 def _create(
@@ -111,12 +108,15 @@ def _create(
         raise InputError(f"The study's folder must lie outside {items}, as it gets a copy of that.")
     if (copies := folder / STIMULI_NAME).exists() and items.resolve() != copies.resolve():
         raise InputError(
-            f"A study keeps its items in {copies}, which exists already. Choose another folder."
+            f"A study keeps its items in {copies}, which exists. Choose another folder."
         )
     wanted = stimuli.items_in(items, notes)
     _check_items(list(wanted), TRIPLET.width, items, features)
     stimuli.refuse_damaged(items, list(wanted))
-    text = first_settings(folder, items, features).encode()
+    names = [f"features/{number}/{path.name}" for number, path in enumerate(features, 1)]
+    for path, name in zip(features, names, strict=True):
+        stimuli.keep_copy(path, folder / name)
+    text = first_settings(folder, items, names).encode()
     write_atomically({folder / SETTINGS_NAME: lambda file: file.write(text)})
     notes.append(
         "Before you recruit, put your own consent form and instructions in "

@@ -42,7 +42,7 @@ class Transactions:
         self._thread.start()
 
     async def run[Result](self, work: Callable[[Database], Result]) -> Result:
-        """Return the result of `work`. It may raise `HTTPException`, but only before it writes."""
+        """Return the result of `work`. It may raise `HTTPException`, which undoes nothing."""
 
         def attempt(_: list[None], database: Database) -> list[Any]:
             try:
@@ -58,7 +58,7 @@ class Transactions:
     ) -> Any:
         """Call `work` once for all who wait. It returns a result or an exception for each."""
         if self._jobs.qsize() > _MOST_WAITING:
-            raise unavailable("The server is busy. Try again in a moment.")
+            raise unavailable("The server is busy.")
         self._jobs.put(job := _Job(work, argument, asyncio.get_running_loop().create_future()))
         return await job.outcome
 
@@ -90,10 +90,7 @@ class Transactions:
             if self._database:
                 self._database.close()
             self._database, self._trouble = None, trouble
-            return [
-                unavailable("The server cannot store anything just now. Try again in a moment.")
-                for _ in jobs
-            ]
+            return [unavailable("The server cannot store anything just now.") for _ in jobs]
         except Exception as error:  # a fault in one job must not cost the others theirs
             return [self._outcomes([job])[0] for job in jobs] if len(jobs) > 1 else [error]
         if self._trouble:

@@ -53,7 +53,7 @@ def command(
     """Choose the next questions, as CSV: a balanced design, or the most informative ones."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, read_aloud
+    from nearer.cli.inputs import files_read, materials, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
     from nearer.data.answers import Answers
     from nearer.data.kinds import TRIPLET
@@ -89,7 +89,7 @@ def command(
         raise InputError(
             "--per-person, --checks and --validation describe the lists of --participants."
         )
-    chosen = list[Answers]()
+    chosen, features = list[Answers](), materials(files, features)[0]
 
     def choose(number: int | None) -> Answers:
         kind = ask_kind or reading.kind

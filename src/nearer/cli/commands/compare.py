@@ -33,7 +33,14 @@ def command(
 ) -> None:
     """Test whether groups or conditions have different maps, or align two saved maps."""
     from nearer.analysis.groups.saved_maps import compare_maps
-    from nearer.cli.inputs import files_read, folder_after, keeping, origin_of, read_aloud
+    from nearer.cli.inputs import (
+        files_read,
+        folder_after,
+        keeping,
+        materials,
+        origin_of,
+        read_aloud,
+    )
     from nearer.cli.terminal import note, showing_progress
     from nearer.io.write.model_file import MODEL_NAME, model_path, read_model
     from nearer.io.write.result_folder import Origin
@@ -46,6 +53,7 @@ def command(
         raise InputError(
             "Give answers and the column to compare, as in --by group. Or give two saved models."
         )
+    features, images = materials(files, features, images)
     sources = [own.parent if own.name == MODEL_NAME else own for own in files]
     origin = Origin(sources, [origin_of(files, reading).selection, by])
     folder, form = output or folder_after(origin, "comparison"), figures and figures.value

@@ -62,10 +62,16 @@ def command(
     """Fit a map to answers. Writes report.html, embedding.csv, the model and more."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, folder_after, keeping, origin_of, read_aloud
+    from nearer.cli.inputs import (
+        files_read,
+        folder_after,
+        keeping,
+        materials,
+        origin_of,
+        read_aloud,
+    )
     from nearer.cli.terminal import note, showing_progress
     from nearer.data.labels import name_some, positions
-    from nearer.io.store.location import is_study, materials_of
     from nearer.io.write.model_file import read_model
     from nearer.io.write.result_folder import check_folder
     from nearer.report import summary as words
@@ -73,10 +79,8 @@ def command(
     from nearer.workflow.results import file_names
     from nearer.workflow.study import item_pictures, run_study
 
-    if len(files) == 1 and is_study(files[0]):
-        own, pictures_folder = materials_of(files[0])
-        features = features or (own if method_named(method.value).takes_features else None)
-        images = images or pictures_folder
+    own, images = materials(files, features, images)
+    features = own if method_named(method.value).takes_features else features
     inputs = [*files_read(files, reading), *(features or ()), *filter(None, [attributes])]
     origin = origin_of(files, reading)
     folder = output or folder_after(origin, "map", update=init)

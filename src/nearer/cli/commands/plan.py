@@ -40,7 +40,7 @@ def command(
     """Estimate what each number of answers would give, and what it takes in people and pay."""
     import numpy as np
 
-    from nearer.cli.inputs import files_read, read_aloud
+    from nearer.cli.inputs import files_read, materials, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
     from nearer.design.costs import Terms
     from nearer.design.planning import Design, basis_of, plan
@@ -53,7 +53,7 @@ def command(
     kind = None if files else reading.kind
     basis = basis_of(pilot, n_items=items, dimension=dim, noise=noise, observer=observer, kind=kind)
     terms = Terms(pilot, per_person, seconds, hourly_pay)
-    space = features_of_pilot(features or None, pilot)
+    space = features_of_pilot(materials(files, features)[0] or None, pilot)
     for text in space.notes if space else ():
         note(f"Note: {text}")
     with workers_at(scheduler) as workers, showing_progress("Simulating"):

@@ -22,9 +22,12 @@ def command(
     ] = None,
 ) -> None:
     """Collect answers in people's browsers. Makes the study if it is new, and else resumes it."""
+    import signal
     import socket
+    from contextlib import suppress
 
     from nearer.cli.terminal import note
+    from nearer.io.store.location import open_database
 
     try:
         from nearer.server.app import application
@@ -47,5 +50,7 @@ def command(
         )
         print(f"Participants: {link}")
         print(f"Dashboard (keep it private): {link}dashboard/{opened.secret}/", flush=True)
-        with fitting_beside(opened, f"{socket.gethostname()} {link}"):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), fitting_beside(opened, f"{socket.gethostname()} {link}"):
             serve(app, listener)
+    open_database(study).close()  # SQLite's last connection moves its log into the database

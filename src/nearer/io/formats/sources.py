@@ -13,7 +13,7 @@ from nearer.errors import InputError
 from nearer.io.formats import delimited, matrices, parquet, records
 from nearer.io.formats.files import File, gunzipped, is_table, refuse_oversized, unzipped
 from nearer.io.formats.sheets import Sheet
-from nearer.io.store.location import SETTINGS_NAME, is_study, open_database
+from nearer.io.store.location import SETTINGS_NAME, is_study
 
 PathName = str | PathLike[str]
 
@@ -87,8 +87,7 @@ def notes_on_folders_skipped(path: Path) -> list[str]:
 
 def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
     """Yield the file at the path, or the tables that it holds if it is an archive."""
-    is_served = path.name == SETTINGS_NAME and is_study(path.parent)
-    files = [_answers_of(path.parent) if is_served else File.at(path)]
+    files = [File.at(path)]
     if files[0].suffix == ".zip":
         members = {member.name: member for member in unzipped(files[0], {*_READERS, ".gz"})}
         if not members:
@@ -101,15 +100,6 @@ def unpacked(path: Path, *, is_from_folder: bool) -> Iterator[Found]:
             n_bytes += len(plain.view())
             refuse_oversized(file, n_bytes, path.stat().st_size)
         yield Found(plain, is_from_folder and plain.suffix in MAYBE_TABLES)
-
-
-def _answers_of(study: Path) -> File:
-    from nearer.io.store.export import answers_csv
-
-    with open_database(study) as database:
-        if (content := answers_csv(database)) is None:
-            raise InputError(f"The study {study} has no answers yet.")
-    return File(str(study), "answers.csv", content)
 
 
 def sheets_in(file: File) -> list[Sheet]:

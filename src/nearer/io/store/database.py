@@ -11,7 +11,6 @@ from nearer.errors import InputError
 from nearer.io.store import schema
 
 _SECONDS_TO_WAIT = 5  # for a lock, or for a server
-_ROWS_AT_ONCE = 20_000
 
 
 class StorageError(OSError):
@@ -26,7 +25,7 @@ def marks(count: int, mark: str = "?") -> str:
 class Database:
     """One connection, for one thread at a time. Statements mark their values with "?"."""
 
-    types: dict[str, str]
+    tables: list[str]  # the statements that make them
     _connection: Any
     _faults: tuple[type[Exception], ...]
 
@@ -41,15 +40,6 @@ class Database:
     def one(self, statement: str, *values: Any) -> Any:
         """Return the first row of a statement, or None."""
         return next(iter(self.run(statement, *values)), None)
-
-    def blocks(self, statement: str, *values: Any) -> Iterator[list[Any]]:
-        """Yield the rows of a long result, some at a time. They are all of one moment."""
-        try:
-            cursor = self._connection.execute(self._spelled(statement), values)
-            while rows := cursor.fetchmany(_ROWS_AT_ONCE):
-                yield rows
-        except self._faults as error:
-            raise self._failure(error) from error
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -67,8 +57,15 @@ class Database:
         """Whether a study's tables exist."""
         raise NotImplementedError
 
-    def forget_deleted(self) -> None:
-        """Remove deleted rows from the database's files too."""
+    def purge(self) -> None:
+        """Remove erased participants from the database's files too, unless that has been done."""
+        n_erased, n_purged = self.one("SELECT n_erased, n_purged FROM study")
+        if n_purged < n_erased:
+            self._rewrite()
+            with self.writing():
+                self.run("UPDATE study SET n_purged = ? WHERE n_purged < ?", n_erased, n_erased)
+
+    def _rewrite(self) -> None:
         raise NotImplementedError
 
     def _begin(self) -> None:
@@ -99,7 +96,7 @@ class Database:
 class Sqlite(Database):
     """A database in a file, which must exist."""
 
-    types, _faults = schema.SQLITE_TYPES, (sqlite3.Error, OSError)
+    tables, _faults = schema.FOR_SQLITE, (sqlite3.Error, OSError)
 
     def __init__(self, path: Path) -> None:
         try:
@@ -116,9 +113,16 @@ class Sqlite(Database):
     def has_tables(self) -> bool:
         return bool(self.one("SELECT 1 FROM sqlite_master WHERE name = 'study'"))
 
-    def forget_deleted(self) -> None:
+    def _rewrite(self) -> None:
+        self._empty_the_log()  # if that cannot be done, the costly step would be in vain
         self.run("VACUUM")
-        if self.one("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+        self._empty_the_log()
+
+    def _empty_the_log(self) -> None:
+        self.run("PRAGMA busy_timeout = 200")  # answers wait for as long as this does
+        is_busy = self.one("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+        self.run(f"PRAGMA busy_timeout = {1000 * _SECONDS_TO_WAIT}")
+        if is_busy:
             raise StorageError("Another program is reading the study's database.")
 
     def _begin(self) -> None:
@@ -134,7 +138,7 @@ class Sqlite(Database):
 class Postgres(Database):
     """A schema of its own on a PostgreSQL server."""
 
-    types = schema.POSTGRES_TYPES
+    tables = schema.FOR_POSTGRES
 
     def __init__(self, url: str, name: str) -> None:
         try:
@@ -168,7 +172,7 @@ class Postgres(Database):
     def has_tables(self) -> bool:
         return self.one("SELECT to_regclass('study')")[0] is not None
 
-    def forget_deleted(self) -> None:
+    def _rewrite(self) -> None:
         self.run("VACUUM FULL participants, questions, results")
 
     def _begin(self) -> None:

@@ -1,6 +1,7 @@
 """A served study's answers, as `Answers` and as a table in nearer's own layout."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,12 @@ from nearer.data.categorical import Categorical
 from nearer.data.checks import are_passed
 from nearer.data.kinds import SIDES, Kind, kind_named
 from nearer.data.labels import numbered_labels
+from nearer.errors import InputError
 from nearer.io.store.database import Database
+from nearer.io.store.location import open_database
+from nearer.io.write.tidy import answers_table
 
+_ROWS_AT_ONCE = 20_000
 _COLUMNS: dict[str, Any] = {
     "participant": pl.Int32,
     "kind": pl.Categorical,
@@ -29,14 +34,13 @@ def stored_answers(database: Database, latest: int | None = None) -> Answers | N
 
     Practice is left out, and attention checks count only in each participant's totals.
     """
-    first = (
-        0 if latest is None else (database.one("SELECT MAX(id) FROM questions")[0] or 0) - latest
-    )
+    last, blocks = database.one("SELECT MAX(id) FROM questions")[0] or 0, []
     query = (
-        f"SELECT {', '.join(_COLUMNS)} FROM questions "
-        "WHERE id > ? AND choice IS NOT NULL AND sampler <> 'practice' ORDER BY id"
+        f"SELECT {', '.join(_COLUMNS)} FROM questions WHERE id > ? AND id <= ? "
+        "AND choice IS NOT NULL AND sampler <> 'practice' ORDER BY id"
     )
-    blocks = [_parsed(rows) for rows in database.blocks(query, first)]
+    for first in range(max(last - (latest or last), 0), last, _ROWS_AT_ONCE):
+        blocks.append(_parsed(database.run(query, first, first + _ROWS_AT_ONCE)))
     # These are read last, so that they have everyone and everything that the answers mention.
     people = pl.DataFrame(
         database.run("SELECT id, label, condition FROM participants"),
@@ -90,10 +94,17 @@ def stored_answers(database: Database, latest: int | None = None) -> Answers | N
 
 def answers_csv(database: Database) -> bytes | None:
     """Return the answers in nearer's own layout, or None if there are none."""
-    from nearer.io.write.tidy import answers_table
-
     answers = stored_answers(database)
     return None if answers is None else answers_table(answers).write_csv().encode()
+
+
+def answers_frame(folder: Path) -> pl.DataFrame:
+    """Return a study's answers in nearer's own layout, with times whose unit needs no guess."""
+    with open_database(folder) as database:
+        if (answers := stored_answers(database)) is None:
+            raise InputError(f"The study {folder} has no answers yet.")
+    times = (1e6 * pl.col("response_time")).round().cast(pl.Int64).cast(pl.Duration("us"))
+    return answers_table(answers).with_columns(response_time=times)
 
 
 def _parsed(rows: list[Any]) -> pl.DataFrame:

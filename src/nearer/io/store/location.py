@@ -29,7 +29,10 @@ def written_settings(folder: Path) -> dict[str, Any]:
     try:
         return tomllib.loads((folder / SETTINGS_NAME).read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"Cannot read {folder / SETTINGS_NAME}: {error}.") from error
+        raise InputError(
+            f"Cannot read {folder / SETTINGS_NAME}: {error}. It must be saved as UTF-8, with text "
+            'in straight "quotes", true and false in lower case, and / in paths.'
+        ) from error
 
 
 def open_database(folder: Path) -> Database:
@@ -84,10 +87,10 @@ def prepare_database(folder: Path, url: str | None) -> None:
 def _make_tables(database: Database) -> None:
     with database.writing():
         if not database.has_tables():
-            for statement in schema.TABLES:
-                database.run(statement.format(**database.types))
-            values = schema.VERSION, secrets.token_urlsafe(24), secrets.token_hex(8)
-            database.run("INSERT INTO study (version, secret, seed) VALUES (?, ?, ?)", *values)
+            for statement in database.tables:
+                database.run(statement)
+            values = schema.VERSION, secrets.token_urlsafe(24), secrets.token_hex(6)
+            database.run("INSERT INTO study (version, secret, mark) VALUES (?, ?, ?)", *values)
 
 
 def _place(folder: Path) -> dict[str, str] | None:
@@ -104,13 +107,3 @@ def _draft(folder: Path, place: dict[str, str]) -> Path:
     (path := folder / f".{os.getpid()}.part").touch(0o600)
     path.write_text(json.dumps(place))
     return path
-
-
-def materials_of(folder: Path) -> tuple[list[Path], Path | None]:
-    """Return a served study's tables of features, and the folder of its pictures if it has any."""
-    from nearer.io.images import image_files
-
-    features = written_settings(folder).get("features", [])
-    has_pictures = (folder / STIMULI_NAME).is_dir() and image_files(folder / STIMULI_NAME)
-    paths = [folder / own for own in ([features] if isinstance(features, str) else features)]
-    return paths, folder / STIMULI_NAME if has_pictures else None

@@ -4,13 +4,15 @@ VERSION = 1
 
 # A question keeps its own kind and the ids of its items as they were shown, and an item's label and
 # content never change. So no later edit of a study changes what an answer meant.
-TABLES = (
+_TABLES = (
     """CREATE TABLE study (
         version INTEGER NOT NULL,
         secret TEXT NOT NULL,
-        seed TEXT NOT NULL,
+        mark TEXT NOT NULL,
+        validation TEXT NOT NULL DEFAULT '[]',
         state TEXT NOT NULL DEFAULT 'open',
         n_erased INTEGER NOT NULL DEFAULT 0,
+        n_purged INTEGER NOT NULL DEFAULT 0,
         pool_name TEXT,
         pool_kind TEXT,
         pool_size INTEGER NOT NULL DEFAULT 0,
@@ -21,10 +23,11 @@ TABLES = (
     )""",
     """CREATE TABLE items (
         id {serial},
-        label TEXT NOT NULL UNIQUE,
+        label TEXT NOT NULL,
         digest TEXT,
         address TEXT NOT NULL UNIQUE,
-        is_asked INTEGER NOT NULL
+        is_asked INTEGER NOT NULL,
+        n_failures INTEGER NOT NULL DEFAULT 0
     )""",
     """CREATE TABLE participants (
         id {serial},
@@ -53,13 +56,19 @@ TABLES = (
         answered {real}
     )""",
     "CREATE INDEX open_questions ON questions (participant, id) WHERE choice IS NULL",
-    "CREATE INDEX checks ON questions (participant) WHERE sampler = 'check'",
     "CREATE UNIQUE INDEX reservations ON questions (reserved) WHERE reserved IS NOT NULL",
     "CREATE TABLE results (name TEXT PRIMARY KEY, content {bytes} NOT NULL)",
 )
-SQLITE_TYPES = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "real": "REAL", "bytes": "BLOB"}
-POSTGRES_TYPES = {
+_SQLITE = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "real": "REAL", "bytes": "BLOB"}
+_POSTGRES = {
     "serial": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
     "real": "DOUBLE PRECISION",
     "bytes": "BYTEA",
 }
+
+FOR_SQLITE = [own.format(**_SQLITE) for own in _TABLES]
+FOR_POSTGRES = [own.format(**_POSTGRES) for own in _TABLES] + [
+    # The planner's statistics would keep samples of these, even of someone who was erased.
+    f"ALTER TABLE participants ALTER COLUMN {column} SET STATISTICS 0"
+    for column in ("token", "label", "parameters", "code")
+]

@@ -91,8 +91,9 @@ def _held_out(
     items = np.arange((folds.max() + 1) * len(copies))
 
     def in_copies(part: NDArray[np.intp], fold: NDArray[np.intp]) -> Answers:
-        numbered = (rows[part] + len(copies) * fold[:, None]).astype(np.int32)
-        return replace(answers.bare()[part], items=items, rows=numbered, is_checked=True)
+        own = answers.bare()[part]  # narrower, if it lacks the widest kind
+        numbered = rows[part, : own.rows.shape[1]] + len(copies) * fold[:, None]
+        return replace(own, items=items, rows=numbered.astype(np.int32), is_checked=True)
 
     objective = Objective(
         engine_for(in_copies(taken, fitted_in)), SQUARED_DISTANCE, LOGISTIC, _RIDGE

@@ -1,6 +1,6 @@
 // The page's way to the server. Whatever fails for a passing reason is tried again, for as long as it takes.
 const LONGEST_WAIT = 5000, PATIENCE = 20_000, QUIET = 1500; // milliseconds
-const OFFLINE = "The connection is lost. Your answers are kept, and this page will go on by itself.";
+const OFFLINE = "The connection is lost.", REASSURANCE = " Your answers are kept, and this page will go on by itself.";
 const troubles = new Map();
 
 export class Refusal extends Error {}
@@ -14,7 +14,7 @@ function say(request, message) {
 }
 
 // Return the body of a response. Paths count from the page, so that it works under any prefix.
-export async function request(path, { token, body, isFile } = {}) {
+export async function request(path, { token, body, isFile, isOurs = () => true } = {}) {
   const headers = { ...(token && { Authorization: "Bearer " + token }), ...(body && { "Content-Type": "application/json" }) };
   const self = {}, began = performance.now();
   for (let wait = 250; ; wait = Math.min(2 * wait, LONGEST_WAIT)) {
@@ -24,7 +24,7 @@ export async function request(path, { token, body, isFile } = {}) {
       const response = await fetch("." + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
       // Anything but our own JSON comes from a proxy or a hotel's login page, and has stored nothing.
       const content = isFile && response.ok && !response.redirected ? await response.blob() : await response.json();
-      if (response.ok || (content.error && response.status < 500 && response.status !== 429)) {
+      if ((response.ok && isOurs(content)) || (content.error && response.status < 500 && response.status !== 429)) {
         say(self);
         if (response.ok) return content;
         throw Object.assign(new Refusal(content.error), { status: response.status });
@@ -33,7 +33,7 @@ export async function request(path, { token, body, isFile } = {}) {
     } catch (error) {
       if (error instanceof Refusal) throw error;
     }
-    if (performance.now() - began > QUIET) say(self, message);
+    if (performance.now() - began > QUIET) say(self, message + REASSURANCE);
     await sleep(wait * (0.5 + Math.random()));
   }
 }
@@ -66,9 +66,10 @@ export class Outbox {
     this.#waiting.add(answer.id);
     this.#sending = this.#sending.then(async () => {
       try {
-        await request("/api/answers", { token: this.#token, body: answer });
+        await request("/api/answers", { token: this.#token, body: answer, isOurs: (content) => content.stored });
       } catch (refusal) {
-        if (refusal.status !== 409) this.#onRefusal(refusal); // 409 means that another tab was first
+        if (refusal.status === 401) return this.#onRefusal(refusal); // it stays, as another study may be at this address for now
+        // Otherwise another tab has answered that question, or replaced it.
       }
       forget(this.#prefix + answer.id);
       this.#waiting.delete(answer.id);

@@ -39,17 +39,23 @@ function showCounts({ state, statuses, conditions, target, n_answers: nAnswers, 
   for (const button of document.querySelectorAll("[data-state]")) button.hidden = button.dataset.state === state;
 }
 
-function showAssessment({ assessment, n_answers: nAnswers }) {
-  const { accuracy, at_least: least, chance, gain, notes = [], figures = [], made, n_answers: nUsed } = assessment ?? {};
+function showAssessment({ assessment, forecast: gain, n_answers: nAnswers }) {
+  const { accuracy, at_least: least, chance, notes = [], figures = [], made, n_answers: nUsed } = assessment ?? {};
   const age = !assessment ? "Fitting…" : !figures.length ? "" : `From ${number(nUsed)} answers.` + (nUsed === nAnswers ? "" : " A newer one is on its way.");
   write({ notes: [age, ...notes].join(" "), accuracy: accuracy == null ? "–" : percent(accuracy), gain: gain ? `+${(100 * gain.accuracy).toFixed(1)} points` : "–",
     bound: accuracy == null ? "How well the map predicts answers that it has not seen." : `At least ${percent(Math.floor(1000 * least) / 1000)} of new answers are predicted. Guessing scores ${percent(chance, 0)}.`,
-    error: gain ? `An item's error would fall from about ${percent(gain.error_now, 0)} to ${percent(gain.error_then, 0)} of the map's radius.` : "Known once the map clearly beats guessing." });
+    error: gain ? `With random questions, an item's error would fall from about ${percent(gain.error_now, 0)} to ${percent(gain.error_then, 0)} of the map's radius.` : "Known once the map clearly beats guessing." });
   for (const image of document.querySelectorAll(".figures img")) {
     image.hidden = !figures.includes(image.id);
     if (!image.hidden && !image.src.endsWith("?" + made)) image.src = `${image.id}?${made}`;
   }
   for (const link of document.querySelectorAll(".report")) link.ariaDisabled = String(!figures.length);
+}
+
+function showWarnings({ unshown, is_purging: isPurging }) {
+  const files = unshown.map(([label, count]) => `${label} (${count}×)`).join(", ");
+  write({ warnings: (files && `Some browsers could not show these files, and got other questions: ${files}. `)
+    + (isPurging ? "An erased participant is still being removed from the database's files." : "") });
 }
 
 function showPeople({ people, n_found: nFound }) {
@@ -72,7 +78,7 @@ async function refresh() {
   try {
     const status = await call("status?find=" + encodeURIComponent(byId("find").value));
     if (turn !== latest) return;
-    for (const show of [showCounts, showAssessment, showPeople]) show(status);
+    for (const show of [showCounts, showWarnings, showAssessment, showPeople]) show(status);
     write({ trouble: failure });
   } catch (error) {
     write({ trouble: reason(error) });

@@ -8,9 +8,10 @@ const BLANK = 150, BEFORE_REDIRECT = 5000; // milliseconds
 const byId = (id) => document.getElementById(id);
 const main = document.querySelector("main"), header = document.querySelector("header");
 const known = JSON.parse(byId("known").textContent), link = new URLSearchParams(location.search);
-const parameters = Object.fromEntries([...link].filter(([name]) => known.parameters.includes(name)));
-const id = parameters[known.parameters[0]] ?? "", sessionKey = `nearer session ${known.study} ${id}`;
-let isStopped = false;
+const names = known.parameters.map((name) => name.toLowerCase());
+const parameters = Object.fromEntries([...link].map(([name, value]) => [name.toLowerCase(), value]).filter(([name]) => names.includes(name)));
+const id = parameters[names[0]] ?? "", sessionKey = `nearer session ${known.study} ${id}`;
+let isStopped = false, isUnderWay = false;
 
 // The server has made this from the researcher's Markdown, in which any HTML stayed text.
 function prose(html) {
@@ -32,7 +33,8 @@ function card(title, content, ...labels) {
 }
 
 function stop(error) {
-  if (error.status === 401) forget(sessionKey);
+  // Later on, the refusal may be that of another study at the same address.
+  if (error.status === 401 && !isUnderWay) forget(sessionKey);
   header.hidden = true;
   card(document.title, [paragraph(error instanceof Refusal ? error.message
     : "This browser could not show an item. Your answers so far are kept. Please reload the page, or open your link in another browser.")]);
@@ -44,33 +46,37 @@ async function begin() {
   if (Object.entries(known.preview).every(([name, value]) => link.get(name) === value)) {
     await card(document.title, [consent, paragraph("This is a preview. Accept the task to begin.")]);
   }
-  if (token) return token;
+  // Without ids, people may take turns at one computer.
+  const isKnown = id || performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (token && (isKnown || !await card("Welcome back", [paragraph("This browser has been used for this study before.")], "That was me", "I am someone else"))) return token;
   if (await card(document.title, [consent], "I agree", "I do not agree")) {
     await card(document.title, [paragraph("You have not taken part, and nothing was stored. You may close this page.")]);
   }
-  const session = await request("/api/participants", { body: { parameters } });
+  const session = await patiently(request("/api/participants", { body: { parameters, key: crypto.getRandomValues(new Uint32Array(4)).join() } }), "Waiting for the study…");
   keep(sessionKey, session.token);
   return session.token;
 }
 
 // The questions that are still to be answered here, each with its stimuli on their way.
 class Queue {
-  #token; #outbox; #met = new Set(); #refilling = null;
+  #token; #outbox; #met = new Set(); #refilling = null; #loading;
   waiting = [];
 
   constructor(token, outbox) { [this.#token, this.#outbox] = [token, outbox]; }
 
   refill() {
-    // The server lists every question that it has no answer to, so also those in the outbox.
-    this.#refilling ??= request(`/api/questions?count=${AHEAD + this.#outbox.size}`, { token: this.#token }).then((questions) => {
-      for (const question of questions.filter((own) => !this.#met.has(own.id))) {
-        const stimuli = preload(question);
-        stimuli.catch(() => {}); // that counts once its turn comes
-        this.#met.add(question.id);
-        this.waiting.push({ question, stimuli });
-      }
-    }).finally(() => { this.#refilling = null; });
+    this.#refilling ??= this.#fetch().finally(() => { this.#refilling = null; });
     return this.#refilling;
+  }
+
+  async #fetch() {
+    await this.#loading; // so that any replacements are known
+    // The server lists every question that it has no answer to, so also those in the outbox.
+    const questions = await request(`/api/questions?count=${AHEAD + this.#outbox.size}`, { token: this.#token });
+    const entries = questions.filter(({ id }) => !this.#met.has(id) && this.#met.add(id)).map((own) => preload(own, this.#token));
+    this.waiting.push(...entries);
+    // A failure counts only once its turn comes.
+    this.#loading = Promise.allSettled(entries.map(async (entry) => this.#met.add((await entry).question.id)));
   }
 
   // Return the next question, or nothing once the server has every answer.
@@ -97,8 +103,8 @@ async function answerAll(token, outbox, session) {
   queue.refill().catch(stop);
   if (!nDone) await instructions(nPractice ? "Start the practice" : "Start");
   for (let entry; (entry = await patiently(queue.next(), nDone < nPractice + nQuestions ? "Loading…" : "Saving your answers. Please keep this page open."));) {
-    const { question } = entry, stimuli = await patiently(entry.stimuli, "Loading…"), place = nDone - nPractice;
-    byId("place").textContent = question.practice ? `Practice ${nDone + 1} of ${nPractice}` : `${place + 1} of ${nQuestions}`;
+    const { question, stimuli } = entry, place = nDone - nPractice;
+    byId("place").textContent = place < 0 ? `Practice ${nDone + 1} of ${nPractice}` : `${place + 1} of ${nQuestions}`;
     Object.assign(header.querySelector("progress"), { max: nQuestions, value: Math.max(place, 0) });
     let answer;
     while (!isStopped && !answer) {
@@ -126,17 +132,17 @@ async function debrief(token) {
     // Not before they can have read it, at three words a second.
     setTimeout(() => location.assign(redirect), BEFORE_REDIRECT + 330 * content[0].textContent.split(/\s+/).length);
   }
-  // Without ids, people may take turns at one computer.
-  await card("Finished", content, ...(id || redirect ? [] : ["Start as a new participant"]));
-  forget(sessionKey);
-  location.reload();
+  if (!id && !redirect) content.push(element("p", { className: "small" }, element("a", { href: "" }, "Start again for someone else")));
+  card("Finished", content);
 }
 
 try {
   const token = await begin(), outbox = new Outbox(token, stop);
   addEventListener("beforeunload", (event) => { if (outbox.size && byId("trouble").textContent) event.preventDefault(); });
   await patiently(outbox.emptied, "Saving your earlier answers…");
-  await answerAll(token, outbox, await patiently(request("/api/session", { token }), "Loading…"));
+  const session = await patiently(request("/api/session", { token }), "Loading…");
+  isUnderWay = true;
+  await answerAll(token, outbox, session);
   if (!isStopped) await debrief(token);
 } catch (error) {
   stop(error);

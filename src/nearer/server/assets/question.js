@@ -31,7 +31,13 @@ async function loaded(item) {
   return stimulus;
 }
 
-export const preload = (question) => Promise.all(question.items.map(loaded));
+// Return the question and its stimuli. If one cannot be shown here, the server gives another question.
+export async function preload(question, token, triesLeft = 20) {
+  const outcomes = await Promise.allSettled(question.items.map(loaded)), item = outcomes.findIndex((own) => own.status === "rejected");
+  if (item < 0) return { question, stimuli: outcomes.map((own) => own.value) };
+  if (!triesLeft) throw outcomes[item].reason;
+  return preload(await request("/api/replacements", { token, body: { id: question.id, item } }), token, triesLeft - 1);
+}
 
 // Choose the columns that make the items largest. Texts and sounds need width alone.
 function arrange(root, { kind, items }, nOptions) {
@@ -40,10 +46,11 @@ function arrange(root, { kind, items }, nOptions) {
   const shapes = Array.from({ length: nOptions }, (_, at) => ({ columns: perOption * (at + 1), rows: above + Math.ceil(nOptions / (at + 1)) }));
   const rest = ({ rows }) => 170 + 50 * Boolean(root.querySelector(".main")) + (rows - above) * (items.some(isClip) ? 80 : 28);
   const side = (shape) => Math.min(340, width / shape.columns, (isFlat ? 3 : 1) * (innerHeight - rest(shape)) / shape.rows);
-  // Two or three options stand side by side where they can, so that none seems to be the anchor.
+  // Two or three options stand in one line, so that none seems to be the anchor.
   const isRow = nOptions * perOption <= (isFlat && width < 600 ? 2 : 3) || (nOptions === 2 && innerWidth > innerHeight);
-  const best = isRow ? shapes.at(-1) : shapes.reduce((one, other) => (side(other) >= side(one) ? other : one));
-  const values = { "--columns": best.columns, "--rows": best.rows, "--rest": rest(best) + "px", "--frame": 2 * (perOption - 1) + "px" };
+  const allowed = !isRow ? shapes : above ? [shapes.at(-1)] : [shapes[0], shapes.at(-1)];
+  const best = allowed.reduce((one, other) => (side(other) >= side(one) ? other : one));
+  const values = { "--columns": best.columns, "--rows": best.rows, "--rest": rest(best) + "px", "--frame": 14 * (perOption - 1) + "px" };
   for (const [name, value] of Object.entries(values)) root.style.setProperty(name, value);
 }
 

@@ -47,6 +47,8 @@ def main(role: str, folder: Path, name: str) -> None:
     threading.excepthook = lambda failure: (threading.__excepthook__(failure), os._exit(1))
     if is_choosing:
         _repeat(lead, _RENEWAL, folder)
+    else:
+        _repeat(Database.purge, _RENEWAL, folder)
     _repeat(work, 0.05 if is_choosing else 0.5, folder)
     sys.stdin.buffer.read()  # which returns once the server has ended, however it did
     os._exit(0)

@@ -14,18 +14,18 @@ from nearer.engine.workers import THIS_PROCESS
 from nearer.errors import InputError
 from nearer.io.store.database import Database, StorageError
 from nearer.io.store.export import stored_answers
-from nearer.io.store.location import materials_of
+from nearer.io.store.materials import pictures_of
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.report.figures.style import save_figure
 from nearer.report.summary import warning_of_chance
 from nearer.server.background.progress import Progress, reason_for
-from nearer.server.results import ASSESSMENT, LEARNING, MAP, REPORT
+from nearer.server.results import ASSESSMENT, FORECAST, LEARNING, MAP, REPORT
 from nearer.server.study import Study
 from nearer.workflow.features import with_features
 from nearer.workflow.study import item_pictures, run_study
 
-_LEAST_PER_ITEM, _LONGEST_REST = 3, 60
+_LEAST_PER_ITEM, _LONGEST_REST, _GROWTH = 3, 60, 1.1
 
 
 class Assessor:
@@ -34,6 +34,7 @@ class Assessor:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._last: Progress | None = None
+        self._last_forecast: Progress | None = None
 
     def step(self, database: Database) -> None:
         """Do whatever is due."""
@@ -43,22 +44,36 @@ class Assessor:
         answers = stored_answers(database) if now.n_answers >= least else None
         results = _without_a_map(now, f"The map appears at {least:,} answers.")
         try:
-            results = self._analysed(answers) if answers else results
+            if answers:
+                answers = answered_part(answers, must_connect=False)[0]
+                method = with_features(
+                    OrdinalEmbedding(random_state=0), self._study.features, answers
+                )
+                self._publish(now, self._analysed(answers, method), database)
+                results = self._forecast(now, answers, method)
         except StorageError:
             raise
         except Exception as error:
             results = _without_a_map(now, f"There is no map yet. {reason_for(error)}")
-        with database.writing():
-            now.store(results, database)
+        self._publish(now, results, database)
         self._last = now
         time.sleep(min(time.monotonic() - began, _LONGEST_REST))
 
-    def _analysed(self, answers: Answers) -> dict[str, Any]:
-        answers = answered_part(answers, must_connect=False)[0]
-        method = with_features(OrdinalEmbedding(random_state=0), self._study.features, answers)
-        pictures = dict[str, bytes]()
-        with suppress(InputError):  # they may be too many
-            pictures = item_pictures(materials_of(self._study.folder)[1], answers.items, method)
+    @staticmethod
+    def _publish(now: Progress, results: dict[str, Any], database: Database) -> None:
+        with database.writing():
+            now.store(results, database)
+
+    def _forecast(self, now: Progress, answers: Answers, method: Method) -> dict[str, Any]:
+        """It takes longer than all the rest, so it comes last, and only after some growth."""
+        last = self._last_forecast
+        if last and last.n_erased == now.n_erased and now.n_answers < _GROWTH * last.n_answers:
+            return {}
+        self._last_forecast = now
+        return {FORECAST: _gain_from_doubling(answers, method)}
+
+    def _analysed(self, answers: Answers, method: Method) -> dict[str, Any]:
+        pictures = item_pictures(pictures_of(self._study.folder), answers.items, method)
         analysis = run_study(answers, method, None, False, pictures, measures_saving=False)
         summary, people = analysis.summary, analysis.participants
         results: dict[str, Any] = {REPORT: analysis.html().encode(errors="replace")}
@@ -71,15 +86,13 @@ class Assessor:
             if people is None
             else people.filter("flagged").select("participant", "reason").rows()
         )
-        accuracy = summary["holdout_accuracy"]
         results[ASSESSMENT] = {
             "n_answers": len(answers),
             "made": time.time(),
             "figures": [name for name in (MAP, LEARNING) if name in results],
-            "accuracy": accuracy,
+            "accuracy": summary["holdout_accuracy"],
             "at_least": summary["holdout_accuracy_lower_bound"],
             "chance": summary["chance_accuracy"],
-            "gain": accuracy and _gain_from_doubling(answers, method),
             "notes": warning_of_chance(summary),
             "flags": dict(flagged),
         }

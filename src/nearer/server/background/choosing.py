@@ -18,6 +18,7 @@ from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.fitting import fit
 from nearer.server.background.progress import Progress, reason_for
+from nearer.server.participants import PATIENCE
 from nearer.server.results import CHOOSING, POOL, result_named
 from nearer.server.study import Study
 from nearer.workflow.features import with_features
@@ -68,8 +69,13 @@ class Chooser:
             self._say(now, f"Questions are random for now. {reason_for(error)}", database)
             return time.sleep(_SECONDS_AFTER_A_FAILURE)
         self._last, self._n_used = now, Progress.of(database).n_answers - now.n_answers
-        status = f"Questions are chosen from a map of the first {now.n_answers:,} answers."
+        status = f"Questions are chosen from the map as it was at {now.n_answers:,} answers."
         with database.writing():
+            database.run(
+                "UPDATE questions SET reserved = NULL WHERE reserved IS NOT NULL "
+                "AND participant IN (SELECT id FROM participants WHERE seen < ?)",
+                time.time() - PATIENCE,
+            )
             if now.store({POOL: rows.tobytes(), CHOOSING: status}, database):
                 query = (
                     "UPDATE study SET pool_name = ?, pool_kind = ?, pool_size = ?, pool_used = 0"

@@ -45,3 +45,4 @@ def fitting_beside(study: Study, name: str) -> Iterator[None]:
         stopped.set()
         for process in list(running.values()):
             process.kill()
+            process.wait()

@@ -1,0 +1,51 @@
+"""Findings from studies with chosen questions, conditions, and kinds that change midway."""
+
+from dataclasses import replace
+
+import numpy as np
+from known_truth import observer
+
+import nearer
+from nearer.analysis.cross_validation import by_other_people, within_conditions
+from nearer.analysis.noise_ceiling import noise_ceiling
+from nearer.data.kinds import QUADRUPLET, TRIPLET
+from nearer.design.simulation import simulate
+from nearer.io.pooling import pooled
+from nearer.methods.bayesian.method import OrdinalEmbedding
+
+
+def test_hard_questions_lower_no_ceiling_and_flag_no_latecomer():
+    random = np.random.default_rng(0)
+    truth = observer("ratio", 12, 2, random)
+    drawn, many = simulate(truth, 1500, random), simulate(truth, 8000, random)
+    hard = many[np.flatnonzero(truth.probabilities(many).max(axis=1) < 0.7)[:600]]
+    answers = replace(
+        pooled([drawn, hard]),
+        participant=np.arange(2100) // 100,
+        sampler=np.repeat(["random", "adaptive"], [1500, 600]),
+    )
+    assert noise_ceiling(answers, []) == noise_ceiling(drawn, [])
+    analysis = nearer.analyse(answers)
+    assert analysis.participants["agreement"][15:].max() < 0.72
+    assert not analysis.participants["flagged"].any()
+    assert "600 (29%) answered questions that were selected adaptively" in analysis.html()
+
+
+def test_people_are_judged_by_their_own_condition():
+    random, method = np.random.default_rng(0), OrdinalEmbedding()
+    parts = [simulate(observer("ratio", 12, 1, random), 300, random, noise_free=True) for _ in "ab"]
+    whose = np.arange(600) // 50
+    answers = replace(pooled(parts), participant=whose, kept={"condition": whose // 6})
+    together = by_other_people(answers, method, np.zeros(600, bool), random)
+    assert together.credit.mean() < 0.8
+    assert within_conditions(answers, method, together, random).credit.mean() > 0.9
+
+
+def test_people_may_have_had_different_kinds():
+    random = np.random.default_rng(0)
+    truth = observer("ratio", 8, 2, random)
+    guesses = simulate(observer("ratio", 8, 2, random), 100, random, kinds=[TRIPLET])
+    answers = pooled([guesses, simulate(truth, 500, random, kinds=[QUADRUPLET])])
+    assert (
+        len(nearer.analyse(replace(answers, participant=np.arange(600) // 100)).participants) == 6
+    )

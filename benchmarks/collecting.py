@@ -199,10 +199,13 @@ def peak(options):
 
 def memory(options):
     """The largest resident size in each fifth of a million answers about 200 items."""
-    table_head("Answers", "Server", "Fitting process", "Database file")
+    table_head("Answers", "Server", "Choosing", "Assessing", "Database file")
     truth = observer("ratio", 200, 3, np.random.default_rng(options.seed))
     with served(200) as (server,):
-        processes = [own := psutil.Process(server.process.pid), *own.children()]
+        processes = [
+            own := psutil.Process(server.process.pid),
+            *sorted(own.children(), key=psutil.Process.cmdline, reverse=True),
+        ]
         for total in range(200_000, 1_000_001, 200_000):
             crowd, sizes = Crowd(truth, [server.link], 0, 200_000), []
 
@@ -235,12 +238,16 @@ def errors_by_design(name, n_items, dimension, seed):
     truth = observer(name, n_items, dimension, random)
     test = simulate(truth, 30_000, random, noise_free=True)
     drawn = (simulate(truth, each * n_items, random) for each in (80, 160))
-    return [error_of(answers, test) for answers in (collected(truth, 80), *drawn)]
+    chosen = collected(truth, 80)
+    flagged = nearer.analyse(chosen).participants["flagged"].mean()
+    return [*(error_of(answers, test) for answers in (chosen, *drawn)), flagged]
 
 
 def saving(options):
     """The share of random triplets that the map orders unlike the truth."""
-    table_head("Observer, items, d", "80 chosen", "80 random", "160 random", "Beats 80 random")
+    table_head(
+        "Observer, items, d", "80 chosen", "80 random", "160 random", "Flagged", "Beats 80 random"
+    )
     for case in itertools.product(("ratio", "sharp"), [(40, 1), (40, 2), (40, 3), (100, 3)]):
         errors = run(errors_by_design, [(case[0], *case[1], seed) for seed in seeds(options)])
         table_row(

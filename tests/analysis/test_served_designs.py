@@ -1,5 +1,6 @@
 """Findings from studies with chosen questions, conditions, and kinds that change midway."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,20 +15,21 @@ from nearer.io.pooling import pooled
 from nearer.methods.bayesian.method import OrdinalEmbedding
 
 
-def test_hard_questions_lower_no_ceiling_and_flag_no_latecomer():
+def test_hard_questions_lower_no_ceiling_and_excuse_lower_agreement():
     random = np.random.default_rng(0)
     truth = observer("ratio", 12, 2, random)
     drawn, many = simulate(truth, 1500, random), simulate(truth, 8000, random)
     hard = many[np.flatnonzero(truth.probabilities(many).max(axis=1) < 0.7)[:600]]
     answers = replace(
-        pooled([drawn, hard]),
+        pooled([drawn, hard[:500], truth.answer(hard[500:]).swapped()]),
         participant=np.arange(2100) // 100,
         sampler=np.repeat(["random", "adaptive"], [1500, 600]),
     )
     assert noise_ceiling(answers, []) == noise_ceiling(drawn, [])
     analysis = nearer.analyse(answers)
-    assert analysis.participants["agreement"][15:].max() < 0.72
-    assert not analysis.participants["flagged"].any()
+    # The last one contradicts the truth, on questions on which 50 to 70% of answers follow it.
+    assert analysis.participants["agreement"].median() > 0.75
+    assert re.search(r"where (5\d|6\d)% is usual", analysis.participants["reason"][-1])
     assert "600 (29%) answered questions that were selected adaptively" in analysis.html()
 
 
@@ -37,8 +39,8 @@ def test_people_are_judged_by_their_own_condition():
     whose = np.arange(600) // 50
     answers = replace(pooled(parts), participant=whose, kept={"condition": whose // 6})
     together = by_other_people(answers, method, np.zeros(600, bool), random)
-    assert together.credit.mean() < 0.8
-    assert within_conditions(answers, method, together, random).credit.mean() > 0.9
+    apart = within_conditions(answers, method, together, random)
+    assert apart.credit.mean() > max(0.9, together.credit.mean() + 0.1)
 
 
 def test_people_may_have_had_different_kinds():

@@ -127,8 +127,9 @@ def test_erasing_leaves_no_trace_of_the_person(serve, database):
     server = serve(database=database, recruiting={"other_parameters": ["note"]})
     (gone := server.person("to-be-forgotten", note="private-remark")).finish()
     server.person("stays").finish()
-    with open_database(server.folder) as connection:
-        connection.run("ANALYZE")
+    if database:  # as the server does by itself, sooner or later
+        with open_database(server.folder) as connection:
+            connection.run("ANALYZE")
     assert server.order("erase", participant="to-be-forgotten").status_code == 200
     assert server.order("erase", participant="to-be-forgotten").status_code == 404
     assert gone.get("questions").status_code == 401

@@ -197,7 +197,7 @@ def test_a_stopped_study_is_one_database_file(tmp_path, how):
     server.person().finish()
     until(lambda: server.status()["choosing"])
     server.process.send_signal(how)
-    assert server.process.wait(60) == 0
+    assert server.process.wait(60) == (130 if how == signal.SIGINT else 0)
     server.stop()
     assert [path.name for path in server.folder.glob("study.db*")] == ["study.db"]
     assert len(stored_seconds(server)) == 6

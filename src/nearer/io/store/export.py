@@ -104,7 +104,7 @@ def answers_frame(folder: Path) -> pl.DataFrame:
         if (answers := stored_answers(database)) is None:
             raise InputError(f"The study {folder} has no answers yet.")
     times = (1e6 * pl.col("response_time")).round().cast(pl.Int64).cast(pl.Duration("us"))
-    return answers_table(answers).with_columns(response_time=times)
+    return answers_table(answers, str).with_columns(response_time=times)
 
 
 def _parsed(rows: list[Any]) -> pl.DataFrame:

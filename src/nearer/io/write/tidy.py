@@ -1,6 +1,7 @@
 """nearer's own tables: answers as they are written, and points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,20 +14,20 @@ from nearer.io.spelling import as_cell
 from nearer.model.fit import Fit
 
 
-def answers_table(answers: Answers) -> pl.DataFrame:
+def answers_table(answers: Answers, spell: Callable[[Any], str] = as_cell) -> pl.DataFrame:
     """Return answers in nearer's own layout.
 
-    With several kinds, each row fills the columns of its own.
+    With several kinds, each row fills the columns of its own. `spell` turns labels into text.
     """
     positions: dict[str, NDArray[np.int32]] = {}
     for kind, where, rows in answers.by_kind():
         for name, column in zip(kind.columns, rows.T, strict=True):
             positions.setdefault(name, np.full(len(answers), -1, np.int32))[where] = column
-    items = _cells(answers.items)
+    items = _cells(answers.items, spell)
     columns = {name: items[column] for name, column in positions.items()}
     for name, values in answers.details().items():
         if name in CATEGORICAL:
-            columns[name] = _cells(values.labels)[values.codes]
+            columns[name] = _cells(values.labels, spell)[values.codes]
         elif name == "counts":
             columns["count"] = pl.Series(values).round().cast(pl.Int64)
         elif name in MEASURES:
@@ -35,7 +36,7 @@ def answers_table(answers: Answers) -> pl.DataFrame:
                 numbers if name == "response_time" else numbers.cast(pl.Int64, strict=False)
             )
     for name, values in answers.kept.items():
-        columns[as_cell(name)] = _cells(values.labels)[values.codes]
+        columns[spell(name)] = _cells(values.labels, spell)[values.codes]
     return pl.DataFrame(columns)
 
 
@@ -97,6 +98,6 @@ def maps_table(
     )
 
 
-def _cells(labels: Labels) -> pl.Series:
+def _cells(labels: Labels, spell: Callable[[Any], str] = as_cell) -> pl.Series:
     """Return the labels as cells, and one empty cell after them for position -1."""
-    return pl.Series([*map(as_cell, labels.tolist()), None], dtype=pl.String)
+    return pl.Series([*map(spell, labels.tolist()), None], dtype=pl.String)

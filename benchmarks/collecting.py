@@ -29,6 +29,8 @@ from serving import Postgres, Process, free_port, postgres_server, until, write_
 
 import nearer
 from nearer.design.simulation import simulate
+from nearer.io.store.location import open_database
+from nearer.server.results import CHOOSING, result_named
 
 USUAL = {"questions_per_person": 100, "practice": 3, "attention_checks": 4, "validation": 4}
 AHEAD, REFILL_AT = 8, 4  # as on the participant's page
@@ -130,7 +132,8 @@ def served(n_items, database=None, n_servers=1, features=None, **design):
         servers = [Process(folder, *options) for _ in range(n_servers)]
         for server in servers:
             stack.callback(server.stop)
-        until(lambda: servers[0].status()["choosing"])
+        with open_database(folder) as connection:  # the dashboard's status would start an analysis
+            until(lambda: result_named(CHOOSING, connection))
         time.sleep(1)
         yield servers
 

@@ -77,6 +77,7 @@ def test_other_mistakes_are_named(run, serve):
     [
         (["3 apples", "12 pears", "40 figs"], None),
         (['"No," she said', "Yes, please", "maybe; later"], None),
+        (["My words", "", "Word", "a", "b", "c"], ["a", "b", "c"]),
         (["1 apple", "2 pear", "3 fig"], ["apple", "pear", "fig"]),
         (["item", '"a, b"', "", "c ", "d"], ["a, b", "c", "d"]),
     ],

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ Names = Sequence[Any] | Mapping[Any, Any]
 
 _NAME_HEADERS = ("name", "names", "label", "labels", "filename", "file", "word", "stimulus", "item")
 _ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank is pandas' index
+_END_OF_A_TITLE = re.compile(r"\s*|#.*|sep=.")
 _QUOTED = re.compile(r'"([^"]|"")*"[,\s]*')  # as a whole, and so not a sentence that quotes
 
 
@@ -87,6 +89,10 @@ def _grid_of(sheet: Sheet) -> Grid:
 
 def _split(lines: list[str], needs_ids: bool) -> Grid:
     """Into columns only if every line has them, since a name may hold a comma."""
+    for at, (above, line) in enumerate(pairwise(lines[:20]), 1):
+        if plain_name(line) in _NAME_HEADERS and _END_OF_A_TITLE.fullmatch(above):
+            lines = lines[at:]
+            break
     filled = [line for line in lines if line.strip()]
     filled = filled[next((at for at, line in enumerate(filled[:20]) if _is_header(line)), 0) :]
     for separator in "\t;,":

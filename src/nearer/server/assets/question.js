@@ -48,7 +48,7 @@ function arrange(root, { kind, items }, nOptions) {
   const side = (shape) => Math.min(340, width / shape.columns, (isFlat ? 3 : 1) * (innerHeight - rest(shape)) / shape.rows);
   // Two or three options stand in one line, so that none seems to be the anchor.
   const isRow = nOptions * perOption <= (isFlat && width < 600 ? 2 : 3) || (nOptions === 2 && innerWidth > innerHeight);
-  const allowed = !isRow ? shapes : above ? [shapes.at(-1)] : [shapes[0], shapes.at(-1)];
+  const allowed = !isRow ? shapes : above || innerWidth > innerHeight ? [shapes.at(-1)] : [shapes[0], shapes.at(-1)];
   const best = allowed.reduce((one, other) => (side(other) >= side(one) ? other : one));
   const values = { "--columns": best.columns, "--rows": best.rows, "--rest": rest(best) + "px", "--frame": 14 * (perOption - 1) + "px" };
   for (const [name, value] of Object.entries(values)) root.style.setProperty(name, value);

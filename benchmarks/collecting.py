@@ -106,6 +106,8 @@ class Crowd:
             question = waiting.pop(0)
             anchor, left, right = items = [int(own["text"]) for own in question["items"]]
             is_right = dice.random() < expit(self.costs[anchor, left] - self.costs[anchor, right])
+            if anchor in (left, right):  # an attentive person sees that two items are the same
+                is_right = anchor == right
             self.n_sent += len(set(items)) == 3 and "practice" not in question
             body = {"id": question["id"], "choice": [int(is_right)], "seconds": 2.0}
             await browser.call("/api/answers", body)

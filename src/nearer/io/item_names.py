@@ -27,7 +27,7 @@ Names = Sequence[Any] | Mapping[Any, Any]
 
 _NAME_HEADERS = ("name", "names", "label", "labels", "filename", "file", "word", "stimulus", "item")
 _ID_HEADERS = ("id", "itemid", "number", "index", "idx", "item", "")  # a blank is pandas' index
-_END_OF_A_TITLE = re.compile(r"\s*|#.*|sep=.")
+_END_OF_A_TITLE = re.compile(r'[\s"]*|#.*|sep=.')
 _QUOTED = re.compile(r'"([^"]|"")*"[,\s]*')  # as a whole, and so not a sentence that quotes
 
 

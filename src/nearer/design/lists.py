@@ -1,6 +1,5 @@
 """A list of questions for each participant, for experiments that run without a server."""
 
-from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -13,24 +12,27 @@ from nearer.errors import InputError
 from nearer.io.write.tidy import question_columns
 
 
-def person_lists(
-    choose: Callable[[int], Answers],
-    n_people: int,
-    per_person: int,
-    checks: int | None,
-    validation: int | None,
-    generator: np.random.Generator,
-) -> pl.DataFrame:
-    """Return each participant's questions in order, with their checks and validation questions.
-
-    `choose` gives so many questions, which are dealt out in turn.
-    """
+def count_to_choose(n_people: int, per_person: int, extras: tuple[int, int]) -> int:
+    """Return how many questions the lists need, besides their checks and validation questions."""
     if n_people * per_person > MAX_QUESTIONS:
         raise InputError(
             f"{n_people * per_person:,} questions are too many. The limit is {MAX_QUESTIONS:,}."
         )
-    checks, validation = sessions.extras_for(per_person, checks, validation)
-    chosen = choose(n_people * (per_person - checks - validation))
+    return n_people * (per_person - sum(extras))
+
+
+def person_lists(
+    chosen: Answers,
+    n_people: int,
+    per_person: int,
+    extras: tuple[int, int],
+    generator: np.random.Generator,
+) -> pl.DataFrame:
+    """Return each participant's questions in order. The `chosen` ones are dealt out in turn.
+
+    `extras` are the numbers of checks and of validation questions in each list.
+    """
+    checks, validation = extras
     random = Random(generator.bytes(16))
     (kind,), items = chosen.kinds, range(len(chosen.items))
     samplers = chosen.sampler.tolist() if chosen.sampler else ["random"] * len(chosen)

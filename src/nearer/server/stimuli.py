@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from nearer.io.item_list import as_items
 from nearer.io.media import MEDIA_TYPES, NOT_IN_BROWSERS, files_in
 from nearer.io.store.database import Database
 from nearer.io.store.location import STIMULI_NAME
+from nearer.io.write.atomic import write_atomically
 
 MAX_ITEMS, MAX_FILE_BYTES, MAX_TEXT = 100_000, 200 << 20, 5000
 
@@ -151,9 +153,8 @@ def update_items(
 
 def keep_copy(source: Path, copy: Path) -> None:
     """Copy a file, so that the copy is either whole or not there."""
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, draft := copy.with_name(f".{secrets.token_hex(8)}.part"))
-    draft.replace(copy)
+    with source.open("rb") as original:
+        write_atomically({copy: partial(shutil.copyfileobj, original)})
 
 
 def refuse_altered_copies(database: Database, folder: Path) -> None:

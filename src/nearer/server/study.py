@@ -72,8 +72,9 @@ def open_study(
     prepare_database(folder, url)
     with open_database(folder) as database:
         if source.exists() or not (known := stimuli.stored_items(database)):
-            wanted = wanted or stimuli.items_in(source, notes)
-            _check_items(list(wanted), width, source, tables)
+            if not wanted:  # a new study's have just been checked
+                wanted = stimuli.items_in(source, notes)
+                _check_items(list(wanted), width, source, tables)
             notes += stimuli.update_items(database, folder, source, wanted)
         else:
             notes.append(f"{source} is not here, so the study uses its own copy of the items.")
@@ -86,10 +87,8 @@ def open_study(
 def _complete_validation(design: Design, database: Database) -> None:
     """Keep the validation questions that can still be asked, and draw any that are lacking."""
     with database.writing():
-        asked, width = (
-            {own.id for own in stimuli.stored_items(database) if own.is_asked},
-            design.asked_kind.width,
-        )
+        asked = {own.id for own in stimuli.stored_items(database) if own.is_asked}
+        width = design.asked_kind.width
         earlier = json.loads(database.one("SELECT validation FROM study")[0])
         kept = [own for own in earlier if len(own) == width and asked.issuperset(own)]
         kept += [sample(list(asked), width) for _ in range(len(kept), max(design.extras[1], 1))]

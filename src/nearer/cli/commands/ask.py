@@ -55,12 +55,11 @@ def command(
 
     from nearer.cli.inputs import files_read, materials, read_aloud
     from nearer.cli.terminal import note, showing_progress, write_tables
-    from nearer.data.answers import Answers
     from nearer.data.kinds import TRIPLET
     from nearer.design.asking import FEATURES_NEED_ANSWERS, first_questions, next_questions
-    from nearer.design.lists import person_lists
+    from nearer.design.lists import count_to_choose, person_lists
     from nearer.design.scale_design import scale_design
-    from nearer.design.sessions import PER_PERSON
+    from nearer.design.sessions import PER_PERSON, extras_for
     from nearer.io.features.attributes import read_scale_items
     from nearer.io.item_list import as_items
     from nearer.io.write.atomic import check_outputs
@@ -81,51 +80,42 @@ def command(
         )
     if features and not files:
         raise InputError(FEATURES_NEED_ANSWERS)
-    if not (is_scale or files) and labels is None:
-        raise InputError("Name the answers so far, or --items for a first design.")
     if participants and count:
         raise InputError("With --participants, the number of questions follows from --per-person.")
     if not participants and (per_person, checks, validation) != (None, None, None):
         raise InputError(
             "--per-person, --checks and --validation describe the lists of --participants."
         )
-    chosen, features = list[Answers](), materials(files, features)[0]
-
-    def choose(number: int | None) -> Answers:
-        kind = ask_kind or reading.kind
-        if is_scale:
-            chosen.append(scale_design(*read_scale_items(labels, levels), kind, number, random))
-        elif files:
-            answers = read_aloud(files, reading)
-            method = with_features(OrdinalEmbedding(), features or None, answers)
-            with showing_progress("Choosing questions"):
-                found = fit(answers, method, must_connect=False)
-                chosen.append(
-                    next_questions(
-                        found, answers, number or 100, random, labels, ask_kind, random_share
-                    )
-                )
-            for text in method.features.notes if method.features else ():
-                note(f"Note: {text}")
-        elif labels is not None:
-            chosen.append(first_questions(labels, kind, number or 100, random))
-        return chosen[0]
-
+    per_person = per_person or PER_PERSON
     if participants:
-        table = person_lists(
-            choose,
-            participants,
-            per_person or PER_PERSON,
-            checks,
-            0 if is_scale and validation is None else validation,
-            random,
+        extras = extras_for(per_person, checks, (validation or 0) if is_scale else validation)
+        count = count_to_choose(participants, per_person, extras)
+    if is_scale:
+        questions = scale_design(
+            *read_scale_items(labels, levels), ask_kind or reading.kind, count, random
         )
+    elif files:
+        answers = read_aloud(files, reading)
+        method = with_features(OrdinalEmbedding(), materials(files, features)[0] or None, answers)
+        with showing_progress("Choosing questions"):
+            found = fit(answers, method, must_connect=False)
+            questions = next_questions(
+                found, answers, count or 100, random, labels, ask_kind, random_share
+            )
+        for text in method.features.notes if method.features else ():
+            note(f"Note: {text}")
+    elif labels is not None:
+        questions = first_questions(labels, ask_kind or reading.kind, count or 100, random)
     else:
-        table = questions_table(choose(count))
+        raise InputError("Name the answers so far, or --items for a first design.")
+    if participants:
+        table = person_lists(questions, participants, per_person, extras, random)
+    else:
+        table = questions_table(questions)
     write_tables({output: as_cells(table)})
-    (kind,), at_random = chosen[0].kinds, np.count_nonzero(chosen[0].sampler == "random")
+    (kind,), at_random = questions.kinds, np.count_nonzero(questions.sampler == "random")
     note(
-        f"Chose {counted(len(table), 'question')} about {len(chosen[0].items):,} items"
+        f"Chose {counted(len(table), 'question')} about {len(questions.items):,} items"
         + (f" for {counted(participants, 'participant')}" if participants else "")
         + f", {at_random:,} of them at random" * (not is_scale)
         + ". Keep the columns, and add `choice`"

@@ -54,13 +54,21 @@ class Assessment(NamedTuple):
     scope: str | None  # which questions the figures cover, where those were far from random
 
 
-def assess(answers: Answers, method: Method, whole: Fit, design: StudyDesign) -> Assessment:
+def assess(
+    answers: Answers,
+    method: Method,
+    whole: Fit,
+    design: StudyDesign,
+    folds: list[Fold] | None = None,
+) -> Assessment:
     """Measure each accuracy with fits that never saw the questions behind it. None means too few.
 
-    `whole`, the fit to all answers, enters only the Fisher prediction.
+    `whole`, the fit to all answers, enters only the Fisher prediction, and tells the fits that
+    leave people out its dimension. `folds` are those of `fitted_folds`, if they are at hand.
     """
-    random = generator(method.random_state)
-    folds = fitted_folds(answers, method, random)
+    if folds is None:
+        folds = fitted_folds(answers, method, generator(method.random_state))
+    random = generator(method.random_state).spawn(1)[0]
     credit, new_questions, why_untested = credit_by_question(folds), None, None
     if len(credit) >= _LEAST_QUESTIONS:
         chances = [mean_by(fold.questions, fold.scored.chance) for fold in folds]
@@ -75,7 +83,7 @@ def assess(answers: Answers, method: Method, whole: Fit, design: StudyDesign) ->
     verdicts = None
     if answers.people:
         unseen = ~folds[0].training if folds else np.zeros(len(answers), bool)
-        verdicts = by_other_people(answers, method, unseen, random)
+        verdicts = by_other_people(answers, method.briefly(whole.dimension), unseen, random)
     how = how_chosen(answers)
     scope = _scope(design_of(answers[testable(answers)]) if how == "random" else design)
     return Assessment(

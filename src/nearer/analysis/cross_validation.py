@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.questions import question_keys
-from nearer.data.splits import Mask, question_folds
+from nearer.data.splits import Mask, halves_of_people, question_folds
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.choice_model import Map
 
 _FOLDS = 5
 _MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
-
+_NEARLY_ALL = 0.97
 _MOST_CONDITIONS = 20
 
 
@@ -42,6 +42,7 @@ class Verdicts(NamedTuple):
     ease: NDArray[np.float64] | None  # the credit that the map expects, if questions were chosen
     is_judged: Mask
     is_new: Mask  # whether that map saw nobody's answer to the question
+    halves: Sequence[Map | None] = ()  # those maps, if the people were split in two
 
 
 def mean_by(
@@ -92,8 +93,10 @@ def by_other_people(
     """
     assert answers.participant is not None
     people = np.unique(answers.participant.codes, return_inverse=True)[1]
+    halves = halves_of_people(answers, random) if len(answers) > _MANY_ANSWERS else None
     n_folds = min(2 if len(answers) > _MANY_ANSWERS else _FOLDS, int(people.max()) + 1)
     folds = (random.permutation(people.max() + 1) % n_folds)[people]
+    folds = folds if halves is None else halves.astype(np.intp)
     is_shared = _in_several(question_keys(answers), folds)
     if answers.question is not None:
         is_shared |= _in_several(answers.question.groups(), folds)
@@ -101,15 +104,23 @@ def by_other_people(
     credit, likelihoods, ease = (answers.chance.copy() for _ in range(3))
     has_chosen = answers.sampler is not None and (answers.sampler == "adaptive").any()
     is_judged = np.zeros(len(answers), bool)
-    for fold, fitted in enumerate(fit_subsets(answers, masks, method)):
+    for fold, fitted in enumerate(maps := fit_subsets(answers, masks, method)):
         if fitted:
             left_out = answers[is_out := folds == fold]
             credit[is_out], is_judged[is_out] = fitted.credit(left_out), fitted.knows(left_out)
             likelihoods[is_out] = fitted.likelihoods(left_out)
             if has_chosen:
                 ease[is_out] = fitted.probabilities(left_out.in_memory()).max(axis=1)
+    is_new = unseen | ~is_shared
+    # Where many people met the held-out questions, those maps lack too much to stand for halves.
+    are_halves = halves is not None and (masks[0] | masks[1]).mean() > _NEARLY_ALL
     return Verdicts(
-        credit, likelihoods, ease if has_chosen else None, is_judged, unseen | ~is_shared
+        credit,
+        likelihoods,
+        ease if has_chosen else None,
+        is_judged,
+        is_new,
+        maps if are_halves else (),
     )
 
 
@@ -123,12 +134,12 @@ def within_conditions(
     conditions = answers.kept.get("condition")
     if conditions is None or not 1 < len(conditions.in_use()) <= _MOST_CONDITIONS:
         return pooled
-    verdicts = deepcopy(pooled)
+    verdicts = deepcopy(pooled._replace(halves=()))
     for label in conditions.in_use():
         if (part := answers[is_in := np.asarray(conditions == label)]).people:
             own = by_other_people(part, method, np.zeros(len(part), bool), random)
             if np.log((own.likelihoods + 1e-9) / (pooled.likelihoods[is_in] + 1e-9)).sum() > 0:
-                for column, values in zip(verdicts, own, strict=True):
+                for column, values in zip(verdicts[:-1], own[:-1], strict=True):
                     if column is not None and values is not None:
                         column[is_in] = values
     return verdicts

@@ -51,17 +51,17 @@ def find_differences(
     # Views may need more axes than were asked for, so their dimension is always left open.
     individual = default_like(method, IndividualEmbedding).copy(n_components=None)
     is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
+    is_dimension_found = is_pooled_default and not method.given_dimension
+    brief = individual.briefly(fit.dimension if is_dimension_found else None)
     parts: list[NDArray[np.float64]] = []
     for fold in folds:
         own = (
-            fold.map
-            if fit.map.people
-            else fitting.fit_subsets(answers, [fold.training], individual)[0]
+            fold.map if fit.map.people else fitting.fit_subsets(answers, [fold.training], brief)[0]
         )
         parts.append(
             _gains(
                 fold._replace(map=own or fold.map.spatial),
-                fold.map.spatial if is_pooled_default and not method.given_dimension else None,
+                fold.map.spatial if is_dimension_found else None,
             )
         )
         by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)
@@ -120,7 +120,7 @@ def _cluster_maps(answers: Answers, fit: Fit, pooled: Method) -> list[NDArray[np
         return []
     cluster_of = np.array([*numbers, 0])[fit.map.people.rows_of(answers)]
     fits = (
-        fitting.fit(answers[cluster_of == own], pooled, must_connect=False)
+        fitting.fit(answers[cluster_of == own], pooled.briefly(), must_connect=False)
         for own in range(1, max(numbers) + 1)
     )
     maps = [at_unit_distance(own.leading_map.points_of(answers.items)) for own in fits]

@@ -1,5 +1,6 @@
 """Split-half reliability: how far the maps of two halves of a study agree."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from nearer.analysis.agreement import distance_correlation, leading_points
 from nearer.data.answers import Answers
-from nearer.data.splits import Mask, random_questions
+from nearer.data.splits import Mask, halves_of_people, random_questions
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
@@ -15,7 +16,6 @@ from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.model.geometry import correlations
 
-_LEAST_PEOPLE, _MOST_SHARE_OF_ONE = 4, 0.5
 _SPLITS, _FEW_ANSWERS = 3, 200_000
 
 
@@ -30,29 +30,30 @@ class Reliability(NamedTuple):
 
 
 def find_reliability(
-    answers: Answers, method: Method, fit: Fit, *, do_people_differ: bool
+    answers: Answers,
+    method: Method,
+    fit: Fit,
+    halves: Sequence[Map | None],
+    *,
+    do_people_differ: bool,
 ) -> Reliability | None:
     """Fit random halves from scratch, and correlate their distances. None means too few answers.
 
     Features are left out, as they would make the halves agree whatever the answers say. Where
     people differ, it matters who falls in which half, so a small study is split several times.
+    Any `halves` are the method's maps of two halves of the people, which spare those fits.
     """
-    random, people = generator(method.random_state), answers.people
-    by_people = people is not None and (
-        len(people.in_use()) >= _LEAST_PEOPLE
-        and people.sizes.max() < _MOST_SHARE_OF_ONE * len(answers)
-    )
-    masks: list[Mask] = []
-    for _ in range(_SPLITS if do_people_differ and len(answers) <= _FEW_ANSWERS else 1):
-        half = random_questions(answers, 0.5, random)
-        if people and by_people:
-            sizes = people.sizes[order := random.permutation(len(people.sizes))]
-            is_first = (np.cumsum(sizes) - sizes / 2 < sizes.sum() / 2)[np.argsort(order)]
-            half = np.where(people.codes < 0, half, is_first[people.codes])
-        masks += [half, ~half]
     if fit.map.sparse:  # left to choose, a half would have too few dimensions to compare
-        method = method.copy(n_components=fit.map.sparse.weights.shape[1])
-    halves = fit_subsets(answers, masks, method.guided_by(None))
+        method, halves = method.copy(n_components=fit.map.sparse.weights.shape[1]), ()
+    by_people = True
+    if method.features or not halves:
+        random, masks = generator(method.random_state), list[Mask]()
+        for _ in range(_SPLITS if do_people_differ and len(answers) <= _FEW_ANSWERS else 1):
+            half = halves_of_people(answers, random)
+            if half is None:
+                half, by_people = random_questions(answers, 0.5, random), False
+            masks += [half, ~half]
+        halves = fit_subsets(answers, masks, method.briefly(fit.dimension).guided_by(None))
     maps = leading_points(halves, len(answers.items), fit.dimension)
     found = [
         own

@@ -40,10 +40,11 @@ class Findings:
     account: ReadingLog | None
     accuracy_by_dimension: list[float]  # of the first 1, 2, ... axes, on held-out questions
     least_dimension: int  # the fewest axes that do nearly as well there as the fit's dimension
-    open_parts: list[Labels]
-    notes: tuple[str, ...]  # of the fit and of the analysis
-    uncertainty: Uncertainty | None  # if it was needed for the above
     max_failed_checks: float
+    open_parts: Sequence[Labels] = ()
+    notes: tuple[str, ...] = ()  # of the fit and of the analysis
+    uncertainty: Uncertainty | None = None  # this and the next, if they have been needed yet
+    curves: "Curves | None" = None
     are_flagged_dropped: bool = False
     feature_worth: "FeatureWorth | None" = None  # if it was asked for, and could be measured
     differences: "Differences | None" = None  # between participants

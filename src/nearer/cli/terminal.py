@@ -30,13 +30,13 @@ def showing_status() -> Iterator[Callable[[str], None]]:
     It is silent for short tasks, changes one line on a terminal, and writes a few lines to a log.
     """
     is_terminal, began = sys.stderr.isatty(), time.monotonic()
-    next_time: float | None = None
-    topic = ""
+    next_time, topics = 0.0, set[str]()
 
     def show(status: str) -> None:
-        nonlocal next_time, topic
+        nonlocal next_time
         now = time.monotonic()
-        if topic != (topic := status.rpartition(":")[0]) or next_time is None:
+        if (topic := status.rpartition(":")[0]) not in topics:  # two may take turns
+            topics.add(topic)
             next_time = now + _QUIET_SECONDS  # from a task's first step, so after any compiling
         if now >= next_time:
             line = f"{status} ({now - began:.0f} s)"

@@ -210,9 +210,16 @@ class Answers:
     ) -> list[Result]:
         """Return `work(answers, n_jobs, *entries)` for each entry of the columns, as `map` does.
 
-        The jobs must not depend on one another, as a cluster runs them side by side.
+        The jobs must not depend on one another, as they may run side by side.
         """
-        return list(map(partial(work, self, n_jobs), *columns, strict=True))
+        jobs = [partial(work, self, n_jobs, *entries) for entries in zip(*columns, strict=True)]
+        return self.side_by_side(jobs, n_jobs)
+
+    def side_by_side(self, jobs: Sequence[Callable[[], Any]], n_jobs: int | None) -> list[Any]:
+        """Return the result of each job on these answers. They run in this process."""
+        from nearer.runtime.jobs import side_by_side  # reading loads no compiler
+
+        return side_by_side(jobs, n_jobs, len(self))
 
     def bare(self) -> Answers:
         """Return the rows and their kinds, without any other column."""

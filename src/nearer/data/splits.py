@@ -20,7 +20,7 @@ from nearer.data.questions import (
 
 Mask = NDArray[np.bool_]
 
-_FOLDS = 5
+_FOLDS, _LEAST_PEOPLE = 5, 4
 _ENOUGH_QUESTIONS, _MOST_QUESTIONS = 5000, 50_000  # for standard errors of 0.7 and 0.2 points
 
 
@@ -90,6 +90,21 @@ def _tied_keys(answers: Answers, keys: Keys) -> Keys:
 def random_questions(answers: Answers, share: float, random: np.random.Generator) -> Mask:
     """Return a mask that takes each question, with all its rows, with this probability."""
     return question_lots(answers, random) < share
+
+
+def halves_of_people(answers: Answers, random: np.random.Generator) -> Mask | None:
+    """Return a mask of the rows of random people who together gave about half of the answers.
+
+    None means that the people are too few, or too unequal. Rows without one are split by question.
+    """
+    people = answers.people
+    if not people or len(people.in_use()) < _LEAST_PEOPLE or 2 * people.sizes.max() >= len(answers):
+        return None
+    sizes = people.sizes[order := random.permutation(len(people.sizes))]
+    half = (np.cumsum(sizes) - sizes / 2 < sizes.sum() / 2)[np.argsort(order)][people.codes]
+    if (is_unnamed := people.codes < 0).any():
+        half[is_unnamed] = random_questions(answers, 0.5, random)[is_unnamed]
+    return half
 
 
 def question_lots(answers: Answers, random: np.random.Generator) -> NDArray[np.float64]:

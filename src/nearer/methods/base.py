@@ -21,10 +21,11 @@ Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 class Start(NamedTuple):
-    """Where the user asked a fit to start."""
+    """Where a fit was asked to start."""
 
     maps: Matrix | None = None  # a stack of them, with a row for each item
     earlier: Map | None = None  # if they were taken from an earlier model
+    dimension: int | None = None  # to take without a search, where none is given
 
 
 class Method:
@@ -42,6 +43,8 @@ class Method:
     needs_participants: ClassVar[bool] = False
 
     features: FeatureSpace | None = None  # no setting, but data that all fits of a study share
+    is_brief = False  # see `briefly`
+    likely_dimension: int | None = None
 
     def solve(self, answers: Answers, start: Start) -> Fit:
         """Fit checked answers, in which every item appears. The map is kept as it is turned."""
@@ -75,6 +78,17 @@ class Method:
         """Return just the method and its features, with any changed settings: no fit."""
         method = self._own_class()(**self.settings() | changes)
         method.features = self.features
+        method.is_brief, method.likely_dimension = self.is_brief, self.likely_dimension
+        return method
+
+    def briefly(self, dimension: int | None = None) -> Method:
+        """Return a copy for fits that only serve a figure of the analysis, and need less care.
+
+        A method that samples does so for a shorter time. Told the `dimension` that more of the
+        answers showed, it does not search for one. It still starts from its own answers alone.
+        """
+        method = self.copy()
+        method.is_brief, method.likely_dimension = True, None if self.features else dimension
         return method
 
     def guided_by(self, features: FeatureSpace | None) -> Method:

@@ -13,7 +13,7 @@ from nearer.data.splits import Mask
 from nearer.engine.factory import bytes_needed
 from nearer.errors import InputError, UndeterminedError
 from nearer.methods.base import Method, Start
-from nearer.methods.settings import check_settings
+from nearer.methods.settings import check_settings, whole_seed
 from nearer.methods.starts import carried_over, checked_init
 from nearer.methods.unjudged import extended_to_features, with_predicted_points
 from nearer.model.choice_model import Map
@@ -61,6 +61,7 @@ def fit(
 
 def fit_subsets(answers: Answers, masks: Sequence[Mask], method: Method) -> list[Map | None]:
     """Return the map of the rows in each mask, or None if they are too few for one."""
+    method = method.copy(random_state=whole_seed(method.random_state))
     return answers.run_jobs(partial(_fit_subset, _for_a_job(method)), method.n_jobs, masks)
 
 

@@ -50,3 +50,10 @@ def generator(seed: Any) -> np.random.Generator:
     if isinstance(seed, np.random.RandomState):
         seed = seed.randint(2**31 - 1)
     return np.random.default_rng(seed)
+
+
+def whole_seed(seed: Any) -> int:
+    """Return a `random_state` as a number. Fits side by side would race for a generator's draws."""
+    return (
+        int(seed or 0) if seed is None or is_whole(seed) else int(generator(seed).integers(2**31))
+    )

@@ -1,4 +1,4 @@
-"""Transforms h of the squared distance D. Their formulas are in `kernels.formulas`."""
+"""Transforms h of the squared distance D. Their formulas are in `formulas.py`."""
 
 from typing import Any, NamedTuple
 
@@ -54,6 +54,8 @@ class Transform(NamedTuple):
         return self._replace(offset=0.1 * size) if is_spiked else self
 
     def __call__(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.kind == formulas.POWER and abs(self.power) > 1e-12:  # a fifth of the formula's work
+            return self.gain / self.power * np.expm1(self.power * np.log(distances + self.offset))
         return self._with_slope(distances)[0]
 
     def slope(self, distance: float) -> float:

@@ -29,6 +29,24 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(allotted + 1 + n_jobs, 1)
 
 
+_running_jobs: set[int] = set()  # their threads
+
+
+@contextmanager
+def sharing_cores() -> Iterator[None]:
+    """Count this thread among the jobs that run side by side."""
+    _running_jobs.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _running_jobs.discard(threading.get_ident())
+
+
+def own_share(count: int) -> int:
+    """Return how many of these threads one job may use just now. The last to end gets all."""
+    return max(count // (len(_running_jobs) or 1), 1)
+
+
 def run_together(n_threads: int, work: Callable[..., None], *arguments: Any) -> None:
     """Call `work`, which shares out its own tasks, on this thread and on up to n - 1 others."""
     helpers = (
@@ -99,6 +117,7 @@ def serial_blas() -> Iterator[None]:
 def _forget_threads() -> None:
     """A forked child has the parent's pool and lock, but none of its threads."""
     _pool.cache_clear()
+    _running_jobs.clear()
     _blas_limit.lock = threading.Lock()
 
 

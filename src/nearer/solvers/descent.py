@@ -41,10 +41,16 @@ class Solution(NamedTuple):
 
 
 class Descent:
-    """The record of one descent. It halts once an iteration gains less than `tolerance`."""
+    """The record of one descent. It halts once an iteration gains less than `tolerance`.
 
-    def __init__(self, tolerance: float, max_iterations: int, floor: float = -np.inf) -> None:
+    It also halts at the `floor`, and once its pace could not take it to a value `to_beat`.
+    """
+
+    def __init__(
+        self, tolerance: float, max_iterations: int, floor: float = -np.inf, to_beat: float = np.inf
+    ) -> None:
         self.tolerance, self.max_iterations, self.floor = tolerance, max_iterations, floor
+        self.to_beat = to_beat
         self.lowest: list[float] = []
         self.sizes: list[float] = []
         self.ran_out = False
@@ -64,7 +70,8 @@ class Descent:
         gain = (lowest[-1 - stretch] - lowest[-1]) / stretch if steps else np.inf
         # In a fast one, each gain is many times the next.
         left = max(gain / (30 if steps < 16 else 4), promise)
-        if value <= self.floor or left < self.tolerance:
+        reach = max(gain, promise) * (self.max_iterations - steps)
+        if value <= self.floor or left < self.tolerance or value - reach > self.to_beat:
             return True
         self.ran_out = steps >= self.max_iterations
         return self.ran_out

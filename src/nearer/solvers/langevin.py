@@ -5,8 +5,9 @@ They are taken in units of each coordinate's curvature. In equilibrium a squared
 to that curvature, so `stiffness` learns it by keeping the scaled gradients at a fixed size.
 
 Both kernels take the same arguments. `state` holds the values, their momenta, their running sum,
-and the first two as they were before the step.
- `gradient` is that of the mean loss, `pull` and the two after it are a prior's `Pull`, and
+and the first two as they were before the step. For points, the sum has the force as a control
+variate, so that a short run gives a good mean.
+`gradient` is that of the mean loss, `pull` and the two after it are a prior's `Pull`, and
 `counter` is where to enter the sequence of noise.
 """
 
@@ -37,9 +38,14 @@ def _noise(counter: int) -> np.float32:
 
 
 @stage
+def _limited(speed: f32) -> f32:
+    return -at_least(-at_least(speed, f32(-_TOP_SPEED)), f32(-_TOP_SPEED))
+
+
+@stage
 def _baoab(momentum: f32, force: f32, noise: f32) -> tuple[f32, f32]:
     """The new momentum, and the move."""
-    kicked = -at_least(-at_least(momentum - f32(_STEP) * force, f32(-_TOP_SPEED)), f32(-_TOP_SPEED))
+    kicked = _limited(momentum - f32(_STEP) * force)
     stirred = f32(_PERSISTENCE) * kicked + f32((1 - _PERSISTENCE**2) ** 0.5) * noise
     return stirred, f32(_STEP / 2) * (kicked + stirred)
 
@@ -79,7 +85,8 @@ def advance_points(
             force = (f32(n_answers) * slope[axis] + inward[axis]) * scale
             old_point[axis], old_momentum[axis] = point[axis], momentum[axis]
             momentum[axis], move = _baoab(momentum[axis], caution * force, _noise(first + axis))
-            sums[axis] += point[axis]
+            # The force averages to zero, and tells how far the point has strayed from the mean.
+            sums[axis] += point[axis] - caution * scale * _limited(caution * force)
             point[axis] += caution * scale * move
             share = (own * variances[axis] + misfit) * scale * scale
             squares, shares = squares + share * force * force, shares + share

@@ -29,7 +29,6 @@ from nearer.io.write.tidy import as_cells, points_table
 from nearer.methods.base import Method
 from nearer.report import groups, meaning, people
 from nearer.report.summary import summarize
-from nearer.runtime import progress
 from nearer.runtime.validation import enforce, whole
 from nearer.workflow.choices import FIGURE_FORMATS, check_format
 from nearer.workflow.comparison import PAGE, Comparison
@@ -132,8 +131,7 @@ class Analysis:
 
     @cached_property
     def _curves(self) -> Curves:
-        with progress.doing("Fitting fewer answers, for the curves"):
-            return find_curves(self.findings, self._method)
+        return self.findings.curves or find_curves(self.findings, self._method)
 
     @cached_property
     def _tables(self) -> dict[str, pl.DataFrame]:
@@ -167,9 +165,8 @@ class Analysis:
     @cached_property
     def uncertainty(self) -> Uncertainty:
         """Regions for the items, intervals for distances, and probabilities of comparisons."""
-        with progress.doing("Drawing plausible maps"):
-            found = self.findings
-            return found.uncertainty or find_uncertainty(found.answers, self._method, found.fit)
+        found = self.findings
+        return found.uncertainty or find_uncertainty(found.answers, self._method, found.fit)
 
     def positions(self) -> pl.DataFrame:
         """Give each item's place on the first axis, with a 95% interval.
@@ -285,8 +282,9 @@ class Analysis:
         """
         from nearer.report.page import render_page
 
-        results = self.findings, self.summary, self._curves, self.uncertainty
-        return render_page(*results, self._pictures)
+        jobs = [lambda: self.uncertainty, lambda: self._curves]
+        uncertainty, curves = self.findings.answers.side_by_side(jobs, self._method.n_jobs)
+        return render_page(self.findings, self.summary, curves, uncertainty, self._pictures)
 
     def save(
         self, folder: str | PathLike[str], *, report: bool = True, figures: str | None = None

@@ -1,7 +1,8 @@
 """The steps after reading: check, fit and analyse."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import polars as pl
 from nearer.analysis.attributes import find_relations
 from nearer.analysis.differences import find_differences
 from nearer.analysis.feature_worth import feature_worth
-from nearer.analysis.findings import find, without_flagged
+from nearer.analysis.findings import find, find_curves, without_flagged
 from nearer.analysis.groups.comparison import compare_groups
 from nearer.analysis.groups.grouping import Grouping, group_answers
 from nearer.analysis.reliability import find_reliability
@@ -24,7 +25,6 @@ from nearer.data.questions import in_canonical_order
 from nearer.errors import InputError
 from nearer.io.features.attributes import read_attributes
 from nearer.io.write.result_folder import Origin, files_used
-from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
 from nearer.methods.settings import generator
@@ -48,6 +48,7 @@ def run_study(
     max_failed_checks: float = MAX_FAILED_CHECKS,
     *,
     measures_saving: bool = True,
+    for_report: bool = False,
     by: str | None = None,
     attributes: Any = None,
 ) -> Analysis:
@@ -56,8 +57,10 @@ def run_study(
     A `fit` of these answers is used as it is. Without one they are fitted, from `init` if given.
     `pictures` are thumbnails by label, and `origin` says what was read. Someone who
     fails more than the share `max_failed_checks` of their attention checks is flagged.
-    `measures_saving` compares a fit that has features with fits that lack them. `by` names a
-    column whose groups are compared. `attributes` is a table of what is known about the items.
+    `measures_saving` compares a fit that has features with fits that lack them. `for_report`
+    finds the plausible maps and the curves beside the rest, and not when they are first needed.
+    `by` names a column whose groups are compared. `attributes` is a table of what is known about
+    the items.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
     stop_if_swapped(answers)
@@ -70,16 +73,20 @@ def run_study(
     )
     if fit and fit.map.people and not fit.knows_participants:
         fit = None  # nobody can tell whose its weights are
-    with progress.doing("Fitting all answers"):
-        fit = fit or fitting.fit(answers, method, init)
-    with progress.doing("Fitting parts of them, to judge the map"):
-        findings = find(answers, method, fit, max_failed_checks)
-        findings = without_flagged(findings, method) if drop_flagged else findings
+    findings = find(
+        answers, method, max_failed_checks, init, fit, draws=for_report and not drop_flagged
+    )
+    findings = without_flagged(findings, method) if drop_flagged else findings
     if measures_saving:
         with progress.doing("Measuring what the features add"):
             worth = feature_worth(findings.answers, method, findings.fit, findings.assessment.folds)
         findings = replace(findings, feature_worth=worth)
-    findings = _with_people(findings, method)
+    jobs: list[Callable[[], Any]] = [
+        partial(_with_people, findings, method),
+        partial(find_curves, findings, method),
+    ]
+    findings, *curves = findings.answers.side_by_side(jobs[: 1 + for_report], method.n_jobs)
+    findings = replace(findings, curves=curves[0]) if curves else findings
     findings = _with_contrast(findings, method, grouping) if grouping else findings
     if known:
         relations = find_relations(findings.fit, known, generator(method.random_state))
@@ -138,7 +145,9 @@ def _with_people(findings: Findings, method: Method) -> Findings:
         found = find_differences(answers, method, fit, findings.assessment.folds)
     with progress.doing("Fitting halves of the study"):
         do_differ = found is not None and found.in_view == "differ"
-        reliability = find_reliability(answers, method, fit, do_people_differ=do_differ)
+        verdicts = findings.assessment.by_other_people
+        halves = verdicts.halves if verdicts else ()
+        reliability = find_reliability(answers, method, fit, halves, do_people_differ=do_differ)
     table = findings.participants
     if table is not None:
         numbers = found.fit.details["participant_clusters"] if found and found.fit else {}

@@ -117,6 +117,7 @@ def command(
                 None,
                 max_failed_checks,
                 measures_saving=report,
+                for_report=report,
                 by=by,
                 attributes=attributes,
             )

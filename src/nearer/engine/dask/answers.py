@@ -59,6 +59,9 @@ class ClusterAnswers(Answers):
         shared = repeat(cluster.share(self.in_memory()))
         return cluster.run(work, shared, repeat(cluster.threads_for(count)), *columns)
 
+    def side_by_side(self, jobs: Sequence[Callable[[], Any]], n_jobs: int | None) -> list[Any]:
+        return [job() for job in jobs]  # each has the whole cluster
+
     def in_memory(self) -> Answers:
         return Answers(**fields_of(self, rows=np.asarray(self.rows)), is_checked=True)
 

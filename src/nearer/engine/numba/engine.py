@@ -20,7 +20,7 @@ from nearer.model import formulas
 from nearer.model.losses import LOGISTIC, Loss
 from nearer.model.transforms import Transform
 from nearer.runtime.jit import Floats
-from nearer.runtime.threads import map_in_batches, run_together
+from nearer.runtime.threads import map_in_batches, own_share, run_together
 
 _CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
@@ -174,6 +174,7 @@ class NumbaEngine(Engine):
         padded, rooms = self._buffers_for(dimension)
         padded[:, :dimension] = points
         least_pair_work = _LEAST_PRODUCT_WORTH_THREADS if transform is _WEIGHTS_GIVEN else 0
+        n_threads = own_share(self.n_threads) if self.n_pairs * dimension > least_pair_work else 1
         log_odds = math.log(loss.lapse / (1 - loss.lapse)) if loss.lapse else math.nan
         product, sums, gain = np.zeros(points.shape, np.float32), np.zeros(5), float(transform.gain)
         in_views = None
@@ -195,7 +196,7 @@ class NumbaEngine(Engine):
             )
             kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
             run_together(
-                len(block.pair_scratch) if self.n_pairs * dimension > least_pair_work else 1,
+                min(len(block.pair_scratch), n_threads),
                 sweep,
                 np.zeros(2, np.int64),
                 block.shard_starts,

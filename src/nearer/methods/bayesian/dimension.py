@@ -22,12 +22,13 @@ from nearer.solvers.subspace import Matrix
 _FIRST_WIDTH, _FIRST_LOCAL_WIDTH, _MOST_WIDTH = 8, 4, 128
 # A fit stops at this gain in nats per coordinate, or after this many iterations. Where pieces of
 # the map hang together loosely, it takes longer to pull them straight.
-_LIMITS, _LOCAL_LIMITS = (0.002, 40), (0.0005, 150)
+_LIMITS, _COSTLY_LIMITS, _LOCAL_LIMITS = (0.002, 40), (0.008, 40), (0.0005, 150)
 # By fitting noise an axis gains up to about a nat for each item that is free to move along it.
 _NATS_PER_ITEM, _NATS_BY_LUCK = 1.2, 3.0
 _CROWDING = 2.0
 _SHARE_OF_GAIN = 0.005  # an axis that adds less to the map's gain over guessing does not count
 _BEYOND_DOUBT = 8  # times its price, which no axis of noise is worth
+_NEAR_MISS = 2  # prices of an axis, by which a map may trail the best and still lead to a better
 _DROP = 2.5  # in variance, from one axis to the next
 _KEEN_OBSERVER = np.array([2.0, 0.5, -3.5, -3.2])
 _SHARP = 1.5  # the log of an observer's slope
@@ -41,13 +42,17 @@ class Search:
         self.engine, self.random = engine, random
         # Neighbours differ so little that the usual first observer could not tell them apart.
         self._first = _KEEN_OBSERVER if design.is_among_neighbours else FIRST_OBSERVER
-        self._limits = _LOCAL_LIMITS if design.is_local else _LIMITS
+        self._is_costly = engine.n_answers >= _FEW_ANSWERS and not design.is_local
+        usual = _COSTLY_LIMITS if self._is_costly else _LIMITS
+        self._limits = _LOCAL_LIMITS if design.is_local else usual
         self.modes: dict[int, Mode] = {}
 
-    def attempt(self, start: Matrix, observer: Observer | None = None) -> Mode:
+    def attempt(
+        self, start: Matrix, observer: Observer | None = None, to_beat: float = np.inf
+    ) -> Mode:
         """Fit from this start, and return the outcome."""
         observer = self._first if observer is None else observer
-        mode = find_mode(self.engine, start, observer, *self._limits)
+        mode = find_mode(self.engine, start, observer, *self._limits, to_beat)
         if mode.width not in self.modes or mode.loss < self.modes[mode.width].loss:
             self.modes[mode.width] = mode
         return mode
@@ -55,6 +60,12 @@ class Search:
     def flattened(self, mode: Mode, width: int) -> Mode:
         """Return the map refitted from its first axes, unless it is already that narrow."""
         return mode if mode.width <= width else self.attempt(mode.points[:, :width], mode.observer)
+
+    def _rival(self, mode: Mode, width: int) -> Mode:
+        """Do as `flattened`, but in a large study give up on a width that is far too narrow."""
+        bearable = self.cost(self.best) + _NEAR_MISS * self._price(width) - self._prices(width)
+        to_beat = bearable if self._is_costly else np.inf
+        return self.attempt(mode.points[:, :width], mode.observer, to_beat)
 
     def scattered(self, width: int) -> Mode:
         """Fit from random points. They first settle with spare axes, to pass around one another."""
@@ -72,7 +83,10 @@ class Search:
 
     def cost(self, mode: Mode) -> float:
         """Return a map's loss plus the price of its axes."""
-        return mode.loss + float(self._price(np.arange(mode.width)).sum())
+        return mode.loss + self._prices(mode.width)
+
+    def _prices(self, width: int) -> float:
+        return float(self._price(np.arange(width)).sum())
 
     def _price(self, n_before: Any) -> Any:
         gain = self.engine.totals.log_outcomes - min(mode.loss for mode in self.modes.values())
@@ -118,17 +132,19 @@ class Search:
         variances = mode.points.var(axis=0)
         for drop in 1 + np.flatnonzero(variances[:-1] > _DROP * variances[1:])[-1:]:
             if drop + 1 < mode.width:
-                rival = self.flattened(above := self.flattened(mode, drop + 1), drop)
+                rival = self._rival(above := self._rival(mode, drop + 1), drop)
                 mode = rival if self.cost(rival) < self.cost(above) < self.cost(mode) else mode
         # A wide map fits noise better than a narrow one, so one poor step is not yet the end.
         while mode.width > 1 and (
             mode.width >= self.best.width
-            or self.cost(mode) < self.cost(self.best) + 2 * self._price(mode.width)
+            or self.cost(mode) < self.cost(self.best) + _NEAR_MISS * self._price(mode.width)
         ):
             most = mode.width - max(mode.width // 8, 1)
-            rival = self.flattened(mode, int(np.clip(self._n_needed(mode), 1, most)))
+            if self._is_costly and self.best.width < mode.width:  # halfway to a better one
+                most = min(most, (self.best.width + mode.width) // 2)
+            rival = self._rival(mode, int(np.clip(self._n_needed(mode), 1, most)))
             if self.cost(rival) > self.cost(mode) and rival.width < mode.width - 1:
-                rival = self.flattened(mode, mode.width - 1)
+                rival = self._rival(mode, mode.width - 1)
             if (mode := self.modes[rival.width]) is known.get(rival.width):
                 return  # the way on from there has been tried
 
@@ -147,6 +163,10 @@ def search_maps(
     """
     search, most = Search(engine, design, random), engine.n_items - 1
     width = min(dimension or (_FIRST_LOCAL_WIDTH if design.is_local else _FIRST_WIDTH), most)
+    if start.dimension and not dimension:
+        search.attempt(spectral_starts(plain, start.dimension, int(random.integers(2**32)))[-1])
+        search.flattened(search.widest, start.dimension)
+        return search
     if start.maps is not None:
         starts = [widened(off_the_saddle(each, 1.0), width, random) for each in start.maps]
     elif design.is_among_neighbours:

@@ -64,8 +64,11 @@ def find_mode(
     observer: Observer,
     tolerance: float,
     max_iterations: int,
+    to_beat: float = math.inf,
 ) -> Mode:
     """Return a likely map and observer. It stops once an iteration gains `tolerance` a coordinate.
+
+    It gives up early if the loss `to_beat` is out of reach.
 
     The map keeps a mean squared norm of 1. The gain then stands for the trace of the Gram matrix,
     and has a price as in the nuclear norm. Like it, the pull on the observer's other numbers grows
@@ -93,7 +96,11 @@ def find_mode(
             "observer": slopes["observer"] + per_item * (precisions * excess + [rise, 0, 0, 0]),
         }
 
-    descent = Descent(tolerance * start.size / engine.n_answers, max_iterations)
+    descent = Descent(
+        tolerance * start.size / engine.n_answers,
+        max_iterations,
+        to_beat=to_beat / engine.n_answers,
+    )
     first = {"points": points, "observer": observer}
     found = minimize_blocks(function, first, steps, rows.radial, descent)
     points, observer = resized(standard_pose(found["points"]), 1.0), found["observer"].astype(float)

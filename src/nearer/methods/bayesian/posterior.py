@@ -13,18 +13,25 @@ from nearer.solvers.subspace import Matrix, orthonormal
 # exploring it. Small studies cost so little that they get more, and large ones get less.
 _MOST_STRETCHES, _LEAST_STRETCHES = 64, 7
 _STRETCHES_TIMES_ANSWERS_PER_ITEM, _ITEMS_THAT_COUNT = 1500, (1000, 25_000)
-_VERY_MANY_ANSWERS = 4_000_000
+_VERY_MANY_ANSWERS, _AMPLE_PER_ITEM = 4_000_000, 180
+_BRIEF, _LEAST_IF_BRIEF = 0.25, 2.6  # the least leaves two stretches to compare
 STRETCH = 15  # steps, too few for the map to turn much
 WARM_UP, SETTLING = 0.15, 0.05  # shares of the stretches
 _MOST_DRIFT = 0.25  # nats per coordinate. In equilibrium the loss lies half a nat above its least
 
 
-def count_stretches(answers: Answers, *, is_warm: bool) -> float:
-    """Return the length of the run. A start from an earlier map halves it, as does a huge study."""
-    n_items = np.clip(len(answers.items), *_ITEMS_THAT_COUNT)
-    wanted = _STRETCHES_TIMES_ANSWERS_PER_ITEM * n_items / len(answers)
-    is_halved = is_warm or len(answers) > _VERY_MANY_ANSWERS
-    return max(min(wanted, _MOST_STRETCHES), _LEAST_STRETCHES) / (1 + is_halved)
+def count_stretches(answers: Answers, *, is_warm: bool, is_brief: bool, is_sparse: bool) -> float:
+    """Return the length of the run.
+
+    A start from an earlier map halves it, as do a huge study and ample answers. `is_sparse` says
+    that those tell little about each item, however many they are.
+    """
+    per_item = len(answers) / np.clip(len(answers.items), *_ITEMS_THAT_COUNT)
+    is_ample = per_item >= _AMPLE_PER_ITEM and not is_sparse
+    is_halved = is_warm or is_ample or len(answers) > _VERY_MANY_ANSWERS
+    wanted = _STRETCHES_TIMES_ANSWERS_PER_ITEM / per_item
+    usual = max(min(wanted, _MOST_STRETCHES), _LEAST_STRETCHES) / (1 + is_halved)
+    return max(_BRIEF * usual, _LEAST_IF_BRIEF) if is_brief else usual
 
 
 def sample(chain: Chain, predicted: PredictedAnswers) -> tuple[list[Matrix], bool]:

@@ -58,13 +58,22 @@ def settle(answers: Answers, method: Method, start: Start) -> Settled:
     design = design_of(answers)
     may_reweigh = bool(answers.people or answers.question or design.is_loose)
     plain = engine_for(answers, threads, first.of_rows(answers), may_reweigh=may_reweigh)
+    is_brief = method.is_brief and not design.is_local  # such a map needs all its time to unfold
+    if is_brief and method.likely_dimension and not design.is_difference_scale:
+        start = start._replace(dimension=min(method.likely_dimension, len(answers.items) - 1))
     design, search = search_in_design(plain, answers, design, start, method.given_dimension, random)
 
     given = 1 if design.is_difference_scale else method.given_dimension
     mode = search.modes[given] if given else search.best
-    origin, width = (mode, mode.width) if given else _first_state(search, plain, design)
+    is_sparse = plain.totals.log_outcomes - mode.loss < _AMPLE_NATS * plain.n_items
+    origin, width = (mode, mode.width) if given else _first_state(search, design, is_sparse)
     chain = new_chain(search.engine, origin.points, origin.observer, width, random)
-    length = count_stretches(answers, is_warm=start.earlier is not None)
+    length = count_stretches(
+        answers,
+        is_warm=start.earlier is not None,
+        is_brief=is_brief,
+        is_sparse=is_sparse and not given,
+    )
     projection = warm_up(
         chain,
         method.features,
@@ -92,10 +101,9 @@ def settle(answers: Answers, method: Method, start: Start) -> Settled:
     )
 
 
-def _first_state(search: Search, plain: Engine, design: StudyDesign) -> tuple[Mode, int]:
+def _first_state(search: Search, design: StudyDesign, is_sparse: bool) -> tuple[Mode, int]:
     """Return the map from which the chain starts, and the chain's number of axes."""
-    mode, most = search.best, plain.n_items - 1
-    is_sparse = plain.totals.log_outcomes - mode.loss < _AMPLE_NATS * plain.n_items
+    mode, most = search.best, search.engine.n_items - 1
     origin = search.widest if is_sparse and not design.is_local else mode
     if (design.clustering or 0) > _CLEARLY_LOW_DIMENSIONAL:  # spare axes would let it crumple
         return origin, mode.width

@@ -74,7 +74,9 @@ class Assessor:
 
     def _analysed(self, answers: Answers, method: Method) -> dict[str, Any]:
         pictures = item_pictures(pictures_of(self._study.folder), answers.items, method)
-        analysis = run_study(answers, method, None, False, pictures, measures_saving=False)
+        analysis = run_study(
+            answers, method, None, False, pictures, measures_saving=False, for_report=True
+        )
         summary, people = analysis.summary, analysis.participants
         results: dict[str, Any] = {REPORT: analysis.html().encode(errors="replace")}
         for name in (MAP, LEARNING):

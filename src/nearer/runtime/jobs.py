@@ -1,0 +1,50 @@
+"""Whole jobs, such as fits, side by side on threads.
+
+Much of a fit is no kernel and uses one core, so two fits at once finish sooner than in turn.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from threading import Event
+from typing import Any
+
+from nearer.runtime import progress
+from nearer.runtime.threads import own_share, serial_blas, sharing_cores, thread_count
+
+# Below the least, a pass is mostly Python, which runs on one thread at a time.
+_LEAST_ANSWERS, _MOST_ANSWERS_AT_ONCE = 10_000, 20_000_000
+
+
+def side_by_side(
+    jobs: Sequence[Callable[[], Any]], n_jobs: int | None, n_answers: int
+) -> list[Any]:
+    """Return the result of each job, in order. Each works on about `n_answers`.
+
+    As if they ran in turn, the error of the first that fails is raised. The others then stop at
+    their next step, as they do after Ctrl-C.
+    """
+    n_threads = min(
+        own_share(thread_count(n_jobs)), len(jobs), own_share(_MOST_ANSWERS_AT_ONCE // n_answers)
+    )
+    if n_threads < 2 or n_answers < _LEAST_ANSWERS:
+        with serial_blas():
+            return [job() for job in jobs]
+    is_over = Event()
+
+    def stop_if_over() -> None:
+        if is_over.is_set():
+            raise CancelledError
+
+    def run(job: Callable[[], Any]) -> Any:
+        with sharing_cores(), progress.checking(stop_if_over):
+            return job()
+
+    pool = ThreadPoolExecutor(n_threads, thread_name_prefix="nearer-job")
+    with serial_blas():
+        try:
+            futures = [pool.submit(copy_context().run, run, job) for job in jobs]
+            return [future.result() for future in futures]
+        finally:
+            is_over.set()
+            pool.shutdown(cancel_futures=True)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
-from nearer.data.questions import question_keys
+from nearer.data.questions import are_repeated, question_keys
 from nearer.data.splits import Mask, halves_of_people, question_folds
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
@@ -147,6 +147,8 @@ def within_conditions(
 
 def _in_several(keys: NDArray[np.integer], folds: NDArray[np.intp]) -> Mask:
     """Return a mask of the rows whose key also occurs in another fold."""
-    frame = pl.DataFrame({"key": keys, "fold": folds.astype(np.int8)})
+    rows = are_repeated(keys)
+    frame = pl.DataFrame({"key": keys[rows], "fold": folds[rows].astype(np.int8)})
     spans = pl.col("fold").min().over("key") < pl.col("fold").max().over("key")
-    return frame.select(spans).to_series().to_numpy(writable=True)
+    rows[rows] = frame.select(spans).to_series().to_numpy()
+    return rows

@@ -9,7 +9,7 @@ import numpy as np
 from nearer.analysis.cross_validation import Fold
 from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
-from nearer.data.questions import Keys, pick_keys, question_keys
+from nearer.data.questions import Keys, are_repeated, pick_keys, question_keys
 from nearer.data.splits import Mask
 
 _LEAST_REPEATED = 20
@@ -32,17 +32,16 @@ def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
     The rows are the questions' keys, the picks' keys, and the counts. Chosen questions are left
     out, since they were chosen for being hard.
     """
-    samples = []
-    for block in (answers[span] for span in answers.blocks()):
-        counts = np.ones(len(block)) if block.counts is None else block.counts.round().clip(1)
-        keys = np.array([question_keys(block), pick_keys(block), counts.astype(np.uint64)])
-        is_taken = keys[0] < share * 2.0**64
-        if block.sampler is not None:
-            is_taken &= ~np.asarray(block.sampler == "adaptive")
-        for own, where, _ in block.by_kind():
-            if own == kind:
-                samples.append(keys[:, where][:, is_taken[where]])
-    return np.hstack([np.empty((3, 0), np.uint64), *samples])
+    is_taken = question_keys(answers) < share * 2.0**64
+    if answers.sampler is not None:
+        is_taken &= ~np.asarray(answers.sampler == "adaptive")
+    if answers.kind_of is not None:
+        is_taken &= np.array([own == kind for own in answers.kinds])[answers.kind_of]
+    if not is_taken.any() or kind not in answers.kinds:
+        return np.empty((3, 0), np.uint64)
+    taken = answers if is_taken.all() else answers[is_taken]
+    counts = np.ones(len(taken)) if taken.counts is None else taken.counts.round().clip(1)
+    return np.array([question_keys(taken), pick_keys(taken), counts.astype(np.uint64)])
 
 
 def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
@@ -54,7 +53,8 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     if kind.is_unordered:
         return None
     samples = answers.map_parts(partial(_sampled_keys, kind, _AMPLE_ANSWERS / len(answers)))
-    questions, picks, counts = np.hstack(samples)
+    keys = np.hstack(samples)
+    questions, picks, counts = keys[:, are_repeated(keys[0]) | (keys[2] > 1)]
     if not len(questions):
         return None
     _, first, reply = np.unique(questions + picks * picks, return_index=True, return_inverse=True)

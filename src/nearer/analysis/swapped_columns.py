@@ -9,6 +9,7 @@ adaptively chosen questions, and those of MLDS, fit better that way when they we
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,8 +64,11 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
         )
 
     # Most readings are right, and a rough fit shows that.
-    as_it_is = rough_fit(sample) if readings else 0.0
-    readings = {column: own for column, own in readings.items() if rough_fit(own) > as_it_is}
+    if readings:
+        jobs = [partial(rough_fit, own) for own in (sample, *readings.values())]
+        as_it_is, *others = sample.side_by_side(jobs, None)
+        better = zip(readings.items(), others, strict=True)
+        readings = dict(entry for entry, own in better if own > as_it_is)
     if not readings:
         return None
 

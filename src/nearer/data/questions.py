@@ -1,6 +1,7 @@
 """Which rows ask the same question, and chance that does not depend on the order of the rows."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,10 @@ from nearer.data.categorical import Categorical
 Keys = NDArray[np.uint64]
 
 MOST_ROWS_TO_SORT = 1_000_000
+
+# An analysis asks for them a dozen times.
+_known_keys: WeakKeyDictionary[Answers, Keys] = WeakKeyDictionary()
+_MOST_KEYS_KEPT = 10_000_000
 
 
 def scrambled(numbers: NDArray[np.integer], seed: int = 0) -> Keys:
@@ -29,7 +34,21 @@ def lots(keys: NDArray[np.integer], random: np.random.Generator) -> NDArray[np.f
 
 def question_keys(answers: Answers) -> Keys:
     """Return a hash for each row, equal where rows offer the same pairs, in whatever order."""
-    return np.concatenate(answers.map_parts(_keys, False))
+    if (keys := _known_keys.get(answers)) is None:
+        keys = np.concatenate(answers.map_parts(_keys, False))
+        keys.flags.writeable = False
+        if len(keys) <= _MOST_KEYS_KEPT:
+            _known_keys[answers] = keys
+    return keys
+
+
+def are_repeated(keys: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Return a mask of the keys that occur more than once."""
+    ordered = np.sort(keys)
+    repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if not len(repeats):
+        return np.zeros(len(keys), bool)
+    return repeats[np.searchsorted(repeats, keys) % len(repeats)] == keys
 
 
 def pick_keys(answers: Answers) -> Keys:

@@ -151,7 +151,13 @@ def _from_pilot(
     maps = plausible_maps(fitted, pilot, n_draws, random, thread_count(None), found.features)
     truths = list(islice(maps, 0, None, 5))
     start, *outcomes = _mean_outcomes(
-        method, truths, partial(asked_like, pilot), counts, found.dimension, random, workers
+        method.briefly(found.dimension),
+        truths,
+        partial(asked_like, pilot),
+        counts,
+        found.dimension,
+        random,
+        workers,
     )
     factor = (1 - credit.mean()) / max(1 - start.accuracy, 1e-9)
     outcomes = [

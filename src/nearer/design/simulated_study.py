@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,10 @@ def simulated_outcomes(
         points = principal_axes(truth.points)
         gain = logistic_gain(Objective(engine_for(test), SQUARED_DISTANCE, LOGISTIC), points)[0]
         diagonal = gain * squared_norms(points)
-        for count in counts:
-            fitted = fit(answers[:count], method, must_connect=False).map
+        jobs = [partial(fit, answers[:count], method, must_connect=False) for count in counts]
+        # The largest first, so that the others end with it.
+        for found in answers.side_by_side(jobs[::-1], method.n_jobs)[::-1]:
+            fitted = found.map
             offsets = (aligned(np.nan_to_num(fitted.points_of(truth.items)), points) - points)[
                 :, :dimension
             ]

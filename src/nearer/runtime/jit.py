@@ -22,7 +22,7 @@ Floats = NDArray[np.float32]
 # a line search must be able to see that a step overflowed.
 FAST_MATH = {"nsz", "arcp", "contract", "reassoc"}
 _OPTIONS = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
-INLINED = {**_OPTIONS, "forceinline": True}
+INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
 
 # Numba checks a cached kernel against its own file only. Naming it after every file that holds
 # compiled code makes an edit to a function that it calls miss the cache too.
@@ -62,9 +62,15 @@ def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. In Python it stays a plain function.
 
     It is always inlined, so that the loop around it can vectorise. Otherwise a fresh kernel would
-    also call another copy of it than a cached one does, and round differently.
+    also call another copy of it than a cached one does, and round differently. It cannot allocate,
+    which spares compiling reference counts.
     """
     return register_jitable(**INLINED)(function)
+
+
+def allocating_stage[Function: Callable[..., Any]](function: Function) -> Function:
+    """Do as `stage`, for a function that makes arrays."""
+    return register_jitable(**INLINED | {"_nrt": True})(function)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

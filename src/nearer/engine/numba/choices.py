@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nearer.engine.numba.panels import Panels
 from nearer.model import formulas
 from nearer.model.elementary import at_least
-from nearer.runtime.jit import Floats, stage
+from nearer.runtime.jit import Floats, allocating_stage, stage
 
 Settings = tuple[int, np.float32, np.float32]  # which formula, and its two constants
 Sums = tuple[float, float]  # of the loss, and of the chances that answers are guesses
@@ -150,7 +150,7 @@ def _scatter(terms: Floats, slots: NDArray[np.uint32], out: Floats) -> None:
         out[slots[answer]] += terms[answer]
 
 
-@stage
+@allocating_stage
 def choose_in_any_order(
     panels: Panels,
     begin: int,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers, Rows, Selection
 from nearer.data.kinds import Kind
-from nearer.engine.numba.pairs import padded_width
+from nearer.engine.numba.pairs import WIDE, padded_width
 from nearer.engine.numba.panels import Ids, Panels, arrange, recount
 from nearer.engine.numba.roles import column_roles
 from nearer.engine.numba.shared_pairs import with_shared_pairs
@@ -201,8 +201,8 @@ class NumbaEngine(Engine):
                 np.zeros(2, np.int64),
                 block.shard_starts,
                 block.panels,
-                kind.n_picks,
-                kind.is_unordered or None,
+                kind.n_picks if kind.n_options > 2 and not kind.is_unordered else None,
+                kind.n_picks if kind.is_unordered else None,
                 block.pair_scratch,
                 block.answer_scratch,
                 padded,
@@ -212,12 +212,13 @@ class NumbaEngine(Engine):
                 # To pick the least alike pair is to pick the lowest of -h.
                 (transform.kind, gain * kind.sign, float(transform.offset), float(transform.power)),
                 (loss.kind, float(loss.unit), float(loss.width)),
-                loss.cubics,
+                loss.cubics if kind.n_options == 2 else None,
                 log_odds - block.log_outcomes,
                 per_answer[block.answers],
                 views,
                 per_panel,
                 transform.kind == formulas.PRODUCT or None,
+                padded.shape[1] >= WIDE or None,
             )
             return products, per_panel
 
@@ -236,7 +237,8 @@ class NumbaEngine(Engine):
             n_shards = max(len(block.sums) for block in self.blocks)
             # A large map has few shards, so spare threads take further blocks.
             n_at_once = min(max(self.n_threads // n_shards, 1), len(self.blocks))
-            shape = self.n_items, padded_width(dimension)
+            has_owners = self._n_owners < math.inf
+            shape = self.n_items, padded_width(max(dimension, 8 * has_owners))
             stack = _aligned_zeros(1 + n_at_once * n_shards, *shape)
             self._buffers[dimension] = stack[0], stack[1:].reshape(n_at_once, n_shards, *shape)
         return self._buffers[dimension]

@@ -3,7 +3,8 @@
 Points are rows of `stride` floats, zero past the real dimension. Rows wider than 16 are worked
 through in strips. No run is empty, and many hold one pair, so the loops test at their end.
 With `views`, each axis counts by the weight that the panel's owner gives it. With `are_products`,
--2 x·y stands in for the squared distance. Both are None if unused, which spares compiling them.
+-2 x·y stands in for the squared distance. Those two and `is_wide` are None if unused, which
+spares compiling them. Under views, a row has at least 8 floats for the same reason.
 """
 
 from typing import Any
@@ -16,6 +17,7 @@ from nearer.runtime.jit import Floats, stage
 
 # A large map is not in the cache, so rows are asked for this many pairs before they are needed.
 _LARGE_MAP, _AHEAD = 250_000, 128
+WIDE = 64  # the columns of the widest strip
 
 
 def padded_width(dimension: int) -> int:
@@ -30,23 +32,24 @@ def squared_distances(
     points: Floats,
     views: Floats | None,
     are_products: bool | None,
+    is_wide: bool | None,
     out: Floats,
 ) -> None:
     """Write the squared distance of each of the panel's pairs to `out`."""
-    stride = points.shape[1]
-    if stride == 4:
-        _strip_distances(panels, panel, points, views, are_products, 0, lanes.zeros(4), out)
-    elif stride == 8:
-        _strip_distances(panels, panel, points, views, are_products, 0, lanes.zeros(8), out)
-    else:
-        for column in range(0, stride - 63, 64):
+    stride, start = points.shape[1], np.int64(0)
+    if is_wide is not None:
+        while start + WIDE <= stride:
             _strip_distances(
-                panels, panel, points, views, are_products, column, lanes.zeros(64), out
+                panels, panel, points, views, are_products, start, lanes.zeros(64), out
             )
-        for column in range(stride // 64 * 64, stride, 16):
-            _strip_distances(
-                panels, panel, points, views, are_products, column, lanes.zeros(16), out
-            )
+            start += WIDE
+    if views is None:  # noqa: SIM102, as it is decided when compiled
+        if stride == 4:
+            _strip_distances(panels, panel, points, views, are_products, start, lanes.zeros(4), out)
+    if stride == 8:
+        _strip_distances(panels, panel, points, views, are_products, start, lanes.zeros(8), out)
+    for column in range(start, stride - 15, 16):
+        _strip_distances(panels, panel, points, views, are_products, column, lanes.zeros(16), out)
 
 
 @stage
@@ -57,46 +60,35 @@ def add_laplacian_product(
     points: Floats,
     views: Floats | None,
     are_products: bool | None,
+    is_wide: bool | None,
     out: Floats,
     per_panel: Floats,
 ) -> None:
     """out += L @ points, for the Laplacian L of the panel's pairs with these weights."""
-    stride = points.shape[1]
-    if stride == 4:
-        _strip_product(
-            panels, panel, weights, points, views, are_products, 0, lanes.zeros(4), out, per_panel
-        )
-    elif stride == 8:
-        _strip_product(
-            panels, panel, weights, points, views, are_products, 0, lanes.zeros(8), out, per_panel
-        )
-    else:
-        for column in range(0, stride - 63, 64):
+    stride, start = points.shape[1], np.int64(0)
+    if is_wide is not None:
+        while start + WIDE <= stride:
+            wide = lanes.zeros(64)
             _strip_product(
-                panels,
-                panel,
-                weights,
-                points,
-                views,
-                are_products,
-                column,
-                lanes.zeros(64),
-                out,
-                per_panel,
+                panels, panel, weights, points, views, are_products, start, wide, out, per_panel
             )
-        for column in range(stride // 64 * 64, stride, 16):
+            start += WIDE
+    if views is None:  # noqa: SIM102, as it is decided when compiled
+        if stride == 4:
+            four = lanes.zeros(4)
             _strip_product(
-                panels,
-                panel,
-                weights,
-                points,
-                views,
-                are_products,
-                column,
-                lanes.zeros(16),
-                out,
-                per_panel,
+                panels, panel, weights, points, views, are_products, start, four, out, per_panel
             )
+    if stride == 8:
+        eight = lanes.zeros(8)
+        _strip_product(
+            panels, panel, weights, points, views, are_products, start, eight, out, per_panel
+        )
+    for column in range(start, stride - 15, 16):
+        strip = lanes.zeros(16)
+        _strip_product(
+            panels, panel, weights, points, views, are_products, column, strip, out, per_panel
+        )
 
 
 @stage
@@ -106,7 +98,7 @@ def _strip_distances(
     points: Floats,
     views: Floats | None,
     are_products: bool | None,
-    column: int,
+    column: Any,
     zero: Any,
     out: Floats,
 ) -> None:
@@ -139,7 +131,7 @@ def _strip_product(
     points: Floats,
     views: Floats | None,
     are_products: bool | None,
-    column: int,
+    column: Any,
     zero: Any,
     out: Floats,
     per_panel: Floats,

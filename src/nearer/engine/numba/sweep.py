@@ -45,8 +45,8 @@ def sweep(
     claims: Integers,
     shard_starts: Integers,
     panels: Panels,
-    n_picks: int,
-    is_unordered: bool | None,
+    n_in_turn: int | None,
+    n_unordered: int | None,
     pair_scratch: Floats,
     answer_scratch: Floats,
     points: Floats,
@@ -55,12 +55,13 @@ def sweep(
     sums: NDArray[np.float64],
     of_transform: tuple[int, float, float, float],
     of_loss: tuple[int, float, float],
-    cubics: Floats,
+    cubics: Floats | None,
     log_guessing: float,
     per_answer: Floats,
     views: Floats | None,
     per_panel: Floats,
     are_products: bool | None,
+    is_wide: bool | None,
 ) -> None:
     """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
 
@@ -68,8 +69,11 @@ def sweep(
 
     With a negative `transform[0]` the weights are taken as given, and no loss is computed.
     Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
-    receives the slopes of their losses. `is_unordered` is None rather than False, which spares
-    compiling that branch.
+    receives the slopes of their losses.
+
+    One of three is given: the number of picks in turn among several pairs, the number of picks in
+    no order, or for a choice between two pairs the loss's `cubics`. The others are None, as are
+    flags that do not hold, which spares compiling their branches.
 
     Any `views` have a row for each owner: a weight for each column of the points, and a sharpness.
     The slopes in those weights and in the log sharpness are added to a row of `per_panel`.
@@ -92,7 +96,7 @@ def sweep(
             panel_weights = weights[begin:end] if len(weights) else mine[0, : end - begin]
             if transform[0] >= 0:
                 values, slopes = mine[1, : end - begin], mine[2, : end - begin]
-                squared_distances(panels, panel, points, views, are_products, values)
+                squared_distances(panels, panel, points, views, are_products, is_wide, values)
                 bends = mine[3, : end - begin]
                 gain = transform[1]
                 if views is not None:
@@ -102,15 +106,15 @@ def sweep(
                 first, stop = panels.first_answer[panel], panels.first_answer[panel + 1]
                 while first < stop:
                     last = min(first + ANSWERS_PER_RUN, stop)
-                    if is_unordered is not None:
+                    if n_unordered is not None:
                         run = choose_in_any_order(
-                            panels, first, last, n_picks, guessing, values, panel_weights
+                            panels, first, last, n_unordered, guessing, values, panel_weights
                         )
-                    elif len(panels.slots) > 2:
+                    if n_in_turn is not None:
                         run = choose_in_turn(
-                            panels, first, last, n_picks, guessing, values, scratch, panel_weights
+                            panels, first, last, n_in_turn, guessing, values, scratch, panel_weights
                         )
-                    else:
+                    if cubics is not None:
                         run = choose_between(
                             panels,
                             first,
@@ -134,7 +138,15 @@ def sweep(
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
             add_laplacian_product(
-                panels, panel, panel_weights, points, views, are_products, product, per_panel
+                panels,
+                panel,
+                panel_weights,
+                points,
+                views,
+                are_products,
+                is_wide,
+                product,
+                per_panel,
             )
         sums[shard, 0], sums[shard, 1], sums[shard, 2] = summed, in_gain, in_power
         sums[shard, 3], sums[shard, 4] = in_offset, guesses

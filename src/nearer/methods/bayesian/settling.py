@@ -42,6 +42,7 @@ class Settled:
     plain: Engine  # under those weights, but without the design's prior
     projection: Projection | None  # of any features
     n_stretches: int  # that are still to be run
+    is_brief: bool
     random: np.random.Generator
 
     @property
@@ -97,7 +98,17 @@ def settle(answers: Answers, method: Method, start: Start) -> Settled:
         else plain.reweighted(weights.of_rows(answers))
     )
     return Settled(
-        answers, design, chain, mode, given, weights, final, projection, n_stretches, random
+        answers,
+        design,
+        chain,
+        mode,
+        given,
+        weights,
+        final,
+        projection,
+        n_stretches,
+        is_brief,
+        random,
     )
 
 

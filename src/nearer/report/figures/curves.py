@@ -6,20 +6,29 @@ Each is None where the study has nothing to show.
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from nearer.analysis.results import Curves, Findings
-from nearer.report.figures.style import ACCENT, MUTED, WARNING, new_panel
+from nearer.report.figures.style import ACCENT, MUTED, WARNING, add_panel, new_figure
 
 _Z = 1.96
+
+
+def _panel(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
+    """Return a panel with fixed margins, which draws in half the time that laying it out takes."""
+    figure = new_figure((5.2, 3.4))
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.15, 0.15, 0.96, 0.91)
+    return figure, add_panel(figure, (1, 1, 1), xlabel, ylabel)
 
 
 def draw_dimension(findings: Findings, curves: Curves) -> Figure | None:
     """Draw the held-out accuracy of each number of axes."""
     if not curves.dimension:
         return None
-    figure, axes = new_panel("Dimensions", "Held-out comparisons predicted")
+    figure, axes = _panel("Dimensions", "Held-out comparisons predicted")
     axes.plot(range(len(curves.dimension) + 1), [0.5, *curves.dimension], "o-", color=ACCENT, ms=4)
     ring: dict[str, Any] = {
         "ms": 12,
@@ -39,7 +48,7 @@ def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
     """Draw held-out accuracy against the number of answers."""
     if not curves.learning:
         return None
-    figure, axes = new_panel("Answers fitted", "Held-out accuracy")
+    figure, axes = _panel("Answers fitted", "Held-out accuracy")
     lines: list[tuple[Any, str, str]] = [(curves.learning, ACCENT, "With features")]
     if curves.learning_without_features:
         lines.append((curves.learning_without_features, MUTED, "Without"))
@@ -61,7 +70,7 @@ def draw_calibration(findings: Findings, curves: Curves) -> Figure | None:
     """Draw held-out accuracy against the map's confidence."""
     if not curves.calibration:
         return None
-    figure, axes = new_panel("Predicted chance of being right", "Share right, held out")
+    figure, axes = _panel("Predicted chance of being right", "Share right, held out")
     confidence, accuracy, errors = np.array(curves.calibration).T
     span = float(findings.answers.chance.min()), 1
     axes.plot(span, span, color=MUTED, lw=1, ls="--", label="Perfect calibration")
@@ -78,7 +87,7 @@ def draw_participants(findings: Findings, curves: Curves) -> Figure | None:
     table = findings.participants
     if table is None or (table := table.drop_nulls("agreement")).is_empty():
         return None
-    figure, axes = new_panel("Participants, by agreement", "Agreement with the others' map")
+    figure, axes = _panel("Participants, by agreement", "Agreement with the others' map")
     table = table.sort("agreement").with_row_index("place", 1)
     for is_flagged, colour, marker, label in [
         (False, ACCENT, "o", None),

@@ -60,6 +60,8 @@ class IndividualEmbedding(OrdinalEmbedding):
         people = cast(Categorical, settled.answers.people)
         average = individual_average(settled, people)
         fit = self._recorded(settled, average, answers.n_votes)
+        if self.is_brief:
+            return fit
         sizes = people.sizes[people.sizes > 0] * settled.weights.attention(people)
         found = cast(People, fit.map.people)
         clusters = find_clusters(fit.map.points, found.weights, sizes, settled.random)

@@ -57,6 +57,7 @@ def _some_people(
     """Return the engine and the sizes of enough random owners, or None if that takes all."""
     order = settled.random.permutation(len(sizes))
     count = max(int(np.searchsorted(np.cumsum(sizes[order]), _AMPLE_ANSWERS)), _AMPLE_PEOPLE)
+    count //= 1 + (settled.is_brief and count < len(sizes))
     if count >= len(sizes):
         return None
     places = np.argsort(order).astype(np.int32)[owners]

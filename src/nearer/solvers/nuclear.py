@@ -26,7 +26,7 @@ from nearer.solvers.subspace import Matrix, Subspace, extend, fixed_probes, orth
 from nearer.solvers.trace_ball import TraceBall
 
 _KRYLOV_DEPTH = 6
-_LEAST_STEPS_PER_ROUND, _MOST_STEPS_PER_ROUND = 12, 60
+_LEAST_STEPS_PER_ROUND, _USUAL_STEPS_OF_MANY_ITEMS, _MOST_STEPS_PER_ROUND = 12, 18, 60
 _MOST_IDLE_ROUNDS = 25
 _HINGE_ROUNDING = 0.3
 
@@ -59,7 +59,8 @@ def solve_nuclear(
     n_items = objective.engine.n_items
     ball = TraceBall(_rounded(objective), radius, max_diagonal or np.inf, np.zeros(n_items))
     best = points = ball.shrunk_to_fit(principal_axes(start))
-    frontier = fixed_probes(n_items, 16 if n_items < 500 else 32)
+    # Each round can raise the rank by this many, and more items need a higher one.
+    frontier = fixed_probes(n_items, 16 if n_items < 500 else 32 if n_items < 4000 else 64)
     upper, least_gap, step, care = np.inf, np.inf, n_items**2 / 32, 1e-3
     spent = idle = 0
     while True:
@@ -113,7 +114,8 @@ def solve_nuclear(
         care = min(care / 2, 0.003 * gap**2)
         # Projected steps settle the weakest axes best, so rounds stay short while they pay.
         # More items are worse conditioned, and L-BFGS needs longer to learn their curvature.
-        steps = min(max(_LEAST_STEPS_PER_ROUND * (1 + idle), n_items // 150), _MOST_STEPS_PER_ROUND)
+        usual = min(n_items // 150, _USUAL_STEPS_OF_MANY_ITEMS)
+        steps = min(max(_LEAST_STEPS_PER_ROUND * (1 + idle), usual), _MOST_STEPS_PER_ROUND)
         descent = Descent(care, min(steps, max_iterations - spent - 1))
         points = ball.refine_factor(points, price, descent)
         spent += 1 + descent.n_iterations

@@ -18,7 +18,7 @@ from nearer.solvers.parameters import Parameters
 from nearer.solvers.subspace import Matrix
 
 # Less than the factored method assumes, since the price of trace stands for most of the misfit.
-_MISFIT = 0.1
+_MISFIT = 0.01
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ _WEIGHTS_GIVEN = Transform(-1)
 _LEAST_WORK_PER_SHARD = 25_000
 _LEAST_WORK_PER_SHARD_AND_ITEM = 64
 _MOST_SHARDS = 64
-_MANY_ITEMS = 20_000
+_MANY_ITEMS, _MOST_IN_CACHE = 20_000, 1_000_000  # the second in coordinates
 _MOST_ANSWERS_PER_BLOCK = 6_000_000  # one call of a kernel, which Ctrl-C cannot interrupt
 _LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
@@ -140,12 +140,17 @@ class NumbaEngine(Engine):
         keep_pairs: bool = False,
         shifts: Floats | None = None,
     ) -> Evaluation:
-        in_pairs = np.empty(self.n_pairs, np.float32) if keep_pairs else _NO_WEIGHTS
+        is_in_strips = (
+            _outgrows_cache(points) and views is None and transform.kind != formulas.PRODUCT
+        )
+        in_pairs = np.empty(self.n_pairs, np.float32) if keep_pairs or is_in_strips else _NO_WEIGHTS
         per_answer = _NO_SHIFTS if shifts is None else np.column_stack([shifts, shifts])
         share = 1 / self.totals.n_answers
         sums, gradient, in_views = self._sweep(
-            points, in_pairs, 2 * share, transform, loss, per_answer, views
+            points, in_pairs, 0 if is_in_strips else 2 * share, transform, loss, per_answer, views
         )
+        if is_in_strips:
+            gradient = 2 * self.laplacian_times(in_pairs, points)
         value, *in_observer, guesses = (share * sums).tolist()
         return Evaluation(
             max(value - math.log1p(-loss.lapse), 0.0),  # rounding can go below
@@ -157,6 +162,9 @@ class NumbaEngine(Engine):
         )
 
     def laplacian_times(self, pair_gradient: Floats, vectors: NDArray[np.floating]) -> Floats:
+        if _outgrows_cache(vectors):
+            strips = np.split(vectors, range(WIDE, vectors.shape[1], WIDE), axis=1)
+            return np.hstack([self.laplacian_times(pair_gradient, own) for own in strips])
         factor = 1 / self.n_answers
         return self._sweep(vectors, pair_gradient, factor, _WEIGHTS_GIVEN, LOGISTIC, _NO_SHIFTS)[1]
 
@@ -170,6 +178,7 @@ class NumbaEngine(Engine):
         per_answer: Floats,
         views: Floats | None = None,
     ) -> tuple[NDArray[np.float64], Floats, Floats | None]:
+        """Return the sums, `factor` times L @ points, and any slopes in the views."""
         dimension = points.shape[1]
         padded, rooms = self._buffers_for(dimension)
         padded[:, :dimension] = points
@@ -195,6 +204,8 @@ class NumbaEngine(Engine):
                 else np.zeros((len(block.panels.owners), views.shape[1]), np.float32)
             )
             kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
+            if not factor:
+                products = np.zeros((len(products), 0, 0), np.float32)
             run_together(
                 min(len(block.pair_scratch), n_threads),
                 sweep,
@@ -225,7 +236,7 @@ class NumbaEngine(Engine):
         for at, (products, per_panel) in enumerate(
             map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
         ):
-            add_shards(products, self.blocks[at].sums, factor, product, sums)
+            add_shards(products, self.blocks[at].sums, factor, product[: products.shape[1]], sums)
             if in_views is not None:
                 add_panels(per_panel, self.blocks[at].panels.owners, in_views)
         return sums, product, in_views
@@ -242,6 +253,11 @@ class NumbaEngine(Engine):
             stack = _aligned_zeros(1 + n_at_once * n_shards, *shape)
             self._buffers[dimension] = stack[0], stack[1:].reshape(n_at_once, n_shards, *shape)
         return self._buffers[dimension]
+
+
+def _outgrows_cache(points: NDArray[np.floating]) -> bool:
+    """Whether a product is faster as one pass for each strip of the columns."""
+    return points.shape[1] > WIDE and points.size > _MOST_IN_CACHE
 
 
 def bytes_of_engine(answers: Answers) -> int:

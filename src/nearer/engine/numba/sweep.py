@@ -65,7 +65,7 @@ def sweep(
 ) -> None:
     """Per shard, L @ points and five sums: the loss, three slopes in a learned h, and guesses.
 
-    The pair weights are kept if there is room for them.
+    The pair weights are kept, and the products made, if there is room for them.
 
     With a negative `transform[0]` the weights are taken as given, and no loss is computed.
     Unless `per_answer` is empty, its first column is added to the answers' margins, and its second
@@ -137,6 +137,8 @@ def sweep(
                     in_power += np.float64(_dot(panel_weights, bends))
                 for pair in range(len(panel_weights)):
                     panel_weights[pair] *= slopes[pair]
+            if not len(product):
+                continue
             add_laplacian_product(
                 panels,
                 panel,

@@ -1,4 +1,4 @@
-"""cblearn 0.4.0, in an environment of its own: it pins NumPy 1, which ends at Python 3.12."""
+"""cblearn and Salmon, in an environment of their own: cblearn pins NumPy 1, up to Python 3.12."""
 
 import hashlib
 import os
@@ -25,8 +25,8 @@ def peer_python() -> str:
     python = HERE / ".peer" / "bin" / "python"
     if not python.exists():
         subprocess.run(["python3.12", "-m", "venv", HERE / ".peer"], check=True)
-    # Only FORTE needs torch.
-    subprocess.run([python, "-m", "pip", "install", "-q", "cblearn==0.4.0", "torch"], check=True)
+    peers = ["cblearn==0.4.0", "salmon-triplets==1.0.3", "pydantic<2"]
+    subprocess.run([python, "-m", "pip", "install", "-q", *peers], check=True)
     return str(python)
 
 

@@ -1,6 +1,8 @@
 """Simulate two groups who judge the same squares: one more by size, and one more by shade.
 
-python examples/simulate_squares.py examples/squares.csv
+python examples/simulate_squares.py examples/squares.csv examples/squares_export.csv
+
+The second file has the same answers as an experiment might save them, with practice trials.
 """
 
 import sys
@@ -24,3 +26,15 @@ for number, group in enumerate(["size"] * 12 + ["shade"] * 8, 1):
         rows.append((names[anchor], names[near], names[far], f"s{number}", group))
 columns = ["anchor", "near", "far", "participant", "group"]
 pl.DataFrame(rows, columns, orient="row").write_csv(sys.argv[1])
+
+trials = []
+for at, (anchor, near, far, participant, group) in enumerate(rows):
+    for phase in ["practice"] * 2 * (at % 100 == 0) + ["main"]:
+        key = random.choice(["f", "j"])
+        # In practice, people press either key.
+        is_near_left = (key == "f") if phase == "main" else random.random() < 0.5
+        sides = (near, far) if is_near_left else (far, near)
+        milliseconds = round(random.lognormal(7.5, 0.4))
+        trials.append((participant, group, phase, anchor, *sides, key, milliseconds))
+columns = ["subject", "task", "phase", "top", "left_square", "right_square", "key", "rt"]
+pl.DataFrame(trials, columns, orient="row").write_csv(sys.argv[2])

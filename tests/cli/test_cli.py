@@ -160,7 +160,7 @@ def test_a_column_that_prevents_holding_out_is_named(run, tmp_path):
 def test_long_work_shows_progress(run, monkeypatch):
     assert "step" not in run("fit", COLOURS)[2]
     monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
-    assert "Fitting all answers: pass" in run("fit", COLOURS)[2]
+    assert "and all but some: pass" in run("fit", COLOURS)[2]
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

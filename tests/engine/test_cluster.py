@@ -232,6 +232,7 @@ def test_the_command_line(client, folder, run, tmp_path, monkeypatch):
     "estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)], ids=lambda each: each.name
 )
 def test_a_worker_may_die_mid_fit(folder, estimator, monkeypatch):
+    monkeypatch.setattr("nearer.methods.bayesian.posterior._MOST_STRETCHES", 0)  # the shortest run
     with new_cluster() as cluster, Client(cluster, set_as_default=False) as client:
         answers, steps = nearer.read(folder, client=client), count()
         undisturbed = estimator.fit(answers).embedding_

@@ -193,3 +193,16 @@ def test_other_weights_give_what_other_counts_would_on_the_same_panels(kinds, mo
         np.testing.assert_allclose(found, expected, atol=1e-5 * np.abs(expected).max())
     assert first.evaluate(*model).loss == before.loss != second.evaluate(*model).loss
     assert second.blocks[0].panels.slots is first.blocks[0].panels.slots
+
+
+@pytest.mark.parametrize("dimension", [65, 140])
+def test_a_map_that_outgrows_the_cache_gets_the_same_result_strip_by_strip(dimension, monkeypatch):
+    points, rows = case(0, 200, dimension, 60_000)
+    objective = objective_of(nearer.STE(), rows, n_threads=2)
+    whole, times = objective.linearize(points)
+    product = times(points)
+    monkeypatch.setattr("nearer.engine.numba.engine._MOST_IN_CACHE", 0)
+    loss, gradient = objective(points)
+    assert loss == whole.loss
+    np.testing.assert_allclose(gradient, whole.gradient, atol=1e-5 * np.abs(gradient).max())
+    np.testing.assert_allclose(times(points), product, atol=1e-5 * np.abs(product).max())

@@ -277,7 +277,7 @@ def test_placing_pairs_tables_in_order_and_refuses_other_features():
 
 def test_the_saving_is_near_the_true_one():
     claims, truths = [], []
-    for seed in range(4):
+    for seed in range(8):
         answers, _, truth, features = study(per_item=25, seed=seed)
         needed = nearer.analyse(answers, features=features[:80]).summary["answers_needed"]
         test = simulate(

@@ -295,6 +295,7 @@ def test_pictures_are_all_drawn_selected_saved_and_printed(opened, tmp_path):
     )
     assert len(drawn) == 62
     page.emulate_media(media="print")
+    page.wait_for_selector("#printed canvas")  # a browser tells of printing before it reflows
     page.add_style_tag(content="body { width: 650px; }")  # of a sheet of paper
     printed = page.locator("#printed canvas").screenshot()
     page.emulate_media(media="null")

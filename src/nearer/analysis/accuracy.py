@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from nearer.analysis.cross_validation import (
@@ -13,6 +12,7 @@ from nearer.analysis.cross_validation import (
     credit_by_question,
     fitted_folds,
     mean_by,
+    ranks_of,
 )
 from nearer.analysis.results import CONFIDENCE
 from nearer.data.answers import Answers
@@ -117,8 +117,8 @@ def _bounded(credit: NDArray[np.float64], chance: float, n_folds: int) -> Accura
 def _for_new_people(answers: Answers, verdicts: Verdicts) -> Accuracy | None:
     assert answers.participant is not None
     tested = testable(answers) & verdicts.is_new & (answers.participant.codes >= 0)
-    people, whose = np.unique(answers.participant.codes[tested], return_inverse=True)
-    if len(people) < _LEAST_PEOPLE or not verdicts.is_judged.any():
+    whose = ranks_of(answers.participant.codes[tested])
+    if (n_people := int(whose.max(initial=-1)) + 1) < _LEAST_PEOPLE or not verdicts.is_judged.any():
         return None
     counts = None if answers.counts is None else answers.counts[tested]
     accuracies, chance = (
@@ -126,10 +126,10 @@ def _for_new_people(answers: Answers, verdicts: Verdicts) -> Accuracy | None:
         float(answers.chance[tested].mean()),
     )
     # If all of them met the same few questions, those limit what is known.
-    n_questions = pl.Series(question_keys(answers)[tested]).n_unique()
+    n_questions = 1 + int(np.count_nonzero(np.diff(np.sort(question_keys(answers)[tested]))))
     by_questions = _bounded(np.broadcast_to(accuracies.mean(), n_questions), chance, 1)
     at_least = min(new_people_bound(accuracies, 1 - CONFIDENCE, chance), by_questions.at_least)
-    return Accuracy(float(accuracies.mean()), at_least, 1.0, len(people), chance)
+    return Accuracy(float(accuracies.mean()), at_least, 1.0, n_people, chance)
 
 
 def count_questions(answers: Answers) -> int:

@@ -56,6 +56,11 @@ def mean_by(
     return totals / np.bincount(groups, counts)
 
 
+def ranks_of(numbers: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Return small whole numbers from 0 up, renumbered without gaps. It needs no sort."""
+    return (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
+
+
 def fitted_folds(answers: Answers, method: Method, random: np.random.Generator) -> list[Fold]:
     """Fit each split by question. One whose rows mention too few items is left out."""
     splits = question_folds(answers, random)
@@ -92,7 +97,7 @@ def by_other_people(
     sees the shared questions among the `unseen` rows.
     """
     assert answers.participant is not None
-    people = np.unique(answers.participant.codes, return_inverse=True)[1]
+    people = ranks_of(answers.participant.codes + 1)
     halves = halves_of_people(answers, random) if len(answers) > _MANY_ANSWERS else None
     n_folds = min(2 if len(answers) > _MANY_ANSWERS else _FOLDS, int(people.max()) + 1)
     folds = (random.permutation(people.max() + 1) % n_folds)[people]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nearer.analysis.agreement import mean_correlation
 from nearer.analysis.cross_validation import Fold, loss_by_question, mean_by
 from nearer.data.answers import Answers
+from nearer.data.categorical import Categorical
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
@@ -23,6 +24,7 @@ Verdict = Literal["differ", "alike", "unknown", "one axis"]  # a single axis lea
 _CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
 # Shares of the map's gain in log-likelihood over guessing.
 _NEGLIGIBLE, _SMALL = 0.005, 0.03
+_MANY_ANSWERS, _AMPLE_PER_ITEM, _MANY_PEOPLE = 500_000, 200, 200
 
 
 class Differences(NamedTuple):
@@ -51,9 +53,13 @@ def find_differences(
     # Views may need more axes than were asked for, so their dimension is always left open.
     individual = default_like(method, IndividualEmbedding).copy(n_components=None)
     is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
-    is_dimension_found = is_pooled_default and not method.given_dimension
-    brief = individual.briefly(fit.dimension if is_dimension_found else None)
+    is_pooled_fair = is_pooled_default and not method.given_dimension
+    brief = individual.briefly(fit.dimension if is_pooled_fair else None)
     parts: list[NDArray[np.float64]] = []
+    is_ample = len(answers) >= max(_MANY_ANSWERS, _AMPLE_PER_ITEM * len(answers.items))
+    if is_ample and len(answers.people.in_use()) >= _MANY_PEOPLE and not fit.map.people:
+        folds = [_half_of_the_people(answers, own) for own in folds]
+        is_pooled_fair = False
     for fold in folds:
         own = (
             fold.map if fit.map.people else fitting.fit_subsets(answers, [fold.training], brief)[0]
@@ -61,7 +67,7 @@ def find_differences(
         parts.append(
             _gains(
                 fold._replace(map=own or fold.map.spatial),
-                fold.map.spatial if is_dimension_found else None,
+                fold.map.spatial if is_pooled_fair else None,
             )
         )
         by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)
@@ -80,6 +86,16 @@ def find_differences(
     fit = fit if fit.map.people else fitting.fit(answers, individual)
     maps = _cluster_maps(answers, fit, default_like(method))
     return found._replace(fit=fit, cluster_maps=maps, cluster_correlation=mean_correlation(maps))
+
+
+def _half_of_the_people(answers: Answers, fold: Fold) -> Fold:
+    """Return the fold for a random half of the people, which tells enough in half the time."""
+    people, scored = (Categorical.of(own.participant) for own in (answers, fold.scored))
+    is_taken = np.random.default_rng(0).random(len(people.labels) + 1) < 0.5
+    if not (is_scored := is_taken[scored.codes]).any():
+        return fold
+    questions = np.unique(fold.questions[is_scored], return_inverse=True)[1]
+    return Fold(fold.training & is_taken[people.codes], fold.map, fold.scored[is_scored], questions)
 
 
 def _gains(fold: Fold, pooled: Map | None) -> NDArray[np.float64]:

@@ -35,7 +35,8 @@ def lots(keys: NDArray[np.integer], random: np.random.Generator) -> NDArray[np.f
 def question_keys(answers: Answers) -> Keys:
     """Return a hash for each row, equal where rows offer the same pairs, in whatever order."""
     if (keys := _known_keys.get(answers)) is None:
-        keys = np.concatenate(answers.map_parts(_keys, False))
+        keys, *others = answers.map_parts(_keys, False)
+        keys = np.concatenate([keys, *others]) if others else keys
         keys.flags.writeable = False
         if len(keys) <= _MOST_KEYS_KEPT:
             _known_keys[answers] = keys

@@ -24,6 +24,7 @@ _CLEAR_GAP_WITHOUT_ANCHORS = 0.75  # such votes have a false axis: the distance 
 _FEW_ITEMS = 50  # so few can get stuck in one another's way
 _WEAK_AXIS = 0.35  # of the first; a weaker one may be only a bend of it
 _AMPLE_ANSWERS_PER_COORDINATE = 30
+_MANY_ITEMS, _AMPLE_PER_ITEM = 1000, 150
 
 
 def spectral_starts(engine: Engine, dimension: int, seed: int = 0) -> list[Matrix]:
@@ -31,7 +32,9 @@ def spectral_starts(engine: Engine, dimension: int, seed: int = 0) -> list[Matri
 
     Their mean squared norm is about 1.
     """
-    probes = fixed_probes(engine.n_items, max(dimension + _SPARE_DIMENSIONS, _LEAST_PROBES), seed)
+    # Spare probes speed the iteration up, but may double the width of the kernels' vectors.
+    n_spare = 0 if _is_plain(engine) and dimension > _MOST_CRAMPED_DIMENSION else _SPARE_DIMENSIONS
+    probes = fixed_probes(engine.n_items, max(dimension + n_spare, _LEAST_PROBES), seed)
     votes, axes = _leading_axes(engine, probes)
     gap = (
         _CLEAR_GAP
@@ -84,6 +87,11 @@ def off_the_saddle(start: Matrix, size: float) -> Matrix:
     )
 
 
+def _is_plain(engine: Engine) -> bool:
+    """Whether the votes of a large study stand so far above their noise that less care will do."""
+    return engine.n_items >= _MANY_ITEMS and engine.n_answers >= _AMPLE_PER_ITEM * engine.n_items
+
+
 def _widened(dimension: int, n_items: int) -> int:
     if dimension > _MOST_CRAMPED_DIMENSION:
         return dimension
@@ -109,7 +117,7 @@ def _leading_axes(engine: Engine, probes: Matrix) -> tuple[Matrix, Matrix]:
         return without_constant((degrees * points - laplacian(points)) * stretch)
 
     vectors = without_constant(probes)
-    for _ in range(math.ceil(math.log(n_items) / 2.2)):
+    for _ in range(math.ceil(math.log(n_items) / (3 if _is_plain(engine) else 2.2))):
         vectors = orthonormal(votes_times(votes_times(vectors)))
     votes, directions = np.linalg.eigh(Subspace(vectors, votes_times(vectors)).compressed())
     # An axis with negative votes has no place in a Euclidean map, so it starts out thin.

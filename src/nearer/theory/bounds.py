@@ -154,7 +154,7 @@ def difference_bound(*, curvature: float | None = None, **setting: Any) -> float
     Parameters
     ----------
     curvature : float, optional
-        For a link f other than the logistic, 2 min |f'|^2. Pass its `lipschitz` too.
+        For a link f other than the logistic, 2 min f'^2. Pass its `lipschitz` too.
     **setting
         The arguments of `prediction_bound`.
 

@@ -17,25 +17,29 @@ _ROUNDS = 20
 _AMPLE_ANSWERS_EACH = 300
 
 
-def participant_weights(
-    answers: Answers, people: Categorical, draw: Map, seed: int, *, is_final: bool
-) -> NDArray[np.float64]:
-    """Return the chance that each participant did more than guess, and last a 1 for unnamed rows.
-
-    A map that fits someone's guesses makes them look half attentive. So until the weights are
-    final, that type counts half.
-    """
+def types_under(draw: Map, answers: Answers, people: Categorical, seed: int) -> NDArray[np.float64]:
+    """Return `attention_types` under this map, from a sample of each participant's answers."""
     sizes = people.sizes
     shares = np.append(_AMPLE_ANSWERS_EACH / sizes.clip(1), 0).astype(np.float32)[people.codes]
     is_judged = shares >= 1
     if sizes.max() > _AMPLE_ANSWERS_EACH:
         is_judged = lots(question_keys(answers), np.random.default_rng(seed)) < shares
     if not is_judged.any():
-        return np.ones(len(sizes) + 1)
+        return np.tile(np.eye(len(_ATTENTION))[-1], (len(sizes), 1))
     judged = answers if is_judged.all() else answers[is_judged]
-    chances = attention_types(judged, people[is_judged], draw.likelihoods(judged))
-    weights = chances @ (_ATTENTION > 0 if is_final else _ATTENTION)
-    return np.append(weights / max(weights[sizes > 0].max(), 1e-9), 1).clip(1e-3, 1)
+    return attention_types(judged, Categorical.of(judged.participant), draw.likelihoods(judged))
+
+
+def participant_weights(
+    types: NDArray[np.float64], people: Categorical, *, is_final: bool
+) -> NDArray[np.float64]:
+    """Return the chance that each participant did more than guess, and last a 1 for unnamed rows.
+
+    A map that fits someone's guesses makes them look half attentive. So until the weights are
+    final, that type counts half.
+    """
+    weights = types @ (_ATTENTION > 0 if is_final else _ATTENTION)
+    return np.append(weights / max(weights[people.sizes > 0].max(), 1e-9), 1).clip(1e-3, 1)
 
 
 def attention_types(
@@ -48,8 +52,8 @@ def attention_types(
     """
     ratios, repeats = likelihoods / answers.chance, 1 if answers.counts is None else answers.counts
     total = partial(np.bincount, people.codes + 1, minlength=len(people.labels) + 1)
-    logs = (repeats * np.log(1 + share * (ratios - 1) + 1e-9) for share in _ATTENTION)
-    evidence = np.column_stack([total(own)[1:] for own in logs])
+    logs = (repeats * np.log(1 + share * (ratios - 1) + 1e-9) for share in _ATTENTION[1:])
+    evidence = np.column_stack([np.zeros(len(people.labels)), *(total(own)[1:] for own in logs)])
     has_answers = people.sizes > 0
     odds, types = np.exp(evidence - evidence.max(axis=1, keepdims=True)), _PRIOR_PEOPLE
     for _ in range(_ROUNDS):

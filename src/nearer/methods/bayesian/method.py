@@ -96,7 +96,7 @@ class OrdinalEmbedding(Method):
                 "lapse": fitted.link.lapse,
                 **weights.details(answers),
             },
-            pseudonyms=pseudonyms_of(answers),
+            pseudonyms={} if self.is_brief else pseudonyms_of(answers),
         )
         if self.features is None or settled.projection is None:
             return found

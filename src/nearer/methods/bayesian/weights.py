@@ -10,7 +10,7 @@ from nearer.data.categorical import Categorical
 from nearer.data.labels import as_text
 from nearer.data.splits import Mask
 from nearer.methods.bayesian.design_effect import design_effect
-from nearer.methods.bayesian.guessers import participant_weights
+from nearer.methods.bayesian.guessers import participant_weights, types_under
 from nearer.methods.bayesian.model import current_map
 from nearer.methods.bayesian.own_views import have_own_views
 from nearer.model.choice_model import Map
@@ -84,7 +84,9 @@ def weights_under(fitted: Map, answers: Answers) -> Weights:
     """Return the weights of the participants, as a finished map judges them."""
     if not (people := answers.people):
         return Weights()
-    weights = Weights(participant_weights(answers, people, fitted, 0, is_final=True))
+    weights = Weights(
+        participant_weights(types_under(fitted, answers, people, 0), people, is_final=True)
+    )
     return _with_own_views(weights, answers, fitted)
 
 
@@ -109,17 +111,19 @@ def reweigh(
     It takes some rounds: once answers count less, the map fits their noise less, and it stands out.
     """
     people, used, is_final, seed = answers.people, first, False, int(random.integers(2**32))
+    has_changed = True
     for turn in range(_REWEIGHINGS if people or ties else 0):
-        draw = current_map(chain, answers.items)
-        new = Weights(
-            participant_weights(answers, people, draw, seed, is_final=is_final) if people else None,
-            1 / design_effect(answers, ties, draw, seed) if ties else 1.0,
-        )
+        if has_changed:  # or else the chain still stands where it did
+            draw = current_map(chain, answers.items)
+            types = types_under(draw, answers, people, seed) if people else np.zeros(0)
+            overall = 1 / design_effect(answers, ties, draw, seed) if ties else 1.0
+        own = participant_weights(types, people, is_final=is_final) if people else None
+        new = Weights(own, overall)
         new = _with_own_views(new, answers, draw) if is_final else new
         if not (is_final or first.participants is None or new.participants is None):
             new = new._replace(participants=new.participants * first.participants)
         changes = new.changes_from(used)
-        has_changed = changes.max() > _CHANGE_THAT_MATTERS
+        has_changed = float(changes.max()) > _CHANGE_THAT_MATTERS
         if has_changed or (is_final and first.participants is not None):
             used = new
             chain.switch_to(chain.engine.reweighted(used.of_rows(answers)))

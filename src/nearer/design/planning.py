@@ -44,6 +44,7 @@ _PER_ITEM, _TIMES_THE_PILOT = (10, 20, 40, 80, 160, 320), (1, 2, 4, 8)
 _ENOUGH_ITEMS = 300  # with more, the same answers per item give about the same errors
 _MOST_TRIALS, _TRIALS_TIMES_ITEMS, _TRIALS_TIMES_ANSWERS = 12, 500, 600_000
 _LEAST_PILOT = 50
+_MOST_TRIALS_OF_A_PILOT = 6  # with more, the error of its own accuracy is all that remains
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def _from_pilot(
     usual = [times * size for times in _TIMES_THE_PILOT if times * size <= MAX_SIMULATED]
     budgets = _checked(budgets or usual or [size], 1)
     found = fit(pilot, method, must_connect=False)
-    folds = fitted_folds(workers.keep(pilot), method, random)
+    folds = fitted_folds(workers.keep(pilot), method.briefly(), random)
     credit, chance = credit_by_question(folds), float(pilot.chance.mean())
     if len(credit) < 2:
         raise InputError(f"This pilot is no basis for a plan, as {why_too_few(pilot)}.")
@@ -146,7 +147,7 @@ def _from_pilot(
         )
 
     counts = [int(folds[0].training.sum()), *budgets]
-    n_draws = 5 * _count_trials(len(pilot.items), counts)
+    n_draws = 5 * min(_count_trials(len(pilot.items), counts), _MOST_TRIALS_OF_A_PILOT)
     fitted = replace(found.map.spatial, items=pilot.items, points=found.map.points_of(pilot.items))
     maps = plausible_maps(fitted, pilot, n_draws, random, thread_count(None), found.features)
     truths = list(islice(maps, 0, None, 5))

@@ -10,6 +10,7 @@ import nearer
 from nearer.analysis.cross_validation import by_other_people, within_conditions
 from nearer.analysis.noise_ceiling import noise_ceiling
 from nearer.data.kinds import QUADRUPLET, TRIPLET
+from nearer.data.splits import chosen_rows
 from nearer.design.simulation import simulate
 from nearer.io.pooling import pooled
 from nearer.methods.bayesian.method import OrdinalEmbedding
@@ -51,3 +52,10 @@ def test_people_may_have_had_different_kinds():
     assert (
         len(nearer.analyse(replace(answers, participant=np.arange(600) // 100)).participants) == 6
     )
+
+
+def test_other_tools_adaptive_samplers_count_as_choosing():
+    names = ["random", "validation", "adaptive", "tste", "arr-2", "crowdkernel", "steady", None]
+    rows = np.tile(np.arange(3, dtype=np.int32), (len(names), 1))
+    answers = nearer.Answers(np.arange(3), rows, sampler=np.array(names, object))
+    assert chosen_rows(answers).tolist() == [False] * 2 + [True] * 4 + [False] * 2

@@ -93,6 +93,8 @@ def test_a_researcher_watches_pauses_downloads_erases_and_fits(running, visit, r
     assert float(page.locator("#accuracy").inner_text()[:-1]) > 70
     expect(page.locator("[id='map.svg']")).to_have_js_property("complete", True)
     assert page.locator("[id='map.svg']").evaluate("own => own.naturalWidth") > 0
+    expect(page.locator("#error")).not_to_contain_text("beats guessing")
+    expect(page.locator("#gain")).to_contain_text("points", timeout=180_000)
     flagged = page.locator("tbody tr").first
     expect(flagged).to_contain_text(CARELESS)
     expect(flagged.locator("small")).to_contain_text("attention checks")

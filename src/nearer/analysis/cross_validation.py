@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.data.questions import are_repeated, question_keys
-from nearer.data.splits import Mask, halves_of_people, question_folds
+from nearer.data.splits import Mask, chosen_rows, halves_of_people, question_folds
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.choice_model import Map
 
 _FOLDS = 5
-_MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
+MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
 _NEARLY_ALL = 0.97
 _MOST_CONDITIONS = 20
 
@@ -97,17 +97,20 @@ def by_other_people(
     sees the shared questions among the `unseen` rows.
     """
     assert answers.participant is not None
-    people = ranks_of(answers.participant.codes + 1)
-    halves = halves_of_people(answers, random) if len(answers) > _MANY_ANSWERS else None
-    n_folds = min(2 if len(answers) > _MANY_ANSWERS else _FOLDS, int(people.max()) + 1)
-    folds = (random.permutation(people.max() + 1) % n_folds)[people]
-    folds = folds if halves is None else halves.astype(np.intp)
+    is_large = len(answers) > MANY_ANSWERS
+    halves = halves_of_people(answers, random) if is_large else None
+    if halves is None:
+        people = ranks_of(answers.participant.codes + 1)
+        n_folds = min(2 if is_large else _FOLDS, int(people.max()) + 1)
+        folds = (random.permutation(people.max() + 1) % n_folds)[people]
+    else:
+        folds, n_folds = halves.astype(np.intp), 2
     is_shared = _in_several(question_keys(answers), folds)
     if answers.question is not None:
         is_shared |= _in_several(answers.question.groups(), folds)
     masks = [~(is_shared & unseen) & (folds != fold) for fold in range(n_folds)]
     credit, likelihoods, ease = (answers.chance.copy() for _ in range(3))
-    has_chosen = answers.sampler is not None and (answers.sampler == "adaptive").any()
+    has_chosen = chosen_rows(answers).any()
     is_judged = np.zeros(len(answers), bool)
     for fold, fitted in enumerate(maps := fit_subsets(answers, masks, method)):
         if fitted:
@@ -144,8 +147,8 @@ def within_conditions(
         if (part := answers[is_in := np.asarray(conditions == label)]).people:
             own = by_other_people(part, method, np.zeros(len(part), bool), random)
             if np.log((own.likelihoods + 1e-9) / (pooled.likelihoods[is_in] + 1e-9)).sum() > 0:
-                for column, values in zip(verdicts[:-1], own[:-1], strict=True):
-                    if column is not None and values is not None:
+                for column, values in zip(verdicts, own, strict=True):
+                    if isinstance(column, np.ndarray) and isinstance(values, np.ndarray):
                         column[is_in] = values
     return verdicts
 

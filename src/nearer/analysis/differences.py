@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.analysis.agreement import mean_correlation
-from nearer.analysis.cross_validation import Fold, loss_by_question, mean_by
+from nearer.analysis.cross_validation import MANY_ANSWERS, Fold, loss_by_question, mean_by
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.methods import fitting
@@ -24,7 +24,7 @@ Verdict = Literal["differ", "alike", "unknown", "one axis"]  # a single axis lea
 _CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
 # Shares of the map's gain in log-likelihood over guessing.
 _NEGLIGIBLE, _SMALL = 0.005, 0.03
-_MANY_ANSWERS, _AMPLE_PER_ITEM, _MANY_PEOPLE = 500_000, 200, 200
+_AMPLE_PER_ITEM, _MANY_PEOPLE = 200, 200
 
 
 class Differences(NamedTuple):
@@ -50,13 +50,13 @@ def find_differences(
     """
     if not answers.people or not folds:
         return None
-    # Views may need more axes than were asked for, so their dimension is always left open.
+    # Views may need more axes than were asked for, so they never take a given dimension.
     individual = default_like(method, IndividualEmbedding).copy(n_components=None)
     is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
     is_pooled_fair = is_pooled_default and not method.given_dimension
     brief = individual.briefly(fit.dimension if is_pooled_fair else None)
     parts: list[NDArray[np.float64]] = []
-    is_ample = len(answers) >= max(_MANY_ANSWERS, _AMPLE_PER_ITEM * len(answers.items))
+    is_ample = len(answers) > max(MANY_ANSWERS, _AMPLE_PER_ITEM * len(answers.items))
     if is_ample and len(answers.people.in_use()) >= _MANY_PEOPLE and not fit.map.people:
         folds = [_half_of_the_people(answers, own) for own in folds]
         is_pooled_fair = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -36,7 +36,6 @@ from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
 from nearer.model.fit import Fit
 from nearer.runtime import progress
-from nearer.runtime.validation import is_whole
 
 _MOST_DRAWS, _LEAST_DRAWS, _DRAWS_TIMES_ANSWERS = 200, 40, 2e7
 
@@ -102,7 +101,6 @@ def _judged(
     return Findings(
         answers,
         method.name,
-        int(cast(int, method.random_state)) if is_whole(method.random_state) else None,
         replace(fit, pseudonyms=names) if names and fit.knows_participants else fit,
         assessment,
         noise_ceiling(answers, folds),
@@ -168,7 +166,5 @@ def find_curves(findings: Findings, method: Method) -> Curves:
         random = generator(method.random_state)
         plain = learning_curve(answers, method.guided_by(None), worth.folds_without, random)
         return Curves(accuracies, enough, worth.learning, calibration(folds), plain)
-    stages = learning_curve(
-        answers, method.briefly(findings.fit.dimension), folds[:1], generator(method.random_state)
-    )
+    stages = learning_curve(answers, method.briefly(), folds[:1], generator(method.random_state))
     return Curves(accuracies, enough, stages, calibration(folds))

@@ -10,7 +10,7 @@ from nearer.analysis.cross_validation import Fold
 from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
 from nearer.data.questions import Keys, are_repeated, pick_keys, question_keys
-from nearer.data.splits import Mask
+from nearer.data.splits import Mask, chosen_rows
 
 _LEAST_REPEATED = 20
 _AMPLE_ANSWERS = 1_000_000
@@ -32,9 +32,7 @@ def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
     The rows are the questions' keys, the picks' keys, and the counts. Chosen questions are left
     out, since they were chosen for being hard.
     """
-    is_taken = question_keys(answers) < share * 2.0**64
-    if answers.sampler is not None:
-        is_taken &= ~np.asarray(answers.sampler == "adaptive")
+    is_taken = (question_keys(answers) < share * 2.0**64) & ~chosen_rows(answers)
     if answers.kind_of is not None:
         is_taken &= np.array([own == kind for own in answers.kinds])[answers.kind_of]
     if not is_taken.any() or kind not in answers.kinds:

@@ -32,7 +32,6 @@ class Findings:
 
     answers: Answers  # without those of anyone who was dropped
     method: str
-    seed: int | None
     fit: Fit
     assessment: "Assessment"
     ceiling: "Ceiling | None"
@@ -41,6 +40,7 @@ class Findings:
     accuracy_by_dimension: list[float]  # of the first 1, 2, ... axes, on held-out questions
     least_dimension: int  # the fewest axes that do nearly as well there as the fit's dimension
     max_failed_checks: float
+    seed: int | None = None
     open_parts: Sequence[Labels] = ()
     notes: tuple[str, ...] = ()  # of the fit and of the analysis
     uncertainty: Uncertainty | None = None  # this and the next, if they have been needed yet

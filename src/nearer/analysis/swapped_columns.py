@@ -38,7 +38,9 @@ class Rival(NamedTuple):
     accuracy_as_read: float  # both on the answers that were fitted
 
 
-def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
+def better_reading(
+    answers: Answers, n_jobs: int | None = None, *, may_rotate: bool
+) -> Rival | None:
     """Return a reading that is decisively better, if any.
 
     `may_rotate` also tries each column as the odd or central one.
@@ -60,13 +62,13 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
 
     def rough_fit(reading: Answers) -> float:
         return float(
-            (shares * _log_likelihoods(reading, Sketch(_DIMENSION, _ROUGH_STEPS))[0]).sum()
+            (shares * _log_likelihoods(reading, Sketch(_DIMENSION, _ROUGH_STEPS, n_jobs))[0]).sum()
         )
 
     # Most readings are right, and a rough fit shows that.
     if readings:
         jobs = [partial(rough_fit, own) for own in (sample, *readings.values())]
-        as_it_is, *others = sample.side_by_side(jobs, None)
+        as_it_is, *others = sample.side_by_side(jobs, n_jobs)
         better = zip(readings.items(), others, strict=True)
         readings = dict(entry for entry, own in better if own > as_it_is)
     if not readings:
@@ -75,7 +77,7 @@ def better_reading(answers: Answers, *, may_rotate: bool) -> Rival | None:
     # Answers about the same items are no independent evidence.
     marks = np.random.default_rng(0).integers(2**62, size=len(sample.items))
     question = np.unique(marks[sample.rows].sum(axis=1), return_inverse=True)[1]
-    sketch = Sketch.of(_DIMENSION, len(sample))
+    sketch = replace(Sketch.of(_DIMENSION, len(sample)), n_jobs=n_jobs)
     as_read, accuracy_as_read = _log_likelihoods(sample, sketch)
     best, most_gained = None, 0.0
     for column, reading in readings.items():

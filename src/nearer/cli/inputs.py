@@ -24,9 +24,12 @@ def files_read(sources: Sequence[Path], options: ReadOptions) -> list[Path]:
 def materials(
     sources: Sequence[Path] | None, features: list[Path] | None, images: Path | None = None
 ) -> tuple[list[Path] | None, Path | None]:
-    """Return the features and the pictures that were given, or else a served study's own."""
-    if sources and len(sources) == 1 and is_study(sources[0]):
-        return features or features_of(sources[0]), images or pictures_of(sources[0])
+    """Return the features and the pictures that were given, or else a served study's own.
+
+    Answers may be pooled with one study. Several studies' features need not be comparable.
+    """
+    if len(studies := list(filter(is_study, sources or ()))) == 1:
+        return features or features_of(studies[0]), images or pictures_of(studies[0])
     return features, images
 
 

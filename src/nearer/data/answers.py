@@ -219,7 +219,7 @@ class Answers:
         """Return the result of each job on these answers. They run in this process."""
         from nearer.runtime.jobs import side_by_side  # reading loads no compiler
 
-        return side_by_side(jobs, n_jobs, len(self))
+        return side_by_side(jobs, n_jobs, len(self), len(self.items))
 
     def bare(self) -> Answers:
         """Return the rows and their kinds, without any other column."""

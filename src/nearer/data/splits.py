@@ -1,6 +1,7 @@
 """Setting questions aside, to judge a fit on questions that it has not seen."""
 
 import math
+import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -20,6 +21,10 @@ from nearer.data.questions import (
 
 Mask = NDArray[np.bool_]
 
+# As nearer, Salmon and NEXT name them.
+_ADAPTIVE_SAMPLERS = re.compile(
+    r"(?<![a-z])(adaptive|[as]rr|t?ste|ckl|gnmds|soe|crowdkernel|uncertainty(sampling)?)(?![a-z])"
+)
 _FOLDS, _LEAST_PEOPLE = 5, 4
 _ENOUGH_QUESTIONS, _MOST_QUESTIONS = 5000, 50_000  # for standard errors of 0.7 and 0.2 points
 
@@ -163,6 +168,14 @@ def testable(answers: Answers) -> Mask:
     if how_chosen(answers) == "random":
         return np.asarray(answers.sampler == "random")
     return np.ones(len(answers), bool)
+
+
+def chosen_rows(answers: Answers) -> Mask:
+    """Return a mask of the rows whose `sampler` is one that is known to choose hard questions."""
+    if answers.sampler is None:
+        return np.zeros(len(answers), bool)
+    is_adaptive = [bool(_ADAPTIVE_SAMPLERS.search(str(own))) for own in answers.sampler.labels]
+    return np.array([*is_adaptive, False])[answers.sampler.codes]
 
 
 def how_chosen(answers: Answers) -> Literal["unmarked", "random", "adaptive"]:

@@ -16,7 +16,7 @@ from nearer.estimators.base import Estimator
 from nearer.estimators.catalogue import estimator_named
 from nearer.io.arrays import as_answers
 from nearer.methods.base import Seed
-from nearer.methods.settings import check_settings, generator, whole_seed
+from nearer.methods.settings import check_settings, generator
 from nearer.methods.unjudged import judged_only
 from nearer.workflow.features import with_features
 from nearer.workflow.results import Analysis
@@ -76,7 +76,8 @@ def analyse(
     answers = with_column(answers, by) if y is None else answers
     own = type(model)(**model.settings())
     fit = model._fitted() if hasattr(model, "embedding_") else None
-    own.random_state = whole_seed(own.random_state)  # a methods section needs one
+    if own.random_state is None:  # a methods section needs a seed
+        own.random_state = 0
     study = (
         answers_for(model, answers, y) if fit else as_answers(answers, y, usual=model.array_kinds)
     )

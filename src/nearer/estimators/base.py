@@ -97,7 +97,7 @@ class Estimator(Method, BaseEstimator):
         start = init._fitted() if isinstance(init, Estimator) else init
         answers = workers_of(client).keep(as_answers(X, y, n_objects, kind, self.array_kinds))
         if self.checks_swaps and answers.column_order == "unconfirmed":
-            stop_if_swapped(answers)
+            stop_if_swapped(answers, self.n_jobs)
         method = with_features(self, features, answers)
         if isinstance(start, Fit) and start.features and features is None:
             warnings.warn(STARTED_WITH_FEATURES, FitWarning, stacklevel=2)

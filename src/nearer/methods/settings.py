@@ -54,6 +54,7 @@ def generator(seed: Any) -> np.random.Generator:
 
 def whole_seed(seed: Any) -> int:
     """Return a `random_state` as a number. Fits side by side would race for a generator's draws."""
+    check_settings(random_state=seed)
     return (
         int(seed or 0) if seed is None or is_whole(seed) else int(generator(seed).integers(2**31))
     )

@@ -63,6 +63,11 @@ def power(distance: Any, gain: Any, offset: Any, exponent: Any) -> tuple[Any, An
     )
 
 
+def power_alone(distance: Any, gain: float, offset: float, exponent: float) -> Any:
+    """Return the first of `power` in a fifth of the time, in Python and for any exponent but 0."""
+    return gain / exponent * np.expm1(exponent * np.log(distance + offset))
+
+
 @stage
 def logistic(margin: Any) -> tuple[Any, Any]:
     """Return log(1 + exp(-margin)), and its derivative."""

@@ -54,8 +54,8 @@ class Transform(NamedTuple):
         return self._replace(offset=0.1 * size) if is_spiked else self
 
     def __call__(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
-        if self.kind == formulas.POWER and abs(self.power) > 1e-12:  # a fifth of the formula's work
-            return self.gain / self.power * np.expm1(self.power * np.log(distances + self.offset))
+        if self.kind == formulas.POWER and abs(self.power) > 1e-12:
+            return formulas.power_alone(distances, self.gain, self.offset, self.power)
         return self._with_slope(distances)[0]
 
     def slope(self, distance: float) -> float:

@@ -12,6 +12,7 @@ from nearer.report.wording import Summary, counted, listed
 
 SHIFTS, GROUP_MAPS = TABLES = "shifts.csv", "group_maps.csv"
 
+_AMPLE_PERMUTATIONS = 1000
 _MOSTLY = 0.6
 _DESIGNS = {
     "between": ("between people", "moved whole participants between the groups"),
@@ -98,7 +99,9 @@ def what_was_compared(found: Summary) -> list[str]:
         )
     elif do_differ and len(found["pairs"]) > 1:
         sentences.append(
-            "Which pairs of them differ cannot be told; that takes more people or fewer groups."
+            "Which pairs of them differ cannot be told; that takes more "
+            + "permutations, more " * (not found["is_exact"] and count < _AMPLE_PERMUTATIONS)
+            + "people or fewer groups."
         )
     if do_differ and found["stretch_share"] > _MOSTLY:
         sentences.append(

@@ -103,7 +103,9 @@ def _design(findings: Findings, summary: Summary) -> list[str]:
             f"Of these, {count:,} ({count / summary['n_answers']:.0%}) answered questions that "
             "were selected adaptively, from a model of the earlier judgments."
         )
-    if (table := findings.participants) is not None and (count := table["attention_checks"].sum()):
+    is_among_excluded = summary["reading"] and "attention_check" in summary["reading"]["set_aside"]
+    table = None if is_among_excluded else findings.participants
+    if table is not None and (count := table["attention_checks"].sum()):
         sentences.append(f"A further {count:,} trials were attention checks, and were not fitted.")
     return sentences
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from nearer.analysis.results import CONFIDENCE, Findings
 from nearer.data.labels import as_text
 from nearer.data.pseudonyms import scrubber
+from nearer.data.splits import chosen_rows
 from nearer.report.groups import summarize_contrast, what_was_compared
 from nearer.report.meaning import (
     how_sparse,
@@ -48,7 +49,7 @@ def summarize(findings: Findings, files: Sequence[str]) -> Summary:
         "n_answers": answers.n_votes,
         "n_participants": people,
         "kinds": {str(kind): count for kind, count in answers.kind_counts().items()},
-        "n_chosen": 0 if answers.sampler is None else int((answers.sampler == "adaptive").sum()),
+        "n_chosen": int(chosen_rows(answers).sum()),
         "reading": findings.account and findings.account.as_data(),
         "method": findings.method,
         "dimension": fit.dimension,
@@ -242,7 +243,8 @@ def how_far_to_trust(summary: Summary) -> list[str]:
         )
     if summary["new_people_accuracy"] is not None:
         sentences.append(
-            f"New people (approximate): {summary['new_people_accuracy']:.1%} on average; "
+            f"New people (approximate): {summary['new_people_accuracy']:.1%} of their answers are "
+            "predicted, on average; "
             + _at_least(summary["new_people_accuracy_lower_bound"], f"about {confidence}", chance)
         )
     if summary["holdout_accuracy"] is None:

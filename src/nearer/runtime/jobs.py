@@ -10,23 +10,26 @@ from threading import Event
 from typing import Any
 
 from nearer.runtime import progress
+from nearer.runtime.memory import free_bytes
 from nearer.runtime.threads import own_share, serial_blas, sharing_cores, thread_count
 
-# Below the least, a pass is mostly Python, which runs on one thread at a time.
-_LEAST_ANSWERS, _MOST_ANSWERS_AT_ONCE = 10_000, 20_000_000
+_LEAST_ANSWERS = 10_000  # with fewer, a pass is mostly Python, which runs on one thread at a time
+_MOST_BYTES_AT_ONCE = 1.5e9
 
 
 def side_by_side(
-    jobs: Sequence[Callable[[], Any]], n_jobs: int | None, n_answers: int
+    jobs: Sequence[Callable[[], Any]], n_jobs: int | None, n_answers: int, n_items: int
 ) -> list[Any]:
-    """Return the result of each job, in order. Each works on about `n_answers`.
+    """Return the result of each job, in order. Each fits at most so many answers and items.
 
     As if they ran in turn, the error of the first that fails is raised. The others then stop at
     their next step, as they do after Ctrl-C.
     """
-    n_threads = min(
-        own_share(thread_count(n_jobs)), len(jobs), own_share(_MOST_ANSWERS_AT_ONCE // n_answers)
-    )
+    n_threads = min(own_share(thread_count(n_jobs)), len(jobs))
+    if n_threads > 1 and n_answers >= _LEAST_ANSWERS:
+        n_bytes = 70 * n_answers + 6400 * n_items  # as for a map of 32 columns
+        room = min(_MOST_BYTES_AT_ONCE, free_bytes() / 2)
+        n_threads = min(n_threads, own_share(int(room // n_bytes)))
     if n_threads < 2 or n_answers < _LEAST_ANSWERS:
         with serial_blas():
             return [job() for job in jobs]
@@ -41,7 +44,7 @@ def side_by_side(
             return job()
 
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix="nearer-job")
-    with serial_blas():
+    with serial_blas(), sharing_cores(is_working=False):
         try:
             futures = [pool.submit(copy_context().run, run, job) for job in jobs]
             return [future.result() for future in futures]

@@ -33,13 +33,15 @@ _running_jobs: set[int] = set()  # their threads
 
 
 @contextmanager
-def sharing_cores() -> Iterator[None]:
-    """Count this thread among the jobs that run side by side."""
-    _running_jobs.add(threading.get_ident())
+def sharing_cores(*, is_working: bool = True) -> Iterator[None]:
+    """Count this thread among the jobs that run side by side; or not, while it waits for others."""
+    thread = threading.get_ident()
+    was_working = thread in _running_jobs
+    (_running_jobs.add if is_working else _running_jobs.discard)(thread)
     try:
         yield
     finally:
-        _running_jobs.discard(threading.get_ident())
+        (_running_jobs.add if was_working else _running_jobs.discard)(thread)
 
 
 def own_share(count: int) -> int:

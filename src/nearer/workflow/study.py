@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -27,10 +27,10 @@ from nearer.io.features.attributes import read_attributes
 from nearer.io.write.result_folder import Origin, files_used
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
-from nearer.methods.settings import generator
+from nearer.methods.settings import generator, whole_seed
 from nearer.model.fit import Fit
 from nearer.runtime import progress
-from nearer.runtime.validation import enforce, number, whole
+from nearer.runtime.validation import enforce, is_whole, number, whole
 from nearer.workflow.choices import LEAST_PERMUTATIONS, MAX_PERMUTATIONS, N_PERMUTATIONS
 from nearer.workflow.comparison import Comparison
 from nearer.workflow.results import Analysis
@@ -63,7 +63,10 @@ def run_study(
     the items.
     """
     enforce({"max_failed_checks": number(0, 1)}, {"max_failed_checks": max_failed_checks})
-    stop_if_swapped(answers)
+    # A seed that is drawn here did not make a map that was fitted before.
+    is_seed_true = fit is None or is_whole(method.random_state)
+    method = method.copy(random_state=whole_seed(method.random_state))
+    stop_if_swapped(answers, method.n_jobs)
     answers = in_canonical_order(answers)
     grouping = None if by is None else group_answers(answers, by)  # to refuse before any long fit
     known, notes = (
@@ -91,6 +94,7 @@ def run_study(
     if known:
         relations = find_relations(findings.fit, known, generator(method.random_state))
         findings = replace(findings, relations=relations, notes=(*findings.notes, *notes))
+    findings = replace(findings, seed=cast(int, method.random_state) if is_seed_true else None)
     origin = origin or Origin()
     return Analysis(findings, method, pictures, origin, files_used(origin, findings.account))
 
@@ -108,7 +112,7 @@ def run_comparison(
         {"n_permutations": whole(LEAST_PERMUTATIONS, MAX_PERMUTATIONS)},
         {"n_permutations": n_permutations},
     )
-    stop_if_swapped(answers)
+    stop_if_swapped(answers, method.n_jobs)
     contrast = compare_groups(
         group_answers(in_canonical_order(answers), by), method, n_permutations
     )

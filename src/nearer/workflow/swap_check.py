@@ -6,7 +6,7 @@ from nearer.errors import InputError
 from nearer.runtime import progress
 
 
-def stop_if_swapped(answers: Answers) -> None:
+def stop_if_swapped(answers: Answers, n_jobs: int | None = None) -> None:
     """Raise `InputError` if answers fit decisively better another way round.
 
     Even a known tool's export is checked, as people may have been told to pick the least alike.
@@ -18,7 +18,7 @@ def stop_if_swapped(answers: Answers) -> None:
         suspects = [
             (source, part, rival)
             for source, part in parts_to_check(answers)
-            if (rival := better_reading(part, may_rotate=may_rotate))
+            if (rival := better_reading(part, n_jobs, may_rotate=may_rotate))
         ]
     n_swapped = sum(len(part) for source, part, _ in suspects if source)
     if suspects:

@@ -89,9 +89,7 @@ class _NotebookFigure(Figure):
         return file.getvalue()
 
 
-def new_panel(
-    xlabel: str, ylabel: str, size: tuple[float, float] = (5.2, 3.4)
-) -> tuple[Figure, Axes]:
+def new_panel(xlabel: str, ylabel: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
     """Return a figure of this size in inches, and its one pair of labelled axes."""
     figure = new_figure(size)
     return figure, add_panel(figure, (1, 1, 1), xlabel, ylabel)

@@ -44,7 +44,7 @@ function showAssessment({ assessment, forecast: gain, n_answers: nAnswers }) {
   const age = !assessment ? "Fitting…" : !figures.length ? "" : `From ${number(nUsed)} answers.` + (nUsed === nAnswers ? "" : " A newer one is on its way.");
   write({ notes: [age, ...notes].join(" "), accuracy: accuracy == null ? "–" : percent(accuracy), gain: gain ? `+${(100 * gain.accuracy).toFixed(1)} points` : "–",
     bound: accuracy == null ? "How well the map predicts answers that it has not seen." : `At least ${percent(Math.floor(1000 * least) / 1000)} of new answers are predicted. Guessing scores ${percent(chance, 0)}.`,
-    error: gain ? `With random questions, an item's error would fall from about ${percent(gain.error_now, 0)} to ${percent(gain.error_then, 0)} of the map's radius.` : "Known once the map clearly beats guessing." });
+    error: gain ? `With random questions, an item's error would fall from about ${percent(gain.error_now, 0)} to ${percent(gain.error_then, 0)} of the map's radius.` : least > chance ? "It is being estimated." : "Known once the map clearly beats guessing." });
   for (const image of document.querySelectorAll(".figures img")) {
     image.hidden = !figures.includes(image.id);
     if (!image.hidden && !image.src.endsWith("?" + made)) image.src = `${image.id}?${made}`;

@@ -9,6 +9,6 @@ html_theme, html_show_copyright = "furo", False
 # The pages are Markdown that also reads well in the repository.
 myst_heading_anchors, myst_enable_extensions = 3, ["html_image"]
 
-default_role = "code"
+default_role, smartquotes = "code", False
 autodoc_typehints, autodoc_member_order = "none", "bysource"
 napoleon_use_ivar = True

@@ -24,7 +24,7 @@ Verdict = Literal["differ", "alike", "unknown", "one axis"]  # a single axis lea
 _CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
 # Shares of the map's gain in log-likelihood over guessing.
 _NEGLIGIBLE, _SMALL = 0.005, 0.03
-_AMPLE_PER_ITEM, _MANY_PEOPLE = 200, 200
+_FEW_ANSWERS, _AMPLE_PER_ITEM, _MANY_PEOPLE = 10_000, 200, 200
 
 
 class Differences(NamedTuple):
@@ -54,7 +54,9 @@ def find_differences(
     individual = default_like(method, IndividualEmbedding).copy(n_components=None)
     is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
     is_pooled_fair = is_pooled_default and not method.given_dimension
-    brief = individual.briefly(fit.dimension if is_pooled_fair else None)
+    tested = individual
+    if len(answers) > _FEW_ANSWERS:  # a small study needs all the power that it can get
+        tested = individual.briefly(fit.dimension if is_pooled_fair else None)
     parts: list[NDArray[np.float64]] = []
     is_ample = len(answers) > max(MANY_ANSWERS, _AMPLE_PER_ITEM * len(answers.items))
     if is_ample and len(answers.people.in_use()) >= _MANY_PEOPLE and not fit.map.people:
@@ -62,7 +64,7 @@ def find_differences(
         is_pooled_fair = False
     for fold in folds:
         own = (
-            fold.map if fit.map.people else fitting.fit_subsets(answers, [fold.training], brief)[0]
+            fold.map if fit.map.people else fitting.fit_subsets(answers, [fold.training], tested)[0]
         )
         parts.append(
             _gains(

@@ -38,7 +38,7 @@ def uncalibrated(points, engine, observers, least):
 
 # Each setting names what to put in place of what.
 WITHOUT = {
-    "The share of the likeliest map": {"averaging._SHARE_OF_THE_MODE": 0},
+    "The share of the likeliest map": {"averaging.SHARE_OF_THE_MODE": 0},
     "Spare axes in the chain": {"settling._SPARE_AXES": 0, "settling._SPARSE_WIDTH": 0},
     "Weights of participants and repeats": {"settling.reweigh": lambda *given: given[3]},
     "The prior of a design": {"design_search.with_design_prior": lambda engine, *_: engine},
@@ -46,7 +46,7 @@ WITHOUT = {
 }
 CONSTANTS = {
     "Share of the likeliest map": {
-        own: {"averaging._SHARE_OF_THE_MODE": own} for own in (0.15, 0, 0.3, 0.6)
+        own: {"averaging.SHARE_OF_THE_MODE": own} for own in (0.15, 0, 0.3, 0.6)
     },
     "Concentration of the axes": {
         own: {"model.POINTS_PRIOR": POINTS_PRIOR._replace(concentration=own)}

@@ -171,6 +171,7 @@ def given():
 def nuclear():
     for size in (3000, 4, 600_000), (10_000, 4, 2 * 10**6):
         study, file = array(*size)
+        library("STE(64, max_iter=1)", file)()  # compiles the kernel for wide maps
         seconds = library(f"NuclearPGD(4, radius={study.true_trace})", file)()
         row(f"`NuclearPGD`, against cblearn: {study.name}", seconds, cblearn_seconds(*size), True)
 

@@ -66,15 +66,20 @@ def test_the_first_jobs_error_wins_and_stops_the_others():
     assert endings in ([], ["CancelledError"])  # it may not have started
 
 
-def test_ctrl_c_stops_every_job():
+def test_ctrl_c_stops_every_job(request):
+    # A run in the background starts with Ctrl-C ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+
     def interrupting():
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         endless()
+        finished.append(True)
 
-    began = time.monotonic()
+    finished = []
     with pytest.raises(KeyboardInterrupt):
         side_by_side([endless, interrupting], 2, *MANY)
-    assert time.monotonic() - began < 50  # or they ran to their end
+    assert not finished
     assert own_share(8) == 8
 
 

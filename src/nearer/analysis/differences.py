@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.analysis.agreement import mean_correlation
-from nearer.analysis.cross_validation import MANY_ANSWERS, Fold, loss_by_question, mean_by
+from nearer.analysis.cross_validation import MANY_ANSWERS, Fold, loss_by_question, mean_by, ranks_of
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.methods import fitting
@@ -96,7 +96,7 @@ def _half_of_the_people(answers: Answers, fold: Fold) -> Fold:
     is_taken = np.random.default_rng(0).random(len(people.labels) + 1) < 0.5
     if not (is_scored := is_taken[scored.codes]).any():
         return fold
-    questions = np.unique(fold.questions[is_scored], return_inverse=True)[1]
+    questions = ranks_of(fold.questions[is_scored])
     return Fold(fold.training & is_taken[people.codes], fold.map, fold.scored[is_scored], questions)
 
 

@@ -46,7 +46,7 @@ def question_keys(answers: Answers) -> Keys:
 def are_repeated(keys: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Return a mask of the keys that occur more than once."""
     ordered = np.sort(keys)
-    repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeats):
         return np.zeros(len(keys), bool)
     return repeats[np.searchsorted(repeats, keys) % len(repeats)] == keys

@@ -9,9 +9,11 @@ from scipy.special import expit
 import nearer
 from nearer import theory
 from nearer.analysis.accuracy import assess
+from nearer.analysis.cross_validation import fitted_folds
 from nearer.data.study_design import design_of
 from nearer.methods.bayesian.method import OrdinalEmbedding
 from nearer.methods.fitting import fit
+from nearer.methods.settings import generator
 from nearer.theory.triplets import random_triplets
 
 
@@ -77,6 +79,11 @@ def true_accuracy(estimate, points, people, random):
     return 0.5 + np.mean(np.sign(np.nan_to_num(margins(estimate, rows))) * lean)
 
 
+def assessed(answers, method, whole):
+    folds = fitted_folds(answers, method, generator(method.random_state))
+    return assess(answers, method, whole, design_of(answers), folds)
+
+
 def accuracy_statements_hold(design, seed, method_class=OrdinalEmbedding):
     """For the folds' fits on average, for the saved map, and for the saved map on new people."""
     random = np.random.default_rng([seed, 1])
@@ -87,7 +94,7 @@ def accuracy_statements_hold(design, seed, method_class=OrdinalEmbedding):
         method_class(random_state=seed),
     )
     saved = fit(answers, method, must_connect=False)
-    assessment = assess(answers, method, saved, design_of(answers))
+    assessment = assessed(answers, method, saved)
     further, new_people = assessment.new_questions, assessment.new_people
     return (
         np.mean(

@@ -8,12 +8,11 @@ from known_truth import observer
 from reference import distances, study
 from scipy.special import expit
 from scipy.stats import chisquare
+from stated_confidence import assessed
 
 import nearer
-from nearer.analysis.accuracy import assess
 from nearer.data.answers import Answers
 from nearer.data.splits import question_folds, random_questions
-from nearer.data.study_design import design_of
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.io.arrays import as_answers
 from nearer.methods.fitting import fit
@@ -37,7 +36,7 @@ def test_held_out_accuracy_is_chance_on_coin_tosses():
     # A map with this many parameters fits the noise, so any leak would show.
     _, rows = study(200, 2, 5000, scale=1e-9)
     answers, method = as_answers(rows), STE(6, random_state=0)
-    accuracy = assess(answers, method, fit(answers, method), design_of(answers)).new_questions
+    accuracy = assessed(answers, method, fit(answers, method)).new_questions
     assert accuracy.sample_size > 4990
     assert abs(accuracy.estimate - 0.5) < 0.03
 
@@ -53,7 +52,7 @@ def test_new_people_are_tested_on_questions_that_the_fit_never_saw():
     )
     method = STE(4, random_state=0)
     whole = fit(answers, method)
-    further, new_people, *_ = assess(answers, method, whole, design_of(answers))
+    further, new_people, *_ = assessed(answers, method, whole)
     assert whole.map.accuracy(answers) > 0.65
     assert 1480 < further.sample_size <= 1500
     assert max(further.estimate, new_people.estimate) < 0.58

@@ -39,7 +39,7 @@ def test_people_are_judged_by_their_own_condition():
     parts = [simulate(observer("ratio", 12, 1, random), 300, random, noise_free=True) for _ in "ab"]
     whose = np.arange(600) // 50
     answers = replace(pooled(parts), participant=whose, kept={"condition": whose // 6})
-    together = by_other_people(answers, method, np.zeros(600, bool), random)
+    together, _ = by_other_people(answers, method, np.zeros(600, bool), random)
     apart = within_conditions(answers, method, together, random)
     assert apart.credit.mean() > max(0.9, together.credit.mean() + 0.1)
 

@@ -8,11 +8,10 @@ import pytest
 from reference import finite_differences, shape_agreement
 from scipy.special import softmax
 from scipy.stats import chisquare
+from stated_confidence import assessed
 
 import nearer
-from nearer.analysis.accuracy import assess
 from nearer.data.kinds import kind_named
-from nearer.data.study_design import design_of
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
@@ -186,7 +185,7 @@ def test_the_held_out_bound_holds(names):
         _, answers = simulated(names, 12, 20_600, seed)
         study, method = answers[:600], nearer.STE(2, random_state=seed)
         whole = fit(study, method)
-        accuracy = assess(study, method, whole, design_of(study)).new_questions
+        accuracy = assessed(study, method, whole).new_questions
         held += whole.map.accuracy(answers[600:]) >= accuracy.at_least
         assert accuracy.estimate - accuracy.at_least < 0.1
     assert held >= 35

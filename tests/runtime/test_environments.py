@@ -271,3 +271,21 @@ def test_many_parquet_files_read_as_one_table(rows, tmp_path, monkeypatch):
     pl.read_parquet(tmp_path).write_parquet(tmp_path / "all.parquet")
     with pytest.raises(nearer.InputError, match=r"all\.parquet opens with the same rows as"):
         nearer.read(tmp_path)
+
+
+def test_the_spare_core_compiles_just_what_a_fit_goes_on_to_use():
+    code = """
+import sys, nearer
+from nearer.engine.numba.sweep import sweep
+from nearer.methods.bayesian.precompiling import compile_later_kernels
+from nearer.model.priors import shrink_axes
+from nearer.solvers import langevin, quasi_newton
+
+kernels = shrink_axes, langevin.advance_points, langevin.advance_scalars
+kernels += quasi_newton.next_direction, sweep
+compile_later_kernels()
+print(*(len(own.signatures) for own in kernels))
+nearer.IndividualEmbedding().fit(nearer.read(sys.argv[1]))
+print(*(len(own.signatures) for own in kernels))"""
+    before, after = python(code, ROOT / "examples" / "squares.csv").communicate()[0].splitlines()
+    assert (before, after) == ("1 1 1 1 1", "1 1 1 1 2")  # the fit adds its pooled pass

@@ -1,5 +1,6 @@
 """How well a method's map of these answers predicts new questions, and new people."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from nearer.analysis.cross_validation import (
     Verdicts,
     by_other_people,
     credit_by_question,
-    fitted_folds,
     mean_by,
     ranks_of,
 )
@@ -22,6 +22,7 @@ from nearer.data.splits import how_chosen, question_folds, testable, why_too_few
 from nearer.data.study_design import StudyDesign, design_of, is_uneven
 from nearer.methods.base import Method
 from nearer.methods.settings import generator
+from nearer.model.choice_model import Map
 from nearer.model.fit import Fit
 from nearer.theory.confidence import new_people_bound
 from nearer.theory.fisher import FisherPrediction, fisher_prediction
@@ -49,6 +50,7 @@ class Assessment(NamedTuple):
     fisher: FisherPrediction | None  # only for triplets, and a likelihood under the paper's model
     folds: list[Fold]  # behind `new_questions`
     by_other_people: Verdicts | None
+    halves: Sequence[Map | None]  # the maps behind those verdicts, if of two halves of the people
     why_untested: str | None
     questions: Literal["unmarked", "random", "adaptive"]  # how the scored ones were chosen
     scope: str | None  # which questions the figures cover, where those were far from random
@@ -59,15 +61,13 @@ def assess(
     method: Method,
     whole: Fit,
     design: StudyDesign,
-    folds: list[Fold] | None = None,
+    folds: list[Fold],
 ) -> Assessment:
     """Measure each accuracy with fits that never saw the questions behind it. None means too few.
 
     `whole`, the fit to all answers, enters only the Fisher prediction, and tells the fits that
-    leave people out its dimension. `folds` are those of `fitted_folds`, if they are at hand.
+    leave people out its dimension. `folds` are those of `fitted_folds`.
     """
-    if folds is None:
-        folds = fitted_folds(answers, method, generator(method.random_state))
     random = generator(method.random_state).spawn(1)[0]
     credit, new_questions, why_untested = credit_by_question(folds), None, None
     if len(credit) >= _LEAST_QUESTIONS:
@@ -81,9 +81,10 @@ def assess(
     else:
         why_untested = "the remaining answers mention too few items for this dimension"
     verdicts = None
+    halves: Sequence[Map | None] = ()
     if answers.people:
         unseen = ~folds[0].training if folds else np.zeros(len(answers), bool)
-        verdicts = by_other_people(answers, method.briefly(whole.dimension), unseen, random)
+        verdicts, halves = by_other_people(answers, method.briefly(whole.dimension), unseen, random)
     how = how_chosen(answers)
     scope = _scope(design_of(answers[testable(answers)]) if how == "random" else design)
     return Assessment(
@@ -92,6 +93,7 @@ def assess(
         _expected_errors(whole, method, count_questions(answers), random),
         folds if new_questions else [],
         verdicts,
+        halves,
         why_untested,
         "unmarked" if scope and how == "random" else how,
         scope,

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from nearer.data.answers import Answers
 from nearer.data.questions import are_repeated, question_keys
 from nearer.data.splits import Mask, chosen_rows, halves_of_people, question_folds
+from nearer.data.study_size import MANY_ANSWERS
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.choice_model import Map
 
 _FOLDS = 5
-MANY_ANSWERS = 500_000  # half of them give nearly the same map, so two folds do
 _NEARLY_ALL = 0.97
 _MOST_CONDITIONS = 20
 
@@ -42,7 +42,6 @@ class Verdicts(NamedTuple):
     ease: NDArray[np.float64] | None  # the credit that the map expects, if questions were chosen
     is_judged: Mask
     is_new: Mask  # whether that map saw nobody's answer to the question
-    halves: Sequence[Map | None] = ()  # those maps, if the people were split in two
 
 
 def mean_by(
@@ -90,14 +89,16 @@ def loss_by_question(folds: Sequence[Fold]) -> NDArray[np.float64]:
 
 def by_other_people(
     answers: Answers, method: Method, unseen: Mask, random: np.random.Generator
-) -> Verdicts:
+) -> tuple[Verdicts, Sequence[Map | None]]:
     """Leave out some of the people at a time, and judge their answers by a map of the others.
+
+    Return the verdicts, and those maps if they are of two halves of the study.
 
     Where people share questions, leaving a person out does not hide theirs from the fit. So no fit
     sees the shared questions among the `unseen` rows.
     """
     assert answers.participant is not None
-    is_large = len(answers) > MANY_ANSWERS
+    is_large = len(answers) > MANY_ANSWERS  # then half of them give nearly the same map
     halves = halves_of_people(answers, random) if is_large else None
     if halves is None:
         people = ranks_of(answers.participant.codes + 1)
@@ -122,14 +123,8 @@ def by_other_people(
     is_new = unseen | ~is_shared
     # Where many people met the held-out questions, those maps lack too much to stand for halves.
     are_halves = halves is not None and (masks[0] | masks[1]).mean() > _NEARLY_ALL
-    return Verdicts(
-        credit,
-        likelihoods,
-        ease if has_chosen else None,
-        is_judged,
-        is_new,
-        maps if are_halves else (),
-    )
+    verdicts = Verdicts(credit, likelihoods, ease if has_chosen else None, is_judged, is_new)
+    return verdicts, maps if are_halves else ()
 
 
 def within_conditions(
@@ -142,13 +137,13 @@ def within_conditions(
     conditions = answers.kept.get("condition")
     if conditions is None or not 1 < len(conditions.in_use()) <= _MOST_CONDITIONS:
         return pooled
-    verdicts = deepcopy(pooled._replace(halves=()))
+    verdicts = deepcopy(pooled)
     for label in conditions.in_use():
         if (part := answers[is_in := np.asarray(conditions == label)]).people:
-            own = by_other_people(part, method, np.zeros(len(part), bool), random)
+            own, _ = by_other_people(part, method, np.zeros(len(part), bool), random)
             if np.log((own.likelihoods + 1e-9) / (pooled.likelihoods[is_in] + 1e-9)).sum() > 0:
                 for column, values in zip(verdicts, own, strict=True):
-                    if isinstance(column, np.ndarray) and isinstance(values, np.ndarray):
+                    if column is not None and values is not None:
                         column[is_in] = values
     return verdicts
 

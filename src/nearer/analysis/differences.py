@@ -1,6 +1,6 @@
 """Whether participants see the items differently, judged on held-out questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.analysis.agreement import mean_correlation
-from nearer.analysis.cross_validation import MANY_ANSWERS, Fold, loss_by_question, mean_by, ranks_of
+from nearer.analysis.cross_validation import Fold, loss_by_question, mean_by, ranks_of
 from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
+from nearer.data.study_size import AMPLE_PER_ITEM, MANY_ANSWERS
 from nearer.methods import fitting
 from nearer.methods.base import Method
 from nearer.methods.bayesian.method import OrdinalEmbedding, default_like
@@ -24,7 +25,7 @@ Verdict = Literal["differ", "alike", "unknown", "one axis"]  # a single axis lea
 _CLEAR, _BEYOND_DOUBT = 2.0, 4.0  # standard errors
 # Shares of the map's gain in log-likelihood over guessing.
 _NEGLIGIBLE, _SMALL = 0.005, 0.03
-_FEW_ANSWERS, _AMPLE_PER_ITEM, _MANY_PEOPLE = 10_000, 200, 200
+_FEW_ANSWERS, _MANY_PEOPLE = 10_000, 200
 
 
 class Differences(NamedTuple):
@@ -52,26 +53,9 @@ def find_differences(
         return None
     # Views may need more axes than were asked for, so they never take a given dimension.
     individual = default_like(method, IndividualEmbedding).copy(n_components=None)
-    is_pooled_default = isinstance(method, OrdinalEmbedding) and not fit.map.people
-    is_pooled_fair = is_pooled_default and not method.given_dimension
-    tested = individual
-    if len(answers) > _FEW_ANSWERS:  # a small study needs all the power that it can get
-        tested = individual.briefly(fit.dimension if is_pooled_fair else None)
     parts: list[NDArray[np.float64]] = []
-    is_ample = len(answers) > max(MANY_ANSWERS, _AMPLE_PER_ITEM * len(answers.items))
-    if is_ample and len(answers.people.in_use()) >= _MANY_PEOPLE and not fit.map.people:
-        folds = [_half_of_the_people(answers, own) for own in folds]
-        is_pooled_fair = False
-    for fold in folds:
-        own = (
-            fold.map if fit.map.people else fitting.fit_subsets(answers, [fold.training], tested)[0]
-        )
-        parts.append(
-            _gains(
-                fold._replace(map=own or fold.map.spatial),
-                fold.map.spatial if is_pooled_fair else None,
-            )
-        )
+    for fold, pooled in _with_own_weights(answers, method, individual, fit, folds):
+        parts.append(_gains(fold, pooled))
         by_weights, by_sharpness, in_accuracy, by_map = np.hstack(parts)
         if _verdict(by_weights, by_map, _BEYOND_DOUBT) == "alike":
             break  # further folds would only cost time
@@ -88,6 +72,24 @@ def find_differences(
     fit = fit if fit.map.people else fitting.fit(answers, individual)
     maps = _cluster_maps(answers, fit, default_like(method))
     return found._replace(fit=fit, cluster_maps=maps, cluster_correlation=mean_correlation(maps))
+
+
+def _with_own_weights(
+    answers: Answers, method: Method, individual: Method, fit: Fit, folds: Sequence[Fold]
+) -> Iterator[tuple[Fold, Map | None]]:
+    """Yield each fold with a map that has everyone's weights, and any fair pooled map beside it."""
+    if fit.map.people:
+        yield from ((fold, None) for fold in folds)
+        return
+    is_fair = isinstance(method, OrdinalEmbedding) and not method.given_dimension
+    if len(answers) > _FEW_ANSWERS:  # a small study needs all the power that it can get
+        individual = individual.briefly(fit.dimension if is_fair else None)
+    is_ample = len(answers) > max(MANY_ANSWERS, AMPLE_PER_ITEM * len(answers.items))
+    if is_ample and len(Categorical.of(answers.participant).in_use()) >= _MANY_PEOPLE:
+        folds, is_fair = [_half_of_the_people(answers, own) for own in folds], False
+    for fold in folds:
+        (own,), pooled = fitting.fit_subsets(answers, [fold.training], individual), fold.map.spatial
+        yield fold._replace(map=own or pooled), pooled if is_fair else None
 
 
 def _half_of_the_people(answers: Answers, fold: Fold) -> Fold:

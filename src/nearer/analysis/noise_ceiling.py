@@ -29,10 +29,9 @@ class Ceiling(NamedTuple):
 def _sampled_keys(kind: Kind, share: float, answers: Answers) -> Keys:
     """Return the keys of a sample of the questions of this kind, each with all its repeats.
 
-    The rows are the questions' keys, the picks' keys, and the counts. Chosen questions are left
-    out, since they were chosen for being hard.
+    The rows are the questions' keys, the picks' keys, and the counts.
     """
-    is_taken = (question_keys(answers) < share * 2.0**64) & ~chosen_rows(answers)
+    is_taken = question_keys(answers) < share * 2.0**64
     if answers.kind_of is not None:
         is_taken &= np.array([own == kind for own in answers.kinds])[answers.kind_of]
     if not is_taken.any() or kind not in answers.kinds:
@@ -46,10 +45,12 @@ def noise_ceiling(answers: Answers, folds: Sequence[Fold]) -> Ceiling | None:
     """Return the ceiling for the commonest kind of question, or None with too few repeats.
 
     If enough of the repeated questions were held out, it speaks of those, beside the maps' score.
+    Chosen questions are left out, since they were chosen for being hard.
     """
-    kind = answers.commonest_kind
-    if kind.is_unordered:
+    kind, is_chosen = answers.commonest_kind, chosen_rows(answers)
+    if kind.is_unordered or is_chosen.all():
         return None
+    answers = answers[~is_chosen] if is_chosen.any() else answers
     samples = answers.map_parts(partial(_sampled_keys, kind, _AMPLE_ANSWERS / len(answers)))
     keys = np.hstack(samples)
     questions, picks, counts = keys[:, are_repeated(keys[0]) | (keys[2] > 1)]

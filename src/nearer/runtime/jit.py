@@ -2,8 +2,8 @@
 
 import logging
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from llvmlite import binding as llvm
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -37,8 +38,10 @@ class _Cache(FunctionCache):
     """A cache whose faults, such as a file cut short or a full disk, only cost a compilation."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own first imports all of its compiler, which takes a tenth of a short run.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()
@@ -83,21 +86,33 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause, once, when one of our kernels is not in the cache."""
+class _FirstCompilation(event.Listener):
+    """Acts once, when one of our kernels is not in the cache."""
 
-    given = False
+    def __init__(self, act: Callable[[], None]) -> None:
+        self._act, self._is_due = act, True
 
     def on_start(self, compilation: Any) -> None:
-        if not self.given and compilation.data["dispatcher"].__module__.startswith("nearer."):
-            self.given = True
-            logging.getLogger("nearer").warning(
-                "Compiling nearer's kernels for this machine. This takes a few seconds; "
-                "later runs reuse the result."
-            )
+        if self._is_due and compilation.data["dispatcher"].__module__.startswith("nearer."):
+            self._is_due = False
+            self._act()
 
     def on_end(self, compilation: Any) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+@contextmanager
+def at_first_compilation(act: Callable[[], None]) -> Iterator[None]:
+    """Call `act` if a kernel has to be compiled meanwhile."""
+    with event.install_listener("numba:compile", _FirstCompilation(act)):
+        yield
+
+
+def _explain_the_pause() -> None:
+    logging.getLogger("nearer").warning(
+        "Compiling nearer's kernels for this machine. This takes a few seconds; "
+        "later runs reuse the result."
+    )
+
+
+event.register("numba:compile", _FirstCompilation(_explain_the_pause))

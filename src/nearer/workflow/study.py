@@ -149,8 +149,7 @@ def _with_people(findings: Findings, method: Method) -> Findings:
         found = find_differences(answers, method, fit, findings.assessment.folds)
     with progress.doing("Fitting halves of the study"):
         do_differ = found is not None and found.in_view == "differ"
-        verdicts = findings.assessment.by_other_people
-        halves = verdicts.halves if verdicts else ()
+        halves = findings.assessment.halves
         reliability = find_reliability(answers, method, fit, halves, do_people_differ=do_differ)
     table = findings.participants
     if table is not None:

@@ -65,6 +65,7 @@ def command(
     from nearer.io.write.atomic import check_outputs
     from nearer.io.write.tidy import as_cells, questions_table
     from nearer.methods.bayesian.method import OrdinalEmbedding
+    from nearer.methods.bayesian.precompiling import compiling_on_a_spare_core
     from nearer.methods.fitting import fit
     from nearer.report.wording import counted
     from nearer.workflow.features import with_features
@@ -97,7 +98,7 @@ def command(
     elif files:
         answers = read_aloud(files, reading)
         method = with_features(OrdinalEmbedding(), materials(files, features)[0] or None, answers)
-        with showing_progress("Choosing questions"):
+        with showing_progress("Choosing questions"), compiling_on_a_spare_core():
             found = fit(answers, method, must_connect=False)
             questions = next_questions(
                 found, answers, count or 100, random, labels, ask_kind, random_share

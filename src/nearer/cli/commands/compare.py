@@ -44,6 +44,7 @@ def command(
     from nearer.cli.terminal import note, showing_progress
     from nearer.io.write.model_file import MODEL_NAME, model_path, read_model
     from nearer.io.write.result_folder import Origin
+    from nearer.methods.bayesian.precompiling import compiling_on_a_spare_core
     from nearer.methods.registry import method_named
     from nearer.workflow.comparison import Comparison, check_comparison_folder
     from nearer.workflow.features import with_features
@@ -69,7 +70,7 @@ def command(
             with_features(method, features or None, answers),
             item_pictures(images, answers.items, method),
         )
-        with showing_progress():
+        with showing_progress(), compiling_on_a_spare_core():
             result = run_comparison(answers, by, guided, permutations, pictures, origin)
     written = result.save(folder, figures=form)
     for text in result.notes:

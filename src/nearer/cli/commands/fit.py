@@ -74,6 +74,7 @@ def command(
     from nearer.data.labels import name_some, positions
     from nearer.io.write.model_file import read_model
     from nearer.io.write.result_folder import check_folder
+    from nearer.methods.bayesian.precompiling import compiling_on_a_spare_core
     from nearer.report import summary as words
     from nearer.workflow.features import STARTED_WITH_FEATURES, with_features
     from nearer.workflow.results import file_names
@@ -106,7 +107,7 @@ def command(
         lacking = answers.items[positions(answers.items, np.array(list(pictures), object)) < 0]
         if images and len(lacking):
             note(f"Note: {images} has no image for {name_some(lacking)}.")
-        with showing_progress():
+        with showing_progress(), compiling_on_a_spare_core():
             analysis = run_study(
                 answers,
                 chosen,

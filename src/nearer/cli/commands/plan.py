@@ -45,6 +45,7 @@ def command(
     from nearer.design.costs import Terms
     from nearer.design.planning import Design, basis_of, plan
     from nearer.io.write.atomic import check_outputs
+    from nearer.methods.bayesian.precompiling import compiling_on_a_spare_core
     from nearer.report.plans import plan_in_words
     from nearer.workflow.features import features_of_pilot
 
@@ -56,7 +57,11 @@ def command(
     space = features_of_pilot(materials(files, features)[0] or None, pilot)
     for text in space.notes if space else ():
         note(f"Note: {text}")
-    with workers_at(scheduler) as workers, showing_progress("Simulating"):
+    with (
+        workers_at(scheduler) as workers,
+        showing_progress("Simulating"),
+        compiling_on_a_spare_core(),
+    ):
         table = terms.added_to(plan(basis, answers, np.random.default_rng(seed), workers, space))
     if output:
         write_tables({output: table})

@@ -147,7 +147,13 @@ class NumbaEngine(Engine):
         per_answer = _NO_SHIFTS if shifts is None else np.column_stack([shifts, shifts])
         share = 1 / self.totals.n_answers
         sums, gradient, in_views = self._sweep(
-            points, in_pairs, 0 if is_in_strips else 2 * share, transform, loss, per_answer, views
+            points,
+            in_pairs,
+            None if is_in_strips else 2 * share,
+            transform,
+            loss,
+            per_answer,
+            views,
         )
         if is_in_strips:
             gradient = 2 * self.laplacian_times(in_pairs, points)
@@ -172,13 +178,13 @@ class NumbaEngine(Engine):
         self,
         points: NDArray[np.floating],
         weights: Floats,
-        factor: float,
+        factor: float | None,
         transform: Transform,
         loss: Loss,
         per_answer: Floats,
         views: Floats | None = None,
     ) -> tuple[NDArray[np.float64], Floats, Floats | None]:
-        """Return the sums, `factor` times L @ points, and any slopes in the views."""
+        """Return the sums, L @ points times any `factor`, and any slopes in the views."""
         dimension = points.shape[1]
         padded, rooms = self._buffers_for(dimension)
         padded[:, :dimension] = points
@@ -204,7 +210,7 @@ class NumbaEngine(Engine):
                 else np.zeros((len(block.panels.owners), views.shape[1]), np.float32)
             )
             kind, products = block.kind, rooms[at % len(rooms), : len(block.sums)]
-            if not factor:
+            if factor is None:
                 products = np.zeros((len(products), 0, 0), np.float32)
             run_together(
                 min(len(block.pair_scratch), n_threads),
@@ -236,7 +242,9 @@ class NumbaEngine(Engine):
         for at, (products, per_panel) in enumerate(
             map_in_batches(sweep_block, range(len(self.blocks)), len(rooms))
         ):
-            add_shards(products, self.blocks[at].sums, factor, product[: products.shape[1]], sums)
+            add_shards(
+                products, self.blocks[at].sums, factor or 0.0, product[: products.shape[1]], sums
+            )
             if in_views is not None:
                 add_panels(per_panel, self.blocks[at].panels.owners, in_views)
         return sums, product, in_views

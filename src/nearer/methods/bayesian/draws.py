@@ -20,6 +20,7 @@ from nearer.data.categorical import Categorical
 from nearer.data.connectivity import answered_part
 from nearer.data.questions import MOST_ROWS_TO_SORT, in_canonical_order, question_keys
 from nearer.data.study_design import design_of
+from nearer.data.study_size import MANY_ANSWERS
 from nearer.engine.factory import engine_for
 from nearer.methods.bayesian.design_effect import design_effect
 from nearer.methods.bayesian.design_prior import with_design_prior
@@ -36,7 +37,7 @@ from nearer.solvers.start import off_the_saddle
 from nearer.solvers.subspace import Matrix
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_TIMES_ANSWERS = 9, 3, 4e5  # between draws
-_WARM_UP, _MANY_ANSWERS = 11, 500_000  # the first in draws
+_WARM_UP = 11  # in draws
 _LEAST_VARIANCE_OF_WEIGHTS = 0.03
 _DRAWS_PER_RESAMPLE, _STEPS_TO_SETTLE = 2, 9
 _DRAWS_PER_LAYOUT = 5
@@ -94,7 +95,7 @@ def _draws(
         chain.set_prior("points", prior)
     n_steps = int(np.clip(_STEPS_TIMES_ANSWERS / len(answers), _LEAST_STEPS, _MOST_STEPS))
     # It starts at the mode with the right energy, so a large study needs no long run to settle.
-    chain.run(_WARM_UP * n_steps // (1 + (len(answers) > _MANY_ANSWERS and prior is None)))
+    chain.run(_WARM_UP * n_steps // (1 + (len(answers) > MANY_ANSWERS and prior is None)))
     weights = reweigh(chain, answers, ties, weights, 3 * n_steps, random)
     draw, seed = current_map(chain, answers.items), int(random.integers(2**32))
     variance = _variance_of_weights(answers, draw, weights, seed)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
+from nearer.data.study_size import AMPLE_PER_ITEM
 from nearer.methods.bayesian.calibration import PredictedAnswers
 from nearer.model.geometry import centred, standard_pose
 from nearer.solvers.sampler import Chain
@@ -13,7 +14,7 @@ from nearer.solvers.subspace import Matrix, orthonormal
 # exploring it. Small studies cost so little that they get more, and large ones get less.
 _MOST_STRETCHES, _LEAST_STRETCHES = 64, 7
 _STRETCHES_TIMES_ANSWERS_PER_ITEM, _ITEMS_THAT_COUNT = 1500, (1000, 25_000)
-_VERY_MANY_ANSWERS, _AMPLE_PER_ITEM = 4_000_000, 180
+_VERY_MANY_ANSWERS = 4_000_000
 _BRIEF, _LEAST_IF_BRIEF = 0.25, 2.6  # the least leaves two stretches to compare
 STRETCH = 15  # steps, too few for the map to turn much
 WARM_UP, SETTLING = 0.15, 0.05  # shares of the stretches
@@ -27,7 +28,7 @@ def count_stretches(answers: Answers, *, is_warm: bool, is_brief: bool, is_spars
     that those tell little about each item, however many they are.
     """
     per_item = len(answers) / np.clip(len(answers.items), *_ITEMS_THAT_COUNT)
-    is_ample = per_item >= _AMPLE_PER_ITEM and not is_sparse
+    is_ample = per_item >= AMPLE_PER_ITEM and not is_sparse
     is_halved = is_warm or is_ample or len(answers) > _VERY_MANY_ANSWERS
     wanted = _STRETCHES_TIMES_ANSWERS_PER_ITEM / per_item
     usual = max(min(wanted, _MOST_STRETCHES), _LEAST_STRETCHES) / (1 + is_halved)

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import ListedColormap, to_rgba_array
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.text import Text
@@ -97,7 +98,9 @@ def new_panel(xlabel: str, ylabel: str, size: tuple[float, float]) -> tuple[Figu
 
 def new_figure(size: tuple[float, float]) -> Figure:
     """Return an empty figure of this size in inches."""
-    return _NotebookFigure(figsize=size, layout="constrained")
+    figure = _NotebookFigure(figsize=size, layout="constrained")
+    FigureCanvasAgg(figure)  # or each measuring of a label would make a renderer of its own
+    return figure
 
 
 def add_panel(

@@ -7,7 +7,7 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    """Run the command. After Ctrl-C it ends quietly, whatever error a library makes of that."""
+    """Run the command. Ctrl-C ends it with one word, whatever error a library makes of that."""
     interrupts = []
 
     def interrupt(*_: object) -> None:
@@ -31,6 +31,7 @@ def main() -> None:
     except BaseException:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if interrupts:
+            print("\nStopped.", file=sys.stderr)
             sys.exit(_INTERRUPTED)
         raise
 

@@ -14,12 +14,14 @@ from reference import ROOT, relative_error, study
 from scipy.spatial.distance import pdist
 
 import nearer
+from nearer.analysis.noise_ceiling import noise_ceiling
 from nearer.data.kinds import kind_named
 from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.engine.dask import reading as cluster_reading
 from nearer.engine.dask.rows import ClusterRows
 from nearer.engine.factory import engine_for
 from nearer.engine.workers import workers_of
+from nearer.io.arrays import as_answers
 from nearer.io.write.tidy import answers_table
 from nearer.methods.bayesian.model import FIRST_OBSERVER, observer_model
 from nearer.model.choice_model import Map
@@ -212,6 +214,17 @@ def test_a_small_study_is_fitted_whole_and_a_closed_client_is_named(client, monk
     for use in (lambda: nearer.STE().fit(there), lambda: nearer.STE().fit(here, client=own)):
         with pytest.raises(ConnectionError, match="closed"):
             use()
+
+
+def test_chosen_questions_stay_out_of_the_noise_ceiling(client):
+    random = np.random.default_rng(0)
+    rows = study(8, 2, 3000)[1]
+    is_chosen = np.arange(3000) < 2000
+    answers = as_answers(rows).reordered(~is_chosen | (random.random(3000) < 0.5))
+    answers = replace(answers, sampler=np.where(is_chosen, "adaptive", "random"))
+    there = workers_of(client).keep(answers)
+    assert type(there) is not type(answers)
+    assert noise_ceiling(there, []) == noise_ceiling(answers[~is_chosen], [])
 
 
 def test_the_command_line(client, folder, run, tmp_path, monkeypatch):

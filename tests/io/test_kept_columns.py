@@ -64,3 +64,13 @@ def test_a_column_that_cannot_be_kept_is_named(file, name, cause):
 def test_a_group_that_holds_the_choice_or_stands_twice_is_not_kept(tmp_path):
     (tmp_path / "a.csv").write_text("x,y,z,condition,group,group\na,b,c,b,1,2\nb,c,a,a,1,2\n")
     assert not nearer.read(tmp_path / "a.csv", columns="x,y,z", choice="condition").kept
+
+
+def test_convert_names_the_columns_that_it_leaves_out(file, run):
+    assert "left out: 'Site code', 'secret'. --keep" in run("convert", file, "--keep", "age")[2]
+    assert "left out" not in run("convert", file, "--keep", "age", "--keep", "s*")[2]
+    (wide := file.with_name("wide.csv")).write_text(
+        "x,y,z,p1,p2,notes\na,b,c,b,b,\nb,c,d,c,c,\nc,d,a,d,a,odd\n"
+    )
+    said = run("convert", wide, "--columns", "x,y,z", "--raters", "p*")[2]
+    assert "left out: 'notes'. --keep" in said

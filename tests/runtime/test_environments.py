@@ -238,6 +238,7 @@ main()
     command = [sys.executable, "-c", code, "fit", ROOT / "examples" / "colours.csv"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (130, False)
+    assert done.stderr.endswith("Stopped.\n")
 
 
 @pytest.mark.parametrize("estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)])

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from serving import SHAPES, texts, write_study
 
+from nearer.cli.inputs import materials
 from nearer.server.settings import Design, Recruiting
 from nearer.server.study import open_study
 
@@ -104,3 +105,12 @@ def test_ask_and_serve_find_the_same_files(run, tmp_path):
     study, _ = open_study(tmp_path / "study", tmp_path / "pictures", [], None)
     labels = {own.label for own in study.items.values()}
     assert set(pl.read_csv("questions.csv")["anchor"]) == labels
+
+
+def test_a_studys_pictures_serve_also_when_it_is_pooled_with_a_file(tmp_path):
+    for name in ("one", "other"):
+        open_study(tmp_path / name, SHAPES, [], None)
+    (file := tmp_path / "more.csv").touch()
+    pictures = materials([file, tmp_path / "one"], None)[1]
+    assert len(list(pictures.iterdir())) == len(list(SHAPES.iterdir()))
+    assert materials([tmp_path / "one", tmp_path / "other"], None) == (None, None)

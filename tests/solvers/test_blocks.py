@@ -52,3 +52,26 @@ def test_lbfgs_finds_the_minimum_in_every_block():
     found = minimize_blocks(bowl, start, steps, radial, Descent(1e-12, 100))
     for name, centre in CENTRES.items():
         np.testing.assert_allclose(found[name], centre, atol=1e-4)
+
+
+def test_the_mean_of_a_short_run_is_better_than_that_of_the_points_it_visits():
+    centres = np.random.default_rng(0).standard_normal((2000, 3))
+
+    def likelihood(_, values):
+        return 0.0, {"points": (values["points"] - centres).astype(np.float32)}
+
+    truth, block = 400 / 404 * centres, Block(centres, Ridge(), np.full(2000, 400))
+    chain = Chain(
+        SimpleNamespace(n_answers=400.0),
+        likelihood,
+        {"points": block},
+        np.random.default_rng(1),
+    )
+    chain.run(500)
+    visited, means = [], []
+    for _ in range(15):
+        visited.append(block.values.copy())
+        means.append(chain.run(1)["points"])
+    plain, corrected = (np.mean(own, axis=0) - truth for own in (visited, means))
+    assert corrected.std() < plain.std() / 2
+    assert abs(np.vdot(corrected, truth) / np.vdot(truth, truth)) < 1e-3  # and it has no bias

@@ -34,6 +34,7 @@ class Part(NamedTuple):
     layout: str  # in words
     answers: slice
     coding: str | None  # how its choices were understood
+    unused_columns: tuple[str, ...]
 
 
 @dataclass(frozen=True)

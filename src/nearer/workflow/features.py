@@ -6,13 +6,14 @@ import numpy as np
 
 from nearer.data.answers import Answers
 from nearer.data.features import FeatureBlock
-from nearer.data.labels import name_some, positions
+from nearer.data.labels import is_number, name_some, positions
 from nearer.errors import InputError
 from nearer.io.features.reading import FeatureTable, read_features
 from nearer.methods.base import Method
 from nearer.methods.bayesian.features.space import FeatureSpace
 from nearer.methods.bayesian.method import OrdinalEmbedding
 
+_BARE_MATRIX = " A matrix without labels can be given as a .npy file, in the order of the items."
 STARTED_WITH_FEATURES = (
     "The earlier model was fitted with features, and this fit has none. To go on using them, and "
     "to keep any predicted items, give them again."
@@ -41,6 +42,8 @@ def tables_for(given: Any, answers: Answers) -> list[FeatureTable]:
             raise InputError(
                 f"The first column of {table.name} must name the items. It has "
                 f"{name_some(described, 3)}, and the answers have {name_some(judged, 3)}."
+                + _BARE_MATRIX
+                * all(map(is_number, described.tolist()))
             )
         if len(lacking):
             table.notes.append(

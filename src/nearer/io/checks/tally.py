@@ -48,6 +48,7 @@ def log_of(
             _in_words(triage),
             slice(start, start + len(triage.answers or ())),
             triage.coding,
+            _unused_columns(triage),
         )
         for triage, start in zip(triages, starts, strict=True)
     )
@@ -90,6 +91,12 @@ def _example(answers: Answers, row: int) -> str:
         return answers.in_words(row)
     count = float(answers.counts[row])
     return f"{answers.in_words(row)} ({count:,.0f} vote{'s' * (count != 1)})"
+
+
+def _unused_columns(triage: Triage) -> tuple[str, ...]:
+    layout, names = triage.cells.layout, triage.cells.table.names
+    used = set(layout.columns)
+    return tuple(filter(None, (names[at].strip() for at in layout.unused if at not in used)))
 
 
 def _in_words(triage: Triage) -> str:

@@ -45,6 +45,7 @@ class Layout:
     missing: tuple[str, ...] | None = None  # cells that the user says stand for no answer
     lists_unasked: bool = False  # it has a row for every question that could have been asked
     is_timed_in_ms: bool = False  # known to be, whatever the numbers look like
+    unused: tuple[int, ...] = ()  # the columns that had no role before any reshaping
 
     # These take reshaping, after which a row is one answer.
     votes: tuple[int | None, ...] = ()  # for each option, or one that counts each row's answer
@@ -88,7 +89,7 @@ def with_options(layout: Layout, header: Header, options: ReadOptions) -> Layout
     layout = _with_shape(layout, header, options)
     if options.choice_values is not None and not (choice or layout.raters or layout.questions):
         raise InputError("--choice-values describes the column that --choice names.")
-    return layout
+    return replace(layout, unused=tuple(sorted({*range(len(header.plain))} - {*layout.columns})))
 
 
 def _details(layout: Layout, header: Header, options: ReadOptions) -> dict[str, int]:

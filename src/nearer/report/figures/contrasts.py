@@ -136,7 +136,7 @@ def draw_contrast(
         maps[:, :, 0].size > _MANY_POINTS,
         float(np.clip(5 / len(placed) ** 0.5, 0.15, 0.6)),
     )
-    # In a crowd, a line for every item would only make a tangle.
+    # In a crowd, a line and a label for every item would only make a tangle.
     is_joined = ~is_moved
     if len(placed) > ALL_LABELLED:
         shifts = np.nan_to_num(contrast.shifts[placed])
@@ -157,16 +157,19 @@ def draw_contrast(
             points[:, 1],
             sizes,
             lw=0,
+            alpha=np.where(is_moved | is_joined, 1, 0.3),
             zorder=3,
             rasterized=is_large,
             **group_style(at),
         )
     keys = [axes.plot([], [], ls="", **group_style(at))[0] for at in range(len(maps))]
-    add_legend(axes, keys, contrast.names)
+    keys += [axes.plot([], [], color=MUTED, lw=0.6)[0], axes.plot([], [], color=INK, lw=1.2)[0]]
+    names = [*contrast.names, "One item's places", *["It clearly moves"] * bool(is_moved.any())]
+    add_legend(axes, keys[: len(names)], names)
     fix_layout(figure)
     anchors = np.where(np.isnan(maps[0]), centres, maps[0])
     anchors = np.nanmax(maps, axis=0) if is_line else anchors  # clear of the item's own line
-    groups = [np.flatnonzero(is_moved), np.flatnonzero(~is_moved)]
+    groups = [np.flatnonzero(is_moved), np.flatnonzero(is_joined)]
     add_labels(
         axes,
         anchors,

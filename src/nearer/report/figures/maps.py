@@ -58,7 +58,9 @@ def draw_map(
         )
     elif count <= _MOST_REGIONS:
         _add_ellipses(axes, points, regions, style.pale(colours))
-        axes.update_datalim(np.vstack([points - reach / 2, points + reach / 2]))
+        # A very wide region is cut off, or it would shrink the whole map.
+        room = reach.clip(max=np.maximum(reach / 2, spans.max() / 8))
+        axes.update_datalim(np.vstack([points - room, points + room]))
     axes.margins(0.14 if is_line else 0.1, 0.03 + 0.4 / count if is_line else 0.08)
     fix_layout(figure)
     _add_arrows(axes, uncertainty, shown, relations, colour)

@@ -6,6 +6,7 @@ Where nearer is its own yardstick, 0.1.0 is timed, so that a faster fit never ma
 """
 
 import argparse
+import compileall
 import statistics
 import subprocess
 import sys
@@ -190,7 +191,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(sections))
     wanted = parser.parse_args().sections
-    for is_released in False, True:  # compiles the kernels
+    for is_released in False, True:  # compiles the kernels, and the modules as pip would
+        source = environment(is_released).get("PYTHONPATH", HERE.parent / "src")
+        compileall.compile_dir(source, quiet=1)
         command("fit", EXAMPLE.with_name("squares.csv"), is_released)()
     table_head("What", "Time", "Yardstick", "Ratio")
     for section in wanted:

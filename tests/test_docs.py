@@ -38,6 +38,7 @@ def follow(guide, folder, monkeypatch):
     return done.stdout + done.stderr, re.findall(r"```text\n(.*?)```", text, re.S)
 
 
+@pytest.mark.slow
 def test_the_guide_to_a_study(tmp_path, monkeypatch):
     follow("study.md", tmp_path, monkeypatch)
     assert (tmp_path / "colours-map" / "map.pdf").exists()

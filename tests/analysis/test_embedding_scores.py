@@ -16,6 +16,7 @@ def by_name(table):
 
 
 @pytest.mark.parametrize("kind", ["triplet", "odd-one-out"])
+@pytest.mark.slow
 def test_a_transform_recovers_a_distorted_map_and_gains_nothing_from_noise(kind):
     random = np.random.default_rng(0)
     truth = observer("ratio", 60, 3, random)

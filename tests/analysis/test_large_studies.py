@@ -10,6 +10,7 @@ from nearer.data.study_size import MANY_ANSWERS
 
 
 @pytest.mark.parametrize("spread", [0, 0.6])
+@pytest.mark.slow
 def test_the_findings_of_a_large_study_are_true(spread):
     random = np.random.default_rng(3)
     points = random.standard_normal((400, 3))

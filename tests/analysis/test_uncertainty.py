@@ -16,6 +16,7 @@ from nearer.io.arrays import as_answers
 
 @pytest.mark.parametrize("per_item", [40, 160])
 @pytest.mark.parametrize("name", ["paper", "ratio"])
+@pytest.mark.slow
 def test_intervals_and_regions_cover_the_truth(name, per_item):
     shares = []
     for seed in range(8):

@@ -179,6 +179,7 @@ def test_arrays_and_frames_say_their_kind():
 
 
 @pytest.mark.parametrize("names", [["odd-one-out"], ["pick-2-of-4"], KINDS])
+@pytest.mark.slow
 def test_the_held_out_bound_holds(names):
     held = 0
     for seed in range(40):

@@ -32,6 +32,7 @@ def test_too_few_questions_to_connect_the_items():
         nearer.next_questions(count=49, items=100)
 
 
+@pytest.mark.slow
 def test_chosen_questions_match_twice_as_many_random_ones():
     errors = []
     for seed in range(12):

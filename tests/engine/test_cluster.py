@@ -96,6 +96,7 @@ def test_workers_keep_their_rows_and_give_the_same_map(client, folder, estimator
     assert sum(fetched) < 5000  # only the sample that shows the design
 
 
+@pytest.mark.slow
 def test_the_reading_is_the_same_with_details_and_mixed_kinds(client, tmp_path):
     random = np.random.default_rng(0)
     truth = paper_observer(*random_points(15, 2, random), 4)
@@ -177,6 +178,7 @@ def test_selecting_and_pooling_leave_the_rows_on_the_workers(client, folder):
         there[0][np.array([10**6])]
 
 
+@pytest.mark.slow
 def test_participants_are_weighed_alike(client):
     rows, who = study(30, 2, 100_000)[1], np.arange(100_000) % 20
     answers = nearer.Answers(np.arange(30), rows.astype(np.int32), participant=who)
@@ -227,6 +229,7 @@ def test_chosen_questions_stay_out_of_the_noise_ceiling(client):
     assert noise_ceiling(there, []) == noise_ceiling(answers[~is_chosen], [])
 
 
+@pytest.mark.slow
 def test_the_command_line(client, folder, run, tmp_path, monkeypatch):
     monkeypatch.setattr("nearer.engine.dask.answers._LEAST_ANSWERS_TO_SHARE", 100_000)
     assert not run("fit", folder, "-o", "here")[0]
@@ -244,6 +247,7 @@ def test_the_command_line(client, folder, run, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "estimator", [nearer.RankPGD(3), nearer.OrdinalEmbedding(3)], ids=lambda each: each.name
 )
+@pytest.mark.slow
 def test_a_worker_may_die_mid_fit(folder, estimator, monkeypatch):
     monkeypatch.setattr("nearer.methods.bayesian.posterior._MOST_STRETCHES", 0)  # the shortest run
     with new_cluster() as cluster, Client(cluster, set_as_default=False) as client:

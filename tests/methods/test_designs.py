@@ -29,6 +29,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::nearer.FitWarning")
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.slow
 def test_bounds_hold_and_intervals_cover(design):
     cases = [(8, "low"), (20, "none"), (20, "ratio"), (20, "paper"), (40, "low"), (20, "pure")]
     found = [outcome(design, n, 2, noise, 40, 500 + at) for at, (n, noise) in enumerate(cases)]
@@ -36,6 +37,7 @@ def test_bounds_hold_and_intervals_cover(design):
     assert 0.87 < np.mean([each.covered for each in found[:-1]]) < 0.995  # of only five studies
 
 
+@pytest.mark.slow
 def test_the_bound_holds_on_pure_noise_although_folds_are_correlated():
     model, n_studies = nearer.STE(2), 100
     studies = (simulated_study("uniform", 10, 2, "pure", 20, seed) for seed in range(n_studies))

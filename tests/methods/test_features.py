@@ -275,6 +275,7 @@ def test_placing_pairs_tables_in_order_and_refuses_other_features():
         nearer.analyse(answers, model, features={"b": useless})
 
 
+@pytest.mark.slow
 def test_the_saving_is_near_the_true_one():
     claims, truths = [], []
     for seed in range(8):

@@ -105,6 +105,7 @@ def saved(page, kind):
 @pytest.mark.parametrize(
     ("n_items", "dimension"), [(10, 1), (100, 1), (10, 2), (100, 3), (2000, 4)]
 )
+@pytest.mark.slow
 def test_every_label_is_shown_or_counted_and_stays_text(opened, n_items, dimension):
     analysis, text = analysis_of(n_items, dimension)
     page = opened(text)

@@ -49,6 +49,7 @@ def nearer_after(code, *arguments, **options):
 
 
 @on_linux
+@pytest.mark.slow
 def test_threads_joblib_and_fork_give_the_same_map(rows):
     expected = fitted(rows)
     with ThreadPoolExecutor(3) as threads, multiprocessing.get_context("fork").Pool(2) as forks:
@@ -78,6 +79,7 @@ print([thread.name for thread in threading.enumerate()])"""
 
 
 @on_linux
+@pytest.mark.slow
 def test_first_runs_at_once_and_with_nowhere_to_cache(tmp_path):
     # A file where each cache folder should be is unwritable even for root.
     install = shutil.copytree(
@@ -112,6 +114,7 @@ def test_first_runs_at_once_and_with_nowhere_to_cache(tmp_path):
 
 
 @on_linux
+@pytest.mark.slow
 def test_ctrl_c_and_a_full_disk_leave_earlier_results_whole(run, tmp_path):
     run("fit", COLOURS, "-o", "map")
     run("simulate", "--items", 2000, "--answers", 100_000, "-o", "a.csv")
@@ -193,6 +196,7 @@ print(twice(21), sum(twice.stats.cache_hits.values()))
 
 
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.slow
 def test_a_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path, ending):
     (script := tmp_path / "script.py").write_text(KERNEL)
 

@@ -38,7 +38,8 @@ def test_jobs_overlap_share_the_cores_and_keep_their_order():
 
 
 @pytest.mark.parametrize(
-    ("n_jobs", "size"), [(1, MANY), (4, (100, 9)), (4, (50_000_000, 9)), (4, (10**6, 10**6))]
+    ("n_jobs", "size"),
+    [(1, MANY), (4, (100, 9)), (4, (20_000, 9)), (4, (50_000_000, 9)), (4, (10**6, 10**6))],
 )
 def test_one_thread_serves_if_asked_for_and_for_tiny_or_huge_studies(n_jobs, size):
     assert set(side_by_side([threading.get_ident] * 3, n_jobs, *size)) == {threading.get_ident()}

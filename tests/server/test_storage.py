@@ -23,6 +23,7 @@ def stored_seconds(server):
     return sorted(nearer.read(server.folder).response_time.tolist())
 
 
+@pytest.mark.slow
 def test_acknowledged_answers_survive_kill_9(tmp_path, database):
     """Each answer's time is its question's id, so what was stored can be told apart."""
     folder, port, random = write_study(tmp_path / "study", design=LONG), free_port(), Random(0)

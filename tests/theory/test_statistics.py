@@ -136,6 +136,7 @@ def test_the_error_bound_is_where_so_few_mistakes_become_unlikely(mistakes, coun
 @pytest.mark.parametrize(
     "name", ["10 who differ, a tenth careless", "Each answer recorded 5 times"]
 )
+@pytest.mark.slow
 def test_stated_confidence_holds_in_simulation(name):
     design = stated_confidence.DESIGNS[
         name
@@ -164,6 +165,7 @@ def test_the_certificate_refuses_a_radius_that_the_answers_refute():
         theory.probability_certificate(nearer.STE().fit(rows[:5000]), rows[5000:], radius=1)
 
 
+@pytest.mark.slow
 def test_the_experiment_gives_the_reference_medians():
     # Held-out error above that of the true points, which varies far less than the error itself,
     # and relative Frobenius error: rank-d PGD, nuclear norm, debiased.

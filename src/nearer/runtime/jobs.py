@@ -15,6 +15,7 @@ from nearer.runtime.threads import own_share, serial_blas, sharing_cores, thread
 
 _LEAST_ANSWERS = 10_000  # with fewer, a pass is mostly Python, which runs on one thread at a time
 _MOST_BYTES_AT_ONCE = 1.5e9
+_REPEAT = 0.1  # what an answer costs once its question has been asked before
 
 
 def side_by_side(
@@ -25,12 +26,13 @@ def side_by_side(
     As if they ran in turn, the error of the first that fails is raised. The others then stop at
     their next step, as they do after Ctrl-C.
     """
-    n_threads = min(own_share(thread_count(n_jobs)), len(jobs))
-    if n_threads > 1 and n_answers >= _LEAST_ANSWERS:
+    is_small = min(n_answers, n_items**3 + _REPEAT * n_answers) < _LEAST_ANSWERS
+    n_threads = 1 if is_small else min(own_share(thread_count(n_jobs)), len(jobs))
+    if n_threads > 1:
         n_bytes = 70 * n_answers + 6400 * n_items  # as for a map of 32 columns
         room = min(_MOST_BYTES_AT_ONCE, free_bytes() / 2)
         n_threads = min(n_threads, own_share(int(room // n_bytes)))
-    if n_threads < 2 or n_answers < _LEAST_ANSWERS:
+    if n_threads < 2:
         with serial_blas():
             return [job() for job in jobs]
     is_over = Event()

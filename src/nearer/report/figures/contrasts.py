@@ -157,7 +157,7 @@ def draw_contrast(
             points[:, 1],
             sizes,
             lw=0,
-            alpha=np.where(is_moved | is_joined, 1, 0.3),
+            alpha=np.where(is_moved | is_joined, 1, 0.3).tolist(),
             zorder=3,
             rasterized=is_large,
             **group_style(at),

@@ -213,6 +213,16 @@ def test_a_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path, ending
     assert printed() == ["42", "0"]
 
 
+def test_a_cached_kernel_for_other_types_is_not_taken(tmp_path):
+    (script := tmp_path / "script.py").write_text(KERNEL + "print(twice(0.25))")
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    subprocess.check_output([sys.executable, script], env=settings)
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())  # as two processes that save at once may
+    printed = subprocess.check_output([sys.executable, script], env=settings, text=True)
+    assert printed.split() == ["42", "1", "0.5"]
+
+
 def test_labels_print_to_a_stream_that_lacks_their_characters(tmp_path):
     command = [sys.executable, "-m", "nearer", "fit", ROOT / "examples" / "colours.csv"]
     command += ["--method", "ste", "--no-report", "-o", tmp_path / "\u5730\u56fe"]

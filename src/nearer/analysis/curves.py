@@ -8,13 +8,12 @@ import numpy as np
 from nearer.analysis.cross_validation import Fold, credit_by_question, loss_by_question, mean_by
 from nearer.data.answers import Answers
 from nearer.data.splits import Mask, random_questions
+from nearer.data.study_size import COSTLY_ANSWERS
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.model.comparisons import comparisons
 from nearer.model.geometry import pair_distances
 from nearer.runtime.jit import Floats
-
-COSTLY_ANSWERS = 1_000_000
 
 _HALVINGS = 4
 _LEAST_PER_ITEM, _LEAST_WITH_FEATURES = 2, 0.5

@@ -11,7 +11,6 @@ import polars as pl
 from nearer.analysis.accuracy import assess
 from nearer.analysis.cross_validation import Fold, fitted_folds, within_conditions
 from nearer.analysis.curves import (
-    COSTLY_ANSWERS,
     accuracy_by_dimension,
     calibration,
     learning_curve,
@@ -27,6 +26,7 @@ from nearer.data.answers import Answers
 from nearer.data.labels import as_text
 from nearer.data.pseudonyms import pseudonyms_of
 from nearer.data.study_design import StudyDesign, design_of
+from nearer.data.study_size import COSTLY_ANSWERS
 from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method

@@ -85,7 +85,8 @@ class ReadingLog:
                 *[f"Lines skipped above the table: {self.n_lines_above:,}."]
                 * bool(self.n_lines_above),
                 *[
-                    f"Participants' labels in several tables: {self.n_shared_participants:,}. "
+                    "Number of participants' labels in several tables: "
+                    f"{self.n_shared_participants:,}. "
                     "They were taken as the same people. --separate-participants parts them."
                 ]
                 * bool(self.n_shared_participants),

@@ -64,7 +64,7 @@ def basis_of(pilot: Answers | None, **settings: Any) -> Answers | Design:
     if pilot and given:
         raise InputError("A pilot shows the items, dimension, noise and observer. Leave those out.")
     if not pilot and "n_items" not in given:
-        raise InputError("Give the number of items, or a pilot's answers.")
+        raise InputError("Give a pilot's answers, or the number of items (--items N).")
     enforce(_RULES, given)
     return pilot or Design(**{"dimension": min(Design.dimension, given["n_items"] - 1), **given})
 

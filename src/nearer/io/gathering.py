@@ -96,7 +96,7 @@ def _entries(
         if isinstance(source, str | PathLike):
             for path, is_from_folder in files_of_answers([source], options).items():
                 if path.name == SETTINGS_NAME and is_study(path.parent):
-                    entries.append(frame_sheet(answers_frame(path.parent), str(path.parent)))
+                    entries.append(_study_sheet(path.parent))
                 else:
                     entries += unpacked(path, is_from_folder=is_from_folder)
             notes += notes_on_folders_skipped(Path(source))
@@ -171,3 +171,9 @@ def _tables_of(
 
 def _names(sheets: Sequence[Sheet]) -> str:
     return name_some(np.array([sheet.name for sheet in sheets], object), most=20)
+
+
+def _study_sheet(folder: Path) -> Sheet:
+    return frame_sheet(
+        answers_frame(folder), str(folder), lambda at: f"answer {at + 1} of {folder}"
+    )

@@ -129,5 +129,5 @@ class DimensionCurve(NamedTuple):
     dimension: int  # as many as the answers show, or as were asked for
     log_losses: tuple[float, ...]
     log_loss_at_chance: float
-    is_held_out: bool  # or else the losses are expected under the posterior, for random triplets
+    is_held_out: bool  # as in models of 0.1.0; or else the posterior expects these losses
     is_binding: bool  # whether the dimension was left to the method

@@ -106,8 +106,8 @@ def what_was_compared(found: Summary) -> list[str]:
     if do_differ and found["stretch_share"] > _MOSTLY:
         sentences.append(
             f"Most of the difference ({found['stretch_share']:.0%}) is a stretch of the whole "
-            "map, as when people weigh its axes differently. That moves more items than can be "
-            "named singly."
+            "map, as when people weigh its axes differently. That moves many items a little, "
+            "and the test of single items may miss those."
         )
     if moved := found["moved_items"]:
         sentences.append(

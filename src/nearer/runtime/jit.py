@@ -30,22 +30,28 @@ INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
 _SOURCES = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
 _DIGEST = zlib.crc32(b"".join(source for source in _SOURCES if __name__.encode() in source))
 # Numba tells CPUs apart within a kernel's index. But two nodes that fill it at once could each list
-# the other's code, so the name has the CPU too.
-_DIGEST = zlib.crc32(f"{llvm.get_host_cpu_name()} {get_host_cpu_features()}".encode(), _DIGEST)
+# the other's code, so the name has the CPU too. With the version, no upgrade meets old files.
+_PLATFORM = f"{llvm.get_host_cpu_name()} {get_host_cpu_features()} {numba.__version__}"
+_DIGEST = zlib.crc32(_PLATFORM.encode(), _DIGEST)
 
 
 class _Cache(FunctionCache):
     """A cache whose faults, such as a file cut short or a full disk, only cost a compilation."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own first imports all of its compiler, which takes a tenth of a short run.
+        # Numba's version refreshes the context, which imports the whole compiler. Cached code
+        # needs only the runtime.
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            found = self._load_overload(signature, context)
+        except PermissionError:  # on Windows, another process is replacing the file
+            return None
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()
             return None
+        # Two processes that save two versions of a kernel at once may pick the same file for them.
+        return found if found and found.signature.args == tuple(signature) else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # it reads the index again
@@ -110,8 +116,8 @@ def at_first_compilation(act: Callable[[], None]) -> Iterator[None]:
 
 def _explain_the_pause() -> None:
     logging.getLogger("nearer").warning(
-        "Compiling nearer's kernels for this machine. This takes a few seconds; "
-        "later runs reuse the result."
+        "Compiling the code that this task needs. That takes 5 to 20 s, once for each kind of task "
+        "on this machine."
     )
 
 

@@ -24,7 +24,7 @@ _CLEAR_GAP_WITHOUT_ANCHORS = 0.75  # such votes have a false axis: the distance 
 _FEW_ITEMS = 50  # so few can get stuck in one another's way
 _WEAK_AXIS = 0.35  # of the first; a weaker one may be only a bend of it
 _AMPLE_ANSWERS_PER_COORDINATE = 30
-_MANY_ITEMS, _AMPLE_PER_ITEM = 1000, 150
+_MANY_ITEMS, _PLAIN_PER_ITEM = 1000, 150
 
 
 def spectral_starts(engine: Engine, dimension: int, seed: int = 0) -> list[Matrix]:
@@ -89,7 +89,7 @@ def off_the_saddle(start: Matrix, size: float) -> Matrix:
 
 def _is_plain(engine: Engine) -> bool:
     """Whether the votes of a large study stand so far above their noise that less care will do."""
-    return engine.n_items >= _MANY_ITEMS and engine.n_answers >= _AMPLE_PER_ITEM * engine.n_items
+    return engine.n_items >= _MANY_ITEMS and engine.n_answers >= _PLAIN_PER_ITEM * engine.n_items
 
 
 def _widened(dimension: int, n_items: int) -> int:

@@ -17,6 +17,7 @@ from nearer.data.categorical import Categorical
 from nearer.data.connectivity import answered_part
 from nearer.data.labels import as_text
 from nearer.data.splits import Mask, question_lots
+from nearer.data.study_size import COSTLY_ANSWERS
 from nearer.errors import InputError
 from nearer.methods import fitting
 from nearer.methods.base import Method
@@ -30,7 +31,7 @@ from nearer.runtime.threads import serial_blas, thread_count
 Doubles = NDArray[np.float64]
 
 _MOST_AXES = 8  # along which items are tested
-_CHANCE_FITS, _MANY_ANSWERS = 8, 1_000_000
+_CHANCE_FITS = 8
 _MOST_GROUPS_FOR_PAIRS = 6
 
 
@@ -87,7 +88,7 @@ def compare_groups(
 
     with progress.doing("Fitting each group, and groups by chance"):
         n_splits = (
-            1 if len(answers) > _MANY_ANSWERS else max(_CHANCE_FITS // len(grouping.names), 2)
+            1 if len(answers) > COSTLY_ANSWERS else max(_CHANCE_FITS // len(grouping.names), 2)
         )
         maps = maps_of(units.groups)
         by_chance = [

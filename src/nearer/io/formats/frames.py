@@ -9,20 +9,20 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearer.data.answers import row_number
+from nearer.data.answers import Place, row_number
 from nearer.data.labels import as_text, well_formed
 from nearer.io.formats.sheets import Select, Sheet, Table, numbered, sheet_of
 
 _DEFAULT_NAMES = re.compile(r"(column_)?0,(column_)?1(,(column_)?\d+)*")
 
 
-def frame_sheet(frame: Any, source: str = "the data frame") -> Sheet:
-    """Return a pandas or Polars frame as a sheet."""
+def frame_sheet(frame: Any, source: str = "the data frame", place: Place = row_number) -> Sheet:
+    """Return a pandas or Polars frame as a sheet, whose rows `place` names in messages."""
     names = [str(column) for column in frame.columns]
     by_position = (
         frame.to_series if isinstance(frame, pl.DataFrame) else lambda at: frame.iloc[:, at]
     )
-    table = Table(source, names, row_number, selecting(by_position), is_from_memory=True)
+    table = Table(source, names, place, selecting(by_position), is_from_memory=True)
     return sheet_of(table, has_header=are_given(names))
 
 

@@ -18,7 +18,8 @@ _ROUNDING = 0.00501  # of a share that is written with two decimals
 def count_votes(rows: Rows) -> None:
     """Give the rows a count, and where each option has its own votes, a choice."""
     layout = rows.layout
-    words = ", ".join("the rest" if at is None else rows.names[at].strip() for at in layout.votes)
+    rest = "the rest" if layout.total is None else f"the rest of {rows.names[layout.total].strip()}"
+    words = ", ".join(rest if at is None else rows.names[at].strip() for at in layout.votes)
     votes = _votes(rows)
     has_votes = np.asarray(votes.any(axis=1))
     rows.keep(pl.Series(has_votes), Reason.UNANSWERED)

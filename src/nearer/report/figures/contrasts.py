@@ -31,6 +31,7 @@ from nearer.report.wording import counted
 
 Pictures = Mapping[int, bytes]
 
+_FEW_NAMED = 80  # so many labels can keep clear of every group's dots
 _MOST_PEOPLE, _MANY_POINTS, _MOST_JOINED, _LEAST_WEIGHT = 400, 2000, 20, 1 / 64
 
 
@@ -165,20 +166,21 @@ def draw_contrast(
     keys = [axes.plot([], [], ls="", **group_style(at))[0] for at in range(len(maps))]
     keys += [axes.plot([], [], color=MUTED, lw=0.6)[0], axes.plot([], [], color=INK, lw=1.2)[0]]
     names = [*contrast.names, "One item's places", *["It clearly moves"] * bool(is_moved.any())]
-    add_legend(axes, keys[: len(names)], names)
+    add_legend(axes, keys[: len(names)], names, 100)
     fix_layout(figure)
     anchors = np.where(np.isnan(maps[0]), centres, maps[0])
     anchors = np.nanmax(maps, axis=0) if is_line else anchors  # clear of the item's own line
-    groups = [np.flatnonzero(is_moved), np.flatnonzero(is_joined)]
+    named = np.flatnonzero(is_moved | is_joined)
     add_labels(
         axes,
-        anchors,
-        contrast.items[placed],
-        pictures_among(pictures, placed),
-        groups,
+        anchors[named],
+        contrast.items[placed[named]],
+        pictures_among(pictures, placed[named]),
+        [np.flatnonzero(is_moved[named]), np.flatnonzero(is_joined[named])],
         is_line=is_line,
-        bold=is_moved,
-        dots=maps.reshape(-1, 2) if len(placed) <= 40 else None,
+        bold=is_moved[named],
+        dots=maps[:, named if len(named) <= _FEW_NAMED else is_moved].reshape(-1, 2),
+        lines=np.vstack([np.stack([centres, own], axis=1)[is_moved] for own in maps]),
     )
     return figure
 

@@ -60,12 +60,13 @@ def add_labels(
     slanted: NDArray[np.bool_] | None = None,
     bold: NDArray[np.bool_] | None = None,
     dots: NDArray[np.float64] | None = None,
+    lines: NDArray[np.float64] | None = None,
 ) -> None:
     """Label the points, with a line to any label that is far off. The layout must be fixed.
 
     In a crowd, those that have room beside them are labelled, one of the `groups` after another,
     and the panel says how many. `pictures` are by position among the points. Labels keep clear of
-    further `dots`, and of any text in the panel.
+    further `dots` and of any text in the panel, and if they can of `lines`, each a pair of points.
     """
     slanted, bold = (np.zeros(len(points), bool) if own is None else own for own in (slanted, bold))
     spots, shows_all = axes.transData.transform(points), len(points) <= ALL_LABELLED
@@ -78,6 +79,9 @@ def add_labels(
     fonts = families_for(names[at] for at in order if at not in pictures)
     images = {at: pixels_of(pictures[at]) for at in order if at in pictures}
     spacing = float(np.sqrt(axes.bbox.width * axes.bbox.height / len(points))) / per_point
+    ends = [np.asarray(arrow.get_path().vertices)[[0, -2]] for arrow in axes.patches]
+    ends += [] if lines is None else [own for own in lines if not np.isnan(own).any()]
+    crossed = list(map(axes.transData.transform, ends))
     for shrinking in _SHRINKINGS:
         side = shrinking * (np.clip(0.46 * spacing, 12, 52) if shows_all else 22)
         size = shrinking * float(np.clip(spacing / 6, 7, 9))
@@ -107,7 +111,12 @@ def add_labels(
             sizes[at] = width + 2, height + 2
         kept_clear = spots if dots is None else np.vstack([spots, axes.transData.transform(dots)])
         boxes = _placed(
-            axes, spots, {at: sizes[at] for at in order}, kept_clear if shows_all else None, is_line
+            axes,
+            spots,
+            {at: sizes[at] for at in order},
+            kept_clear if shows_all else None,
+            crossed,
+            is_line,
         )
         if len(boxes) == len(points) or not shows_all:
             break
@@ -159,14 +168,15 @@ def _placed(
     spots: NDArray[np.float64],
     sizes: Mapping[int, tuple[float, float]],
     dots: NDArray[np.float64] | None,
+    lines: Sequence[NDArray[np.float64]],
     is_line: bool,
 ) -> dict[int, Bbox]:
     """Return a box for each label in turn. Without `dots` to keep clear, it is a crowd."""
     room, boxes = Room(axes.bbox), {}
     for own in (*axes.texts, *filter(None, [axes.get_legend()])):
         room.take(own.get_window_extent())
-    for arrow in axes.patches:
-        room.avoid(*axes.transData.transform(np.asarray(arrow.get_path().vertices)[[0, -2]]))
+    for line in lines:
+        room.avoid(*line)
     clearance = np.clip(np.sqrt(axes.bbox.width * axes.bbox.height / len(spots)) / 12, 4, 8)
     for dot in () if dots is None else dots[~np.isnan(dots).any(axis=1)]:
         room.take(Bbox([dot - clearance, dot + clearance]))

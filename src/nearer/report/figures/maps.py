@@ -57,7 +57,7 @@ def draw_map(
             points[:, 1], *ends, style.pale(colours).tolist(), lw=np.clip(300 / count, 1, 5)
         )
     elif count <= _MOST_REGIONS:
-        _add_ellipses(axes, points, regions, style.pale(colours))
+        _add_ellipses(axes, points, regions, style.pale(colours), has_edges=bool(pictures))
         # A very wide region is cut off, or it would shrink the whole map.
         room = reach.clip(max=np.maximum(reach / 2, spans.max() / 8))
         axes.update_datalim(np.vstack([points - room, points + room]))
@@ -185,24 +185,22 @@ def _add_dots(
     return colours
 
 
-def _add_ellipses(axes: Axes, points: Doubles, regions: Doubles, colours: Doubles) -> None:
+def _add_ellipses(
+    axes: Axes, points: Doubles, regions: Doubles, colours: Doubles, *, has_edges: bool
+) -> None:
+    """Shade the regions. Their edges are drawn over the pictures, which hide the shading."""
     squares, directions = np.linalg.eigh(regions)
     widths, heights = 2 * np.sqrt(squares.clip(0)).T
     angles = np.degrees(np.arctan2(directions[:, 1, 0], directions[:, 0, 0]))
-    axes.add_collection(
-        EllipseCollection(
-            widths,
-            heights,
-            angles,
-            units="xy",
-            offsets=points,
-            offset_transform=axes.transData,
-            facecolor=colours,
-            alpha=0.3,
-            lw=0,
-        ),
-        autolim=False,
-    )
+    looks: list[dict[str, Any]] = [
+        {"facecolor": colours, "alpha": 0.3, "lw": 0},
+        {"facecolor": "none", "edgecolor": colours, "alpha": 0.7, "lw": 0.5, "zorder": 4.2},
+    ]
+    place: dict[str, Any] = {"units": "xy", "offsets": points, "offset_transform": axes.transData}
+    for look in looks[: 1 + has_edges]:
+        axes.add_collection(
+            EllipseCollection(widths, heights, angles, **place, **look), autolim=False
+        )
 
 
 def _add_arrows(

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import ListedColormap, to_rgba_array
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from numpy.typing import NDArray
 
@@ -17,6 +18,7 @@ from nearer.report.short_labels import short_labels
 
 INK, MUTED, ACCENT, WARNING = "#1f2933", "#7b8794", "#0b6e99", "#c4511b"
 NO_VALUE = "#c3cad2"
+_SIDE_ROOM = 0.17  # inches, for a tick that comes to stand at the edge once the layout is fixed
 GROUP_COLOURS = ("#0b6e99", "#d9730d", "#2f9e73", "#b5549b", "#56b4e9", "#7a5c1e", "#1f2933")
 # Under Matplotlib's names and Bokeh's. With the colours they tell 35 groups apart.
 GROUP_MARKERS = {
@@ -98,7 +100,7 @@ def new_panel(xlabel: str, ylabel: str, size: tuple[float, float]) -> tuple[Figu
 
 def new_figure(size: tuple[float, float]) -> Figure:
     """Return an empty figure of this size in inches."""
-    figure = _NotebookFigure(figsize=size, layout="constrained")
+    figure = _NotebookFigure(figsize=size, layout=ConstrainedLayoutEngine(w_pad=_SIDE_ROOM))
     FigureCanvasAgg(figure)  # or each measuring of a label would make a renderer of its own
     return figure
 

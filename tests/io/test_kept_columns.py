@@ -66,11 +66,11 @@ def test_a_group_that_holds_the_choice_or_stands_twice_is_not_kept(tmp_path):
     assert not nearer.read(tmp_path / "a.csv", columns="x,y,z", choice="condition").kept
 
 
-def test_convert_names_the_columns_that_it_leaves_out(file, run):
-    assert "left out: 'Site code', 'secret'. --keep" in run("convert", file, "--keep", "age")[2]
-    assert "left out" not in run("convert", file, "--keep", "age", "--keep", "s*")[2]
+def test_convert_counts_the_columns_that_it_leaves_out(file, run):
+    assert "Left out 2 other columns. --keep" in run("convert", file, "--keep", "age")[2]
+    assert "Left out" not in run("convert", file, "--keep", "age", "--keep", "s*")[2]
     (wide := file.with_name("wide.csv")).write_text(
         "x,y,z,p1,p2,notes\na,b,c,b,b,\nb,c,d,c,c,\nc,d,a,d,a,odd\n"
     )
     said = run("convert", wide, "--columns", "x,y,z", "--raters", "p*")[2]
-    assert "left out: 'notes'. --keep" in said
+    assert "Left out 1 other column. --keep" in said

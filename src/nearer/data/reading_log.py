@@ -34,7 +34,7 @@ class Part(NamedTuple):
     layout: str  # in words
     answers: slice
     coding: str | None  # how its choices were understood
-    unused_columns: tuple[str, ...]
+    n_unused_columns: int  # their names may be people's ids
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def log_of(
             _in_words(triage),
             slice(start, start + len(triage.answers or ())),
             triage.coding,
-            _unused_columns(triage),
+            _count_unused_columns(triage),
         )
         for triage, start in zip(triages, starts, strict=True)
     )
@@ -93,10 +93,9 @@ def _example(answers: Answers, row: int) -> str:
     return f"{answers.in_words(row)} ({count:,.0f} vote{'s' * (count != 1)})"
 
 
-def _unused_columns(triage: Triage) -> tuple[str, ...]:
+def _count_unused_columns(triage: Triage) -> int:
     layout, names = triage.cells.layout, triage.cells.table.names
-    used = set(layout.columns)
-    return tuple(filter(None, (names[at].strip() for at in layout.unused if at not in used)))
+    return sum(bool(names[at].strip()) for at in {*layout.unused} - {*layout.columns})
 
 
 def _in_words(triage: Triage) -> str:

@@ -17,7 +17,7 @@ from timing import timed
 import nearer
 from nearer import theory
 from nearer.design.simulation import simulate
-from nearer.io.write.tidy import answers_table
+from nearer.io.write.tidy import answers_table, points_table
 
 STUDIES = [(23, 3, 1500, 12), (7000, 6, 1_400_000, 3000)]  # items, d, answers, people
 
@@ -40,11 +40,16 @@ def jobs(folder, n_items, dimension, count, n_people):
         words = [sys.executable, "-m", "nearer", name, *map(str, arguments)]
         return lambda: run(*words)
 
+    table = truth.points @ random.standard_normal((dimension, 64))
+    table += random.standard_normal(table.shape) * table.std()
+    points_table(truth.items, table).write_csv(features := folder / "features.csv")
     points = model.embedding_[:, :dimension]
     distances = theory.gram_to_distances(points @ points.T)
     return {
         "nearer fit": command("fit", file, "-o", saved),
         "nearer fit --no-report": command("fit", file, "--no-report", "-o", saved),
+        "nearer fit --features": command("fit", file, "--features", features, "-o", folder / "f"),
+        "nearer score": command("score", file, "--features", features),
         "nearer compare": command("compare", file, "--by", "group", "-o", folder / "compared"),
         "nearer convert": command("convert", file, "-o", out),
         "nearer predict": command("predict", saved, file, "-o", out),
@@ -59,6 +64,11 @@ def jobs(folder, n_items, dimension, count, n_people):
         "nearer simulate": command("simulate", "--items", n_items, "--answers", count, "-o", out),
         "read": lambda: nearer.read(file),
         "OrdinalEmbedding.fit": lambda: nearer.OrdinalEmbedding().fit(answers),
+        "OrdinalEmbedding.fit, with features": lambda: nearer.OrdinalEmbedding().fit(
+            answers, features=features
+        ),
+        "score_features": lambda: nearer.score_features(features, answers),
+        "SparseEmbedding.fit": lambda: nearer.SparseEmbedding().fit(answers),
         "IndividualEmbedding.fit": lambda: nearer.IndividualEmbedding().fit(answers),
         "compare": lambda: nearer.compare(answers),
         **{

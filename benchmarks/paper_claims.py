@@ -70,7 +70,7 @@ def iterations_to_each_gap(dimension):
         losses = []
         start = np.random.default_rng(trial).normal(0, 0.3, (64, dimension))
         method = nearer.RankPGD(dimension)
-        with progress.listening(losses.append):
+        with progress.listening(lambda _, loss, losses=losses: losses.append(loss)):
             fitting.fit(answers, method, init=start)
         gaps = np.array(losses) - nearer.STE(dimension).fit(answers).loss_
         reached.append([np.argmax(gaps < 10.0**-power) for power in range(2, 7)])

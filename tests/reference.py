@@ -87,3 +87,11 @@ def shape_agreement(points, others):
 
 def relative_error(estimate, truth):
     return np.linalg.norm(estimate - truth) / np.linalg.norm(truth)
+
+
+def slow_but_first(*cases):
+    """Parameters of a long test, of which only the first runs without `-m slow`."""
+    values = [case if isinstance(case, tuple) else (case,) for case in cases]
+    return [
+        pytest.param(*own, marks=[pytest.mark.slow] * bool(at)) for at, own in enumerate(values)
+    ]

@@ -35,6 +35,7 @@ def test_a_transform_recovers_a_distorted_map_and_gains_nothing_from_noise(kind)
 
 
 @pytest.mark.parametrize("kind", ["triplet", "rank-2-of-8"])
+@pytest.mark.slow
 def test_repeats_and_rankings_do_not_leak_into_the_own_map(kind):
     random = np.random.default_rng(1)
     truth = observer("paper", 30, 2, random)

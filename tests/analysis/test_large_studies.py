@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from differing_people import answers_of, population
 from known_truth import unit_distances
+from reference import slow_but_first
 
 import nearer
 from nearer.data.study_size import MANY_ANSWERS
 
 
-@pytest.mark.parametrize("spread", [0, 0.6])
-@pytest.mark.slow
+@pytest.mark.parametrize("spread", slow_but_first(0, 0.6))
 def test_the_findings_of_a_large_study_are_true(spread):
     random = np.random.default_rng(3)
     points = random.standard_normal((400, 3))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from known_truth import distances_covered, items_covered, observer
-from reference import distances, study
+from reference import distances, slow_but_first, study
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import pdist
 
@@ -14,9 +14,8 @@ from nearer.design.simulation import simulate
 from nearer.io.arrays import as_answers
 
 
-@pytest.mark.parametrize("per_item", [40, 160])
-@pytest.mark.parametrize("name", ["paper", "ratio"])
-@pytest.mark.slow
+@pytest.mark.parametrize("per_item", slow_but_first(40, 160))
+@pytest.mark.parametrize("name", slow_but_first("paper", "ratio"))
 def test_intervals_and_regions_cover_the_truth(name, per_item):
     shares = []
     for seed in range(8):

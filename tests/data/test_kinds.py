@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from reference import finite_differences, shape_agreement
+from reference import finite_differences, shape_agreement, slow_but_first
 from scipy.special import softmax
 from scipy.stats import chisquare
 from stated_confidence import assessed
@@ -193,7 +193,7 @@ def test_the_held_out_bound_holds(names):
     assert accuracy.chance == pytest.approx(answers.chance.mean(), abs=0.03)
 
 
-@pytest.mark.parametrize("names", [*([name] for name in KINDS), KINDS])
+@pytest.mark.parametrize("names", slow_but_first(KINDS, *([name] for name in KINDS)))
 def test_simulate_convert_fit_predict(run, tmp_path, names):
     kinds = [part for name in names for part in ("--kind", name)]
     run("simulate", *kinds, "--items", 12, "--answers", 2000, "--scale", 6, "-o", "a.csv")

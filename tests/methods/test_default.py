@@ -254,6 +254,7 @@ def test_one_prolific_participant_cannot_outvote_the_rest(share_reversed):
     assert shape_agreement(model.embedding_, points) > 0.97
 
 
+@pytest.mark.slow
 def test_small_studies_seldom_gain_a_dimension_by_luck():
     found = []
     for seed in range(60):

@@ -15,7 +15,7 @@ from designs import (
     simulated_study,
 )
 from known_truth import chosen_study, observer
-from reference import real_export, study
+from reference import real_export, slow_but_first, study
 from scipy.stats import binom
 
 import nearer
@@ -28,8 +28,7 @@ from nearer.solvers.sampler import Chain
 pytestmark = pytest.mark.filterwarnings("ignore::nearer.FitWarning")
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.slow
+@pytest.mark.parametrize("design", slow_but_first(*DESIGNS))
 def test_bounds_hold_and_intervals_cover(design):
     cases = [(8, "low"), (20, "none"), (20, "ratio"), (20, "paper"), (40, "low"), (20, "pure")]
     found = [outcome(design, n, 2, noise, 40, 500 + at) for at, (n, noise) in enumerate(cases)]
@@ -49,6 +48,7 @@ def test_the_bound_holds_on_pure_noise_although_folds_are_correlated():
 
 
 @pytest.mark.parametrize("design", [name for name in DESIGNS if name not in SCALES])
+@pytest.mark.slow
 def test_the_dimension_is_right_with_ample_answers(design):
     cases = [(2, "none"), (3, "low"), (4, "ratio"), (2, "ratio")]
     studies = [simulated_study(design, 30, d, noise, 300, 500) for d, noise in cases]
@@ -175,6 +175,7 @@ def test_sorted_combinations_of_items_in_a_plane_are_no_difference_scale():
 
 
 @pytest.mark.parametrize("design", ["questionnaire", "blocks", "neighbours", "rankings"])
+@pytest.mark.slow
 def test_row_order_changes_nothing_and_the_seed_changes_the_fit(design):
     answers = simulated_study(design, 24, 2, "ratio", 30, 0).answers
     shuffled = answers[np.random.default_rng(0).permutation(len(answers))]

@@ -157,6 +157,7 @@ def test_answers_about_a_predicted_item_improve_on_the_prediction():
 
 
 @pytest.mark.parametrize("share", [0.95, 0.5, 0])
+@pytest.mark.slow
 def test_intervals_cover_judged_and_unjudged_items(share):
     with pytest.warns(nearer.FitWarning, match="centre") if not share else np.errstate():
         found = [
@@ -225,6 +226,7 @@ def test_features_are_trusted_where_questions_stay_within_clusters(seed):
     assert fitted(answers, points).score(test) > 0.93
 
 
+@pytest.mark.slow
 def test_intervals_cover_where_features_misplace_the_clusters():
     shares = []
     for answers, _, points, others in map(clustered, range(6)):

@@ -76,6 +76,7 @@ def test_an_observer_without_noise_gets_the_penalised_scale():
         (8, 0.2, True, 2, 4, 0, False),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover(case):
     assert 0.92 <= np.mean([coverage(*case, seed) for seed in range(250)]) <= 0.98
 

@@ -10,7 +10,7 @@ import pytest
 from labelled_studies import ODD_LABELS, count_overlaps, labelled_study, pictures_for
 from PIL import Image
 from playwright.sync_api import expect
-from reference import study
+from reference import slow_but_first, study
 
 import nearer
 
@@ -103,9 +103,8 @@ def saved(page, kind):
 
 
 @pytest.mark.parametrize(
-    ("n_items", "dimension"), [(10, 1), (100, 1), (10, 2), (100, 3), (2000, 4)]
+    ("n_items", "dimension"), slow_but_first((100, 3), (10, 1), (100, 1), (10, 2), (2000, 4))
 )
-@pytest.mark.slow
 def test_every_label_is_shown_or_counted_and_stays_text(opened, n_items, dimension):
     analysis, text = analysis_of(n_items, dimension)
     page = opened(text)

@@ -68,6 +68,7 @@ def test_grid_search_in_two_jobs(rows):
     ("setup", "n_jobs"),
     [("", 1), ("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", None)],
 )
+@pytest.mark.slow
 def test_no_more_threads_than_allowed(rows, tmp_path, setup, n_jobs):
     np.save(tmp_path / "rows.npy", rows)
     code = f"""import os, sys, threading

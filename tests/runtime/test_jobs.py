@@ -85,6 +85,7 @@ def test_ctrl_c_stops_every_job(request):
 
 
 @pytest.mark.parametrize("seed", [lambda: 3, lambda: np.random.default_rng(3)])
+@pytest.mark.slow
 def test_an_analysis_does_not_depend_on_the_threads(seed):
     random = np.random.default_rng(0)
     answers = answers_of(population(random.standard_normal((25, 2)), 12, 0.5, random), 1000, random)

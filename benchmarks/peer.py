@@ -11,7 +11,7 @@ import numpy as np
 from studies import Study
 
 HERE = Path(__file__).resolve().parent
-CAP_SECONDS = 300
+CAP_SECONDS = 900
 EVERY_FIT = [
     f"{method}-{d}" for method in ("STE", "TSTE", "CKL", "GNMDS", "SOE") for d in (2, 4, 8)
 ]

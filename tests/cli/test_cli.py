@@ -45,6 +45,7 @@ def test_each_method_recovers_the_colours(run, tmp_path, method):
     np.testing.assert_array_equal(list(fitted.values()), model.embedding_)
 
 
+@pytest.mark.slow
 def test_real_answers_give_the_librarys_map(run, tmp_path):
     path = real_file("faces36")
     run("fit", path, "-o", "out", "--dim", 3)

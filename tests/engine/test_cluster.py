@@ -10,7 +10,7 @@ import psutil
 import pytest
 from differing_people import answers_of, population
 from distributed import Client, LocalCluster
-from reference import ROOT, relative_error, study
+from reference import ROOT, relative_error, slow_but_first, study
 from scipy.spatial.distance import pdist
 
 import nearer
@@ -69,13 +69,13 @@ def difference(one, other):
 
 @pytest.mark.parametrize(
     "estimator",
-    [
+    slow_but_first(
         nearer.STE(3),
         nearer.RankPGD(3),
         nearer.NuclearPGD(3, radius=120),
         nearer.SOE(3, n_init=1),
         nearer.OrdinalEmbedding(),
-    ],
+    ),
     ids=lambda estimator: estimator.name,
 )
 def test_workers_keep_their_rows_and_give_the_same_map(client, folder, estimator, monkeypatch):

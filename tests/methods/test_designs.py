@@ -88,6 +88,7 @@ def test_too_few_questions_are_not_called_no_better_than_chance():
 
 
 @pytest.mark.parametrize("share_random", [0, 0.1])
+@pytest.mark.slow
 def test_questions_among_neighbours_give_the_global_map(share_random):
     answers, truth, _ = simulated_study("neighbours", 200, 2, "ratio", 40, 500)
     mixed_in = simulate(truth, 1 + int(share_random * len(answers)), np.random.default_rng(0))

@@ -53,6 +53,7 @@ def test_the_right_link_recovers_the_scale():
 
 
 @pytest.mark.parametrize("name", ALL)
+@pytest.mark.slow
 def test_threads_change_nothing(name):
     _, rows = study(120, 2, 150_000)
     one, *others = (

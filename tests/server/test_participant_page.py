@@ -76,6 +76,7 @@ def stimuli(request, tmp_path):
 
 
 @pytest.mark.parametrize("stimuli", ["image", "audio", "video"], indirect=True)
+@pytest.mark.slow
 def test_each_item_through_a_dropped_connection_and_a_reload(serve, visit, stimuli):
     page = visit((server := serve(stimuli, design={"questions_per_person": 4})).link)
     begin(page)

@@ -118,9 +118,10 @@ def test_newer_exports_of_salmon_and_next(read):
         {"label": side, "target_id": at, "primary_description": name}
         for at, (side, name) in enumerate([("left", "dog"), ("right", "elk"), ("center", "cat")])
     ]
-    queries = [{"target_indices": targets, "target_winner": 1, "query_uid": "q"}] * 2
-    answers = read(json.dumps({"participant_responses": {"p": queries}}), "a.json")
+    queries = [{"target_indices": targets, "target_winner": 1, "query_uid": "q", "room": "b"}] * 2
+    answers = read(json.dumps({"participant_responses": {"p": queries}}), "a.json", keep=["room"])
     assert spelled(answers) == ["cat elk dog"]
+    assert answers.column("room").tolist() == ["b"]
     assert answers.account.as_data()["set_aside"] == {"resent": 1}
 
 

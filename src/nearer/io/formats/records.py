@@ -124,10 +124,10 @@ def _records_from_columns(content: Record) -> list[Record]:
 def _flattened(participant: str, query: Record) -> Record:
     """Return a query in the columns of NEXT's CSV export.
 
-    `q` is not used: it can contradict the winner.
+    `q` is not used: it can contradict the winner. Other single values stay, for `--keep`.
     """
-    record = {key: query.get(key) for key in ("query_uid", "alg_label", "response_time")}
-    record["alg_label"] = query.get("alg_id") or record["alg_label"]  # a label can be anything
+    record = {key: own for key, own in query.items() if not isinstance(own, list | dict)}
+    record["alg_label"] = record.pop("alg_id", None) or query.get("alg_label")  # can be anything
     record["participant_uid"] = participant
     record["target_winner"] = query.get("index_winner", query.get("target_winner"))
     targets = {target["label"]: target for target in query["target_indices"]}

@@ -25,7 +25,8 @@ def nearest(table):
 
 
 @needs_extra
-def test_like_pictures_get_like_features_and_a_broken_one_is_named(run):
+def test_like_pictures_get_like_features_and_a_broken_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     Path("pictures").mkdir()
     for shape in ("ellipse", "rectangle"):
         for size in (70, 80):
@@ -33,10 +34,12 @@ def test_like_pictures_get_like_features_and_a_broken_one_is_named(run):
             getattr(ImageDraw.Draw(image), shape)((10, 10, size, size), "red")
             image.save(f"pictures/{shape}{size}.png")
     Path("pictures/broken.jpg").write_text("no picture")
-    status, _, notes = run("features", "pictures", "-o", "features.csv")
+    command = [sys.executable, "-m", "nearer", "features", "pictures", "-o", "features.csv"]
+    notes = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     table = pl.read_csv("features.csv")
-    assert (status, table.shape) == (0, (4, 1 + 5 * 384))
+    assert table.shape == (4, 1 + 5 * 384)
     assert "broken.jpg" in notes
+    assert notes.splitlines()[-1].startswith("Wrote")  # no library complains at exit
     assert all(item[:-2] == other[:-2] for item, other in nearest(table).items())
 
 

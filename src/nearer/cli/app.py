@@ -69,12 +69,17 @@ def nearer(
     """Turn answers to "is A more like B or like C?" into a map of the items."""
 
 
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # its Triton would print whatever was left as a leak
+        gc.freeze()
+
+
 def main() -> None:
     """Run the command, and turn an error that a user can mend into one line."""
     # Numba and Polars create very many objects as they load. Scanning those for cycles, then
     # and again at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     warnings.formatwarning = lambda message, *_: f"Note: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's characters
         sys.stdout.reconfigure(errors="backslashreplace")

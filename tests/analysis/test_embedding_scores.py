@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from known_truth import described_study, observer
+from reference import slow_but_first
 
 import nearer
 from nearer.data.kinds import kind_named
@@ -34,8 +35,7 @@ def test_a_transform_recovers_a_distorted_map_and_gains_nothing_from_noise(kind)
     assert rows["nearer's map"]["accuracy"] == pytest.approx(best, abs=0.025)
 
 
-@pytest.mark.parametrize("kind", ["triplet", "rank-2-of-8"])
-@pytest.mark.slow
+@pytest.mark.parametrize("kind", slow_but_first("triplet", "rank-2-of-8"))
 def test_repeats_and_rankings_do_not_leak_into_the_own_map(kind):
     random = np.random.default_rng(1)
     truth = observer("paper", 30, 2, random)

@@ -70,11 +70,11 @@ def difference(one, other):
 @pytest.mark.parametrize(
     "estimator",
     slow_but_first(
+        nearer.OrdinalEmbedding(),
         nearer.STE(3),
         nearer.RankPGD(3),
         nearer.NuclearPGD(3, radius=120),
         nearer.SOE(3, n_init=1),
-        nearer.OrdinalEmbedding(),
     ),
     ids=lambda estimator: estimator.name,
 )

@@ -66,7 +66,6 @@ def test_counts_and_twin(name):
 
 
 @pytest.mark.parametrize("name", EXPORTS)
-@pytest.mark.slow
 def test_a_swap_is_caught_and_the_right_order_raises_no_alarm(name):
     answers = read(name)
     assert better_reading(answers, may_rotate=True) is None

@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from reference import random_questions
+from reference import random_questions, slow_but_first
 
 import nearer
 from nearer.io.spelling import as_cell, from_cell
@@ -150,8 +150,7 @@ def test_a_quote_within_a_label_is_part_of_it(tmp_path):
 
 
 @pytest.mark.parametrize("oddity", ["", "é", '"x,y"', '"x\ny"'])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-@pytest.mark.slow
+@pytest.mark.parametrize("encoding", slow_but_first("utf-8", "cp1252", "utf-16"))
 def test_a_large_file_matches_the_csv_module(tmp_path, oddity, encoding):
     """Large enough for the cache of hashes, with something odd far below the head."""
     ids = random_questions(np.random.default_rng(0), 30_000, 40_000)

@@ -175,8 +175,9 @@ def test_sorted_combinations_of_items_in_a_plane_are_no_difference_scale():
     assert nearer.OrdinalEmbedding().fit(answers).dimension_ == 2
 
 
-@pytest.mark.parametrize("design", ["questionnaire", "blocks", "neighbours", "rankings"])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    "design", slow_but_first("rankings", "questionnaire", "blocks", "neighbours")
+)
 def test_row_order_changes_nothing_and_the_seed_changes_the_fit(design):
     answers = simulated_study(design, 24, 2, "ratio", 30, 0).answers
     shuffled = answers[np.random.default_rng(0).permutation(len(answers))]

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from reference import losses, real_answers, relative_error, shape_agreement, study
+from reference import losses, real_answers, relative_error, shape_agreement, slow_but_first, study
 from scipy.optimize import minimize
 from scipy.stats import cauchy, norm
 
@@ -52,8 +52,7 @@ def test_the_right_link_recovers_the_scale():
         assert relative_error(nearer.RankPGD(loss=link).fit(rows).gram_, truth @ truth.T) < 0.05
 
 
-@pytest.mark.parametrize("name", ALL)
-@pytest.mark.slow
+@pytest.mark.parametrize("name", slow_but_first(*reversed(ALL)))
 def test_threads_change_nothing(name):
     _, rows = study(120, 2, 150_000)
     one, *others = (

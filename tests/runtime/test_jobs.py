@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from differing_people import answers_of, population
-from reference import ROOT
+from reference import ROOT, slow_but_first
 
 import nearer
 from nearer.runtime import progress
@@ -84,8 +84,7 @@ def test_ctrl_c_stops_every_job(request):
     assert own_share(8) == 8
 
 
-@pytest.mark.parametrize("seed", [lambda: 3, lambda: np.random.default_rng(3)])
-@pytest.mark.slow
+@pytest.mark.parametrize("seed", slow_but_first(lambda: 3, lambda: np.random.default_rng(3)))
 def test_an_analysis_does_not_depend_on_the_threads(seed):
     random = np.random.default_rng(0)
     answers = answers_of(population(random.standard_normal((25, 2)), 12, 0.5, random), 1000, random)

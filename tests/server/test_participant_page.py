@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from reference import slow_but_first
 from serving import SHAPES, free_port, until
 
 import nearer
@@ -75,8 +76,7 @@ def stimuli(request, tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("stimuli", ["image", "audio", "video"], indirect=True)
-@pytest.mark.slow
+@pytest.mark.parametrize("stimuli", slow_but_first("image", "audio", "video"), indirect=True)
 def test_each_item_through_a_dropped_connection_and_a_reload(serve, visit, stimuli):
     page = visit((server := serve(stimuli, design={"questions_per_person": 4})).link)
     begin(page)

@@ -10,6 +10,7 @@ from random import Random
 
 import httpx2
 import pytest
+from reference import slow_but_first
 from serving import SHAPES, WORDS, Person, Process, free_port, texts, until, write_study
 
 import nearer
@@ -23,7 +24,7 @@ def stored_seconds(server):
     return sorted(nearer.read(server.folder).response_time.tolist())
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("database", slow_but_first("sqlite", "postgres"), indirect=True)
 def test_acknowledged_answers_survive_kill_9(tmp_path, database):
     """Each answer's time is its question's id, so what was stored can be told apart."""
     folder, port, random = write_study(tmp_path / "study", design=LONG), free_port(), Random(0)

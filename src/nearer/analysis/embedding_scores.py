@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from nearer.analysis.cross_validation import mean_by
 from nearer.analysis.noise_ceiling import noise_ceiling
+from nearer.analysis.results import Z
 from nearer.data.answers import Answers
 from nearer.data.features import Features
 from nearer.data.labels import Labels, positions
@@ -35,7 +36,6 @@ _COLUMNS = "accuracy", "cosine", "learned"
 _ON_REPEATS = "repeats", "learned_repeats"  # the first and the last, on questions that recur
 
 _PARTS, _MOST_DEALS, _AMPLE_QUESTIONS, _LEAST_QUESTIONS = 3, 8, 10_000, 20
-_Z = 1.96
 
 
 def score_embeddings(
@@ -167,6 +167,6 @@ def _interval(
         by_item = np.bincount(rows[is_first], (errors[:, None] * is_first)[is_first])
         shared = by_item @ by_item - errors**2 @ is_first.sum(axis=1)
         count /= 1 + max(shared, 0) / alone
-    middle = (mean * count + _Z**2 / 2) / (count + _Z**2)
-    reach = _Z * math.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
+    middle = (mean * count + Z**2 / 2) / (count + Z**2)
+    reach = Z * math.sqrt(count * mean * (1 - mean) + Z**2 / 4) / (count + Z**2)
     return {name: mean, f"{name}_low": middle - reach, f"{name}_high": middle + reach}

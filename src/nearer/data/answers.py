@@ -13,6 +13,7 @@ from nearer.data.categorical import Categorical
 from nearer.data.kinds import TRIPLET, Kind, kind_named
 from nearer.data.labels import Labels, are_distinct, name_some, plain_name, positions
 from nearer.data.reading_log import ReadingLog
+from nearer.data.rows import Rows, Selection, renumbered, widened_rows, write_rows
 from nearer.errors import InputError
 from nearer.runtime.memory import refuse_beyond_memory
 
@@ -20,11 +21,8 @@ MAX_ITEMS = 10_000_000
 MAX_ANSWERS = 1_000_000_000
 _BYTES_PER_REPEAT = 60
 _MOST_VOTES_OVER_TYPICAL = 10
-_ROWS_PER_BLOCK = 1 << 15
 
 Place = Callable[[int], str]  # names a row the way its source would: "line 7 of a.csv"
-Rows = NDArray[np.int32]
-Selection = slice | NDArray[np.intp]
 
 CATEGORICAL = ("participant", "question", "sampler", "side")
 MEASURES = ("response_time", "attention_checks", "failed_checks")
@@ -304,9 +302,7 @@ class Answers:
         return np.broadcast_to(chances, len(self)) if len(chances) == 1 else chances[self.kind_of]
 
     def details(self) -> dict[str, Any]:
-        """Return those of `counts` and the details, such as `participant`, that these
-        answers have.
-        """
+        """Return by name whichever of `counts` and the details, such as `participant`, exist."""
         columns = {name: getattr(self, name) for name in ("counts", *CATEGORICAL, *MEASURES)}
         return {name: column for name, column in columns.items() if column is not None}
 
@@ -404,26 +400,3 @@ def refuse_too_many(n_answers: int, n_items: int = 0) -> None:
         raise InputError(f"{n_answers:,} answers are too many. The limit is {MAX_ANSWERS:,}.")
     if n_items > MAX_ITEMS:
         raise InputError(f"{n_items:,} items are too many. The limit is {MAX_ITEMS:,}.")
-
-
-def write_rows(rows: Rows, where: Selection, own: Rows) -> None:
-    """Put narrower rows in the selected ones, and fill what is left with their first item."""
-    rows[where, : own.shape[1]] = own
-    rows[where, own.shape[1] :] = own[:, :1]
-
-
-def renumbered(rows: Rows, numbering: NDArray[np.int32]) -> Rows:
-    """Return numbering[rows], without a copy of all the rows as wider integers."""
-    new = np.empty(rows.shape, np.int32)
-    for begin in range(0, len(rows), _ROWS_PER_BLOCK):
-        new[begin : begin + _ROWS_PER_BLOCK] = numbering[rows[begin : begin + _ROWS_PER_BLOCK]]
-    return new
-
-
-def widened_rows(rows: Rows, width: int) -> Rows:
-    """Return the rows at this width, filled with their first item."""
-    return (
-        rows
-        if rows.shape[1] == width
-        else np.hstack([rows, rows[:, [0] * (width - rows.shape[1])]])
-    )

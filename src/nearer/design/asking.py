@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows
+from nearer.data.answers import Answers
 from nearer.data.kinds import Kind, kind_named
 from nearer.data.labels import Labels, as_text, positions, united
 from nearer.data.questions import question_keys
+from nearer.data.rows import Rows
 from nearer.errors import InputError
 from nearer.methods.bayesian.draws import plausible_maps
 from nearer.methods.unjudged import judged_only

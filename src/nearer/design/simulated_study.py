@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearer.data.answers import Answers, write_rows
+from nearer.data.answers import Answers
+from nearer.data.rows import write_rows
 from nearer.engine.factory import engine_for
 from nearer.engine.objective import Objective
 from nearer.methods.base import Method

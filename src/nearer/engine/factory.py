@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from nearer.data.answers import Answers
 from nearer.engine.dask.answers import ClusterAnswers
 from nearer.engine.dask.engine import DaskEngine
-from nearer.engine.numba.engine import NumbaEngine, bytes_of_engine
+from nearer.engine.numba.blocks import bytes_of_engine
+from nearer.engine.numba.engine import NumbaEngine
 from nearer.engine.protocol import Engine
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows
+from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
 from nearer.data.labels import Labels, name_some, positions, united
+from nearer.data.rows import Rows
 from nearer.model.comparisons import refuse_other_links
 from nearer.model.geometry import pair_distances, pair_products
 from nearer.model.losses import Loss

@@ -13,13 +13,11 @@ from nearer.analysis.distances import MAX_ROWS, distance_table
 from nearer.analysis.findings import find_curves, find_uncertainty
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
-from nearer.data.answers import Answers
 from nearer.data.labels import by_position
 from nearer.errors import InputError
 from nearer.io.write.atomic import Writer
 from nearer.io.write.model_file import SavedModel
 from nearer.io.write.result_folder import (
-    MODELS_IDS,
     PARTICIPANTS_NAME,
     Origin,
     model_writers,
@@ -30,71 +28,11 @@ from nearer.methods.base import Method
 from nearer.report import groups, meaning, people
 from nearer.report.summary import summarize
 from nearer.runtime.validation import enforce, whole
-from nearer.workflow.choices import FIGURE_FORMATS, check_format
-from nearer.workflow.comparison import PAGE, Comparison
+from nearer.workflow.comparison import Comparison
+from nearer.workflow.file_names import EVERY_NAME, FIGURES, NEIGHBOURS, REPORT, file_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FIGURES = (
-    "map",
-    "dimension",
-    "learning",
-    "calibration",
-    "participants",
-    "weights",
-    "clusters",
-    "comparison",
-    "attributes",
-    "sparse",
-)
-REPORT, PARTICIPANTS = "report.html", PARTICIPANTS_NAME
-DISTANCES, NEIGHBOURS = "distances.csv", "neighbours.csv"
-EVERY_NAME = [
-    REPORT,
-    PARTICIPANTS,
-    DISTANCES,
-    NEIGHBOURS,
-    *people.TABLES,
-    *groups.TABLES,
-    *meaning.TABLES,
-    PAGE,
-    MODELS_IDS,
-]
-EVERY_NAME += [f"{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS]
-
-_MOST_ITEMS_FOR_DISTANCES, _MOST_ITEMS_FOR_NEIGHBOURS = 300, 5000
-
-
-def file_names(
-    answers: Answers,
-    n_items: int,
-    *,
-    report: bool,
-    figures: str | None,
-    compares: bool = False,
-    has_attributes: bool = False,
-    is_sparse: bool = False,
-    is_line: bool = False,
-) -> list[str]:
-    """Return what may be written beside the embedding, summary and model of so many items."""
-    check_format(figures)
-    wanted = {
-        REPORT: report,
-        PARTICIPANTS: answers.participant is not None,
-        DISTANCES: report and n_items <= _MOST_ITEMS_FOR_DISTANCES,
-        NEIGHBOURS: report and n_items <= _MOST_ITEMS_FOR_NEIGHBOURS,
-        **dict.fromkeys(people.TABLES, answers.people is not None),
-        **dict.fromkeys(groups.TABLES, compares),
-        **dict.fromkeys(
-            [meaning.ATTRIBUTES, meaning.DIRECTIONS, f"attributes.{figures}"], has_attributes
-        ),
-        **dict.fromkeys(
-            [meaning.SPARSE_DIMENSIONS, meaning.SPATIAL_MAP, f"sparse.{figures}"], is_sparse
-        ),
-        meaning.POSITIONS: report and is_line,
-    }
-    return [name for name in EVERY_NAME if wanted.get(name, name.endswith(f".{figures}"))]
 
 
 class Analysis:
@@ -330,7 +268,7 @@ class Analysis:
             return self._tables[name].write_csv if name in self._tables else None
         if kind == "csv":
             nearest = 10 if name == NEIGHBOURS else None
-            table = self.participants if name == PARTICIPANTS else self._distances(nearest)
+            table = self.participants if name == PARTICIPANTS_NAME else self._distances(nearest)
             return None if table is None else as_cells(table).write_csv
         if name == REPORT:
             page = self.html().encode(errors="replace")

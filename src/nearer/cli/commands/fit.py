@@ -77,7 +77,7 @@ def command(
     from nearer.methods.bayesian.precompiling import compiling_on_a_spare_core
     from nearer.report import summary as words
     from nearer.workflow.features import STARTED_WITH_FEATURES, with_features
-    from nearer.workflow.results import file_names
+    from nearer.workflow.file_names import file_names
     from nearer.workflow.study import item_pictures, run_study
 
     own, images = materials(files, features, images)

@@ -13,9 +13,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows, renumbered, widened_rows
+from nearer.data.answers import Answers
 from nearer.data.kinds import Kind
 from nearer.data.labels import Labels
+from nearer.data.rows import Rows, renumbered, widened_rows
 from nearer.engine.dask.cluster import Cluster, Handle
 from nearer.engine.dask.rows import ClusterRows
 

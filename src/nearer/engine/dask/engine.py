@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from nearer.data.answers import Answers
 from nearer.engine.dask.cluster import Handle
-from nearer.engine.numba.engine import NumbaEngine, bytes_of_engine
+from nearer.engine.numba.blocks import bytes_of_engine
+from nearer.engine.numba.engine import NumbaEngine
 from nearer.engine.protocol import Engine, Evaluation, Totals
 from nearer.errors import InputError
 from nearer.model.losses import Loss

@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from nearer.data.answers import Answers, Rows
+from nearer.data.answers import Answers
 from nearer.data.reading_log import ReadingLog, pooled_log
+from nearer.data.rows import Rows
 from nearer.engine.dask.answers import ClusterAnswers, fields_of
 from nearer.engine.dask.cluster import Cluster
 from nearer.engine.dask.rows import ClusterRows

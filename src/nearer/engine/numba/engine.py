@@ -1,20 +1,24 @@
-"""A study's answers, laid out once and ready to be swept many times."""
+"""The engine for answers in this process: it sweeps their blocks, and adds up the results."""
 
 import math
 from copy import copy
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows, Selection
-from nearer.data.kinds import Kind
+from nearer.data.answers import Answers
+from nearer.engine.numba.blocks import (
+    MANY_ITEMS,
+    Block,
+    aligned_zeros,
+    arranged,
+    block_of,
+    recounted,
+)
 from nearer.engine.numba.pairs import WIDE, padded_width
-from nearer.engine.numba.panels import Ids, Panels, arrange, recount
-from nearer.engine.numba.roles import column_roles
-from nearer.engine.numba.shared_pairs import with_shared_pairs
-from nearer.engine.numba.sweep import ANSWERS_PER_RUN, add_panels, add_shards, sweep
+from nearer.engine.numba.sweep import add_panels, add_shards, sweep
 from nearer.engine.protocol import Engine, Evaluation, Totals
 from nearer.model import formulas
 from nearer.model.losses import LOGISTIC, Loss
@@ -22,38 +26,17 @@ from nearer.model.transforms import Transform
 from nearer.runtime.jit import Floats
 from nearer.runtime.threads import map_in_batches, own_share, run_together
 
-_CACHE_LINE = 64
 _NO_WEIGHTS = np.zeros(0, np.float32)
 _NO_SHIFTS = np.zeros((0, 2), np.float32)
 _WEIGHTS_GIVEN = Transform(-1)
 
-# A shard must outweigh waking a thread, and clearing and adding up its own gradient.
-_LEAST_WORK_PER_SHARD = 25_000
-_LEAST_WORK_PER_SHARD_AND_ITEM = 64
-_MOST_SHARDS = 64
-_MANY_ITEMS, _MOST_IN_CACHE = 20_000, 1_000_000  # the second in coordinates
+_MOST_IN_CACHE = 1_000_000  # coordinates
 _MOST_ANSWERS_PER_BLOCK = 6_000_000  # one call of a kernel, which Ctrl-C cannot interrupt
 _LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
 
-class Block(NamedTuple):
-    """Some answers of one kind, and where they stand among the engine's."""
-
-    kind: Kind
-    log_outcomes: float
-    panels: Panels
-    shard_starts: NDArray[np.int64]
-    pair_scratch: Floats
-    answer_scratch: Floats
-    sums: NDArray[np.float64]  # for each shard
-    pairs: slice
-    answers: slice
-    span: slice  # of the study's rows, among which these are the ones of this kind
-    merged_into: Ids  # for each such row, its answer in the panels; empty unless weights may change
-
-
 class NumbaEngine(Engine):
-    """The engine for answers in this process. Its buffers serve one pass at a time."""
+    """Its buffers serve one pass at a time."""
 
     def __init__(
         self,
@@ -70,58 +53,23 @@ class NumbaEngine(Engine):
         self._n_owners = math.inf if owners is None else int(owners.max()) + 1
         self._answers = answers if may_reweigh else None
         self._buffers: dict[int, tuple[Floats, Floats]] = {}
-        arrange_span, totals = (
-            partial(_arranged, answers, weights, may_reweigh, owners),
-            list[Totals](),
-        )
-        for arranged in map_in_batches(
-            arrange_span, answers.blocks(_MOST_ANSWERS_PER_BLOCK), n_threads
-        ):
-            for own, *block in arranged:
-                self._add_block(len(answers.items), *block)
+        arrange_span = partial(arranged, answers, weights, may_reweigh, owners)
+        spans, totals = answers.blocks(_MOST_ANSWERS_PER_BLOCK), list[Totals]()
+        for by_kind in map_in_batches(arrange_span, spans, n_threads):
+            for own, arrangement in by_kind:
+                before = self.n_pairs, self._n_distinct
+                block = block_of(arrangement, len(answers.items), n_threads, *before)
+                self.blocks.append(block)
+                self.n_pairs, self._n_distinct = block.pairs.stop, block.answers.stop
                 totals = [Totals.of([*totals, own])]
         (self.totals,) = totals
 
     def reweighted(self, weights: NDArray[Any] | None) -> NumbaEngine:
-        answers, engine = self._answers, copy(self)
-        assert answers is not None, "the engine was made without may_reweigh"
-
-        def recounted(block: Block) -> tuple[Block, Totals]:
-            rows, counts, _ = _rows_by_kind(answers, weights, block.span)[block.kind]
-            panels, appearances = recount(
-                block.panels, rows, counts, block.merged_into, self.n_items
-            )
-            return block._replace(panels=panels), _totals_of(block.kind, appearances)
-
-        blocks, totals = zip(*map_in_batches(recounted, self.blocks, self.n_threads), strict=True)
+        assert self._answers is not None, "the engine was made without may_reweigh"
+        engine, recount = copy(self), partial(recounted, self._answers, weights)
+        blocks, totals = zip(*map_in_batches(recount, self.blocks, self.n_threads), strict=True)
         engine.blocks, engine.totals = list(blocks), Totals.of(totals)
         return engine
-
-    def _add_block(
-        self, n_items: int, kind: Kind, panels: Panels, span: slice, merged_into: Ids
-    ) -> None:
-        pair_starts = panels.first_pair[panels.first_run]
-        shard_starts = _split_evenly(panels.first_answer + pair_starts, n_items)
-        n_threads = min(self.n_threads, len(shard_starts) - 1)
-        most_pairs = padded_width(16 + int((pair_starts[1:] - pair_starts[:-1]).max()))
-        begins = self.n_pairs, self._n_distinct
-        self.n_pairs += len(panels.partners)
-        self._n_distinct += len(panels.counts)
-        self.blocks.append(
-            Block(
-                kind,
-                math.log(kind.n_outcomes),
-                panels,
-                shard_starts,
-                _aligned_zeros(n_threads, 4, most_pairs),
-                _aligned_zeros(n_threads, 2 + kind.n_options, 16 + ANSWERS_PER_RUN),
-                np.zeros((len(shard_starts) - 1, 5)),
-                slice(begins[0], self.n_pairs),
-                slice(begins[1], self._n_distinct),
-                span,
-                merged_into,
-            )
-        )
 
     def __sizeof__(self) -> int:
         """Dask moves what is small to what is large."""
@@ -251,14 +199,14 @@ class NumbaEngine(Engine):
 
     def _buffers_for(self, dimension: int) -> tuple[Floats, Floats]:
         if dimension not in self._buffers:
-            if len(self._buffers) > 2 * (self.n_items < _MANY_ITEMS):  # they must not pile up
+            if len(self._buffers) > 2 * (self.n_items < MANY_ITEMS):  # they must not pile up
                 self._buffers.clear()
             n_shards = max(len(block.sums) for block in self.blocks)
             # A large map has few shards, so spare threads take further blocks.
             n_at_once = min(max(self.n_threads // n_shards, 1), len(self.blocks))
             has_owners = self._n_owners < math.inf
             shape = self.n_items, padded_width(max(dimension, 8 * has_owners))
-            stack = _aligned_zeros(1 + n_at_once * n_shards, *shape)
+            stack = aligned_zeros(1 + n_at_once * n_shards, *shape)
             self._buffers[dimension] = stack[0], stack[1:].reshape(n_at_once, n_shards, *shape)
         return self._buffers[dimension]
 
@@ -266,69 +214,3 @@ class NumbaEngine(Engine):
 def _outgrows_cache(points: NDArray[np.floating]) -> bool:
     """Whether a product is faster as one pass for each strip of the columns."""
     return points.shape[1] > WIDE and points.size > _MOST_IN_CACHE
-
-
-def bytes_of_engine(answers: Answers) -> int:
-    """Return about how much memory the panels of these answers take."""
-    return sum(
-        count * (8 + 8 * kind.n_options + 12 * (not kind.has_anchor))
-        for kind, count in answers.kind_counts().items()
-    )
-
-
-def _rows_by_kind(
-    answers: Answers, weights: NDArray[Any] | None, span: slice
-) -> dict[Kind, tuple[Rows, Floats, Selection]]:
-    """Return the rows in the span, how much each counts, and where in the span they stand.
-
-    No counts stand for all ones.
-    """
-    factors = [own[span] for own in (answers.counts, weights) if own is not None]
-    counts = np.asarray(reduce(np.multiply, factors) if factors else (), np.float32)
-    part = answers if len(answers.kinds) == 1 else answers[span]
-    return {
-        kind: (rows[span] if part is answers else rows, counts[where] if factors else counts, where)
-        for kind, where, rows in part.by_kind()
-    }
-
-
-def _arranged(
-    answers: Answers,
-    weights: NDArray[Any] | None,
-    may_reweigh: bool,
-    owners: NDArray[np.int32] | None,
-    span: slice,
-) -> list[tuple[Any, ...]]:
-    """Return, for each kind in the span, its totals and what its block is made of."""
-    blocks, n_items = [], len(answers.items)
-    for kind, (rows, counts, where) in _rows_by_kind(answers, weights, span).items():
-        merged_into = np.empty(len(rows) * may_reweigh, np.uint32)
-        whose = None if owners is None else owners[span][where]
-        panels, appearances = arrange(rows, counts, kind.candidates, n_items, merged_into, whose)
-        if owners is None and not kind.has_anchor:
-            panels = with_shared_pairs(panels, n_items)
-        blocks.append((_totals_of(kind, appearances), kind, panels, span, merged_into))
-    return blocks
-
-
-def _totals_of(kind: Kind, appearances: NDArray[np.float64]) -> Totals:
-    count, roles = float(appearances[:, 0].sum()), column_roles(kind) @ appearances.T
-    return Totals(count, count * math.log(kind.n_outcomes), count * (not kind.has_anchor), *roles)
-
-
-def _split_evenly(work_before: NDArray[np.int64], n_items: int) -> NDArray[np.int64]:
-    """The first panel of each shard. It depends on the answers alone, never on the machine."""
-    total = int(work_before[-1])
-    least = max(_LEAST_WORK_PER_SHARD, _LEAST_WORK_PER_SHARD_AND_ITEM * n_items)
-    n_shards = min(max(total // least // 2 * 2, 1 + (n_items >= _MANY_ITEMS)), _MOST_SHARDS)
-    if n_shards >= len(work_before) - 1:
-        return np.arange(len(work_before))
-    return np.searchsorted(work_before, np.arange(n_shards + 1) * total // n_shards)
-
-
-def _aligned_zeros(*shape: int) -> Floats:
-    """A row that straddles two cache lines costs twice as much to update."""
-    size = math.prod(shape)
-    spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    skip = -spare.ctypes.data % _CACHE_LINE // 4
-    return spare[skip : skip + size].reshape(shape)

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, write_rows
+from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.data.checks import are_passed
 from nearer.data.kinds import SIDES, Kind, kind_named
 from nearer.data.labels import numbered_labels
+from nearer.data.rows import write_rows
 from nearer.errors import InputError
 from nearer.io.store.database import Database
 from nearer.io.store.location import open_database

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Rows, Selection
 from nearer.data.kinds import MAX_OPTIONS, Kind, kind_named, parse_kind
 from nearer.data.labels import plain_name
+from nearer.data.rows import Rows, Selection
 from nearer.errors import InputError
 from nearer.io.formats.codebook import Codes
 from nearer.io.tables.cells import Cells

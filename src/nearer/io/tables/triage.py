@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearer.data.answers import Answers, Rows, Selection, write_rows
+from nearer.data.answers import Answers
 from nearer.data.categorical import Categorical
 from nearer.data.checks import are_passed
 from nearer.data.kinds import ODD_ONE_OUT, SIDES, Kind, kind_named, parse_kind
 from nearer.data.reading_log import Reason
+from nearer.data.rows import Rows, Selection, write_rows
 from nearer.io.formats.codebook import Codes
 from nearer.io.pooling import relabelled
 from nearer.io.tables.cells import Cells

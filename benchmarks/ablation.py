@@ -1,6 +1,6 @@
 """What each part and constant of the default method is worth. Prints Markdown tables.
 
-python benchmarks/ablation.py [parts] [constants] [designs] [--splits N]
+python benchmarks/ablation.py [parts] [sparse] [constants] [designs] [--splits N]
 """
 
 import argparse
@@ -85,10 +85,10 @@ def patched(setting):
     return stack
 
 
-def scores(setting, name, seed):
+def scores(setting, name, seed, budgets):
     """Accuracy and log-loss on one split, averaged over the budgets that the study can fill."""
     pool, test = split(name, seed)
-    sizes = [own * len(pool.items) for own in BUDGETS if own * len(pool.items) <= len(pool)]
+    sizes = [own * len(pool.items) for own in budgets if own * len(pool.items) <= len(pool)]
     with patched(setting):
         maps = [default_fit(pool[:size]) for size in sizes]
     found = [(100 * accuracy_of(own.points, test), log_loss(own.likelihoods(test))) for own in maps]
@@ -96,8 +96,8 @@ def scores(setting, name, seed):
 
 
 @cache
-def by_study(setting, n_splits):
-    cases = product([setting], STUDIES, range(100, 100 + n_splits))
+def by_study(setting, n_splits, budgets=BUDGETS):
+    cases = product([setting], STUDIES, range(100, 100 + n_splits), [budgets])
     return run(scores, list(cases)).reshape(len(STUDIES), n_splits, 2).mean(axis=1)
 
 
@@ -107,6 +107,17 @@ def parts(options):
         accuracy, loss = (by_study(name, options.splits) - by_study(None, options.splits)).T
         worst = f"{accuracy.min():+.2f} ({STUDIES[accuracy.argmin()]})"
         table_row(name, f"{accuracy.mean():+.2f}", worst, f"{loss.mean():+.4f}")
+
+
+def sparse(options):
+    """The one part that pays only in very sparse studies."""
+    table_head("Answers per item", "Accuracy without the share of the likeliest map")
+    for budget in (2, 3):
+        lacking, whole = (
+            by_study(own, options.splits, (budget,))[:, 0]
+            for own in ("The share of the likeliest map", None)
+        )
+        table_row(str(budget), f"{np.mean(lacking - whole):+.2f}")
 
 
 def constants(options):
@@ -142,7 +153,7 @@ def designs(options):
 
 
 def main():
-    sections = {each.__name__: each for each in (parts, constants, designs)}
+    sections = {each.__name__: each for each in (parts, sparse, constants, designs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(sections))
     parser.add_argument("--splits", type=int, default=16)

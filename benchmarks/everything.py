@@ -1,9 +1,16 @@
-"""Every command and the main functions, on a small and a large simulated study. Prints Markdown."""
+"""Every command and public function, on a small and a large simulated study. Prints Markdown.
 
+python benchmarks/everything.py [studies] [others]
+
+`others` needs the extra `features`.
+"""
+
+import argparse
 import sys
 import tempfile
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import _tests_path  # noqa: F401
@@ -11,18 +18,25 @@ import numpy as np
 from against_cblearn import table_head, table_row
 from differing_people import in_groups
 from known_truth import observer
+from PIL import Image
 from processes import run
 from timing import timed
 
 import nearer
 from nearer import theory
-from nearer.design.simulation import simulate
+from nearer.design.simulation import paper_observer, random_points, simulate
 from nearer.io.write.tidy import answers_table, points_table
 
 STUDIES = [(23, 3, 1500, 12), (7000, 6, 1_400_000, 3000)]  # items, d, answers, people
+MOST_PICTURES, MOST_FOR_COVARIANCE = 500, 800  # the second is near its limit
 
 
-def jobs(folder, n_items, dimension, count, n_people):
+def command(name, *arguments):
+    words = [sys.executable, "-m", "nearer", name, *map(str, arguments)]
+    return lambda: run(*words)
+
+
+def studies(folder, n_items, dimension, count, n_people):
     random = np.random.default_rng(7)
     truth = observer("ratio", n_items, dimension, random)
     whole = replace(
@@ -36,15 +50,9 @@ def jobs(folder, n_items, dimension, count, n_people):
     model, smaller = (nearer.OrdinalEmbedding().fit(own) for own in (answers, earlier))
     smaller.save(old)
 
-    def command(name, *arguments):
-        words = [sys.executable, "-m", "nearer", name, *map(str, arguments)]
-        return lambda: run(*words)
-
     table = truth.points @ random.standard_normal((dimension, 64))
     table += random.standard_normal(table.shape) * table.std()
     points_table(truth.items, table).write_csv(features := folder / "features.csv")
-    points = model.embedding_[:, :dimension]
-    distances = theory.gram_to_distances(points @ points.T)
     return {
         "nearer fit": command("fit", file, "-o", saved),
         "nearer fit --no-report": command("fit", file, "--no-report", "-o", saved),
@@ -83,23 +91,70 @@ def jobs(folder, n_items, dimension, count, n_people):
         "sample_embeddings": lambda: nearer.sample_embeddings(model, answers),
         "next_questions": lambda: nearer.next_questions(model, answers),
         "analyse, html": lambda: nearer.analyse(answers, model).html(),
-        "theory.recover_distances": lambda: theory.recover_distances(
-            theory.center_distances(distances)
-        ),
-        "theory.fisher_prediction": lambda: theory.fisher_prediction(points, n_answers=count),
     }
 
 
-def main(folder):
+def others(folder, n_items, dimension, count, _):
+    """What needs no study's answers. The paper's model is the truth."""
+    random = np.random.default_rng(7)
+    truth = paper_observer(*random_points(n_items, dimension, random), 1)
+    points, held_out = truth.points, simulate(truth, count, random)
+    rough, gram = points + 0.1 * random.standard_normal(points.shape), points @ points.T
+    distances = theory.gram_to_distances(gram)
+    centred, operator = theory.center_distances(distances), theory.DistanceOperator(n_items)
+    model = nearer.STE(dimension).fit(simulate(truth, count, random))
+    setting = {"n_items": n_items, "radius": float(n_items), "max_diagonal": 4.0}
+    (words := folder / "words.txt").write_text("".join(f"item {at}\n" for at in range(n_items)))
+    (pictures := folder / "pictures").mkdir()
+    for at in range(min(n_items, MOST_PICTURES)):
+        Image.fromarray(random.integers(256, size=(64, 64, 3), dtype=np.uint8)).save(
+            pictures / f"{at}.png"
+        )
+    calls = {
+        "gram_to_distances": (gram,),
+        "distances_to_gram": (distances,),
+        "split_distances": (distances,),
+        "center_distances": (distances,),
+        "recover_distances": (centred,),
+        "gram_error": (rough, points),
+        "centered_distance_error": (rough, points),
+        "procrustes_error": (rough, points),
+        "true_risk": (rough, points),
+        "bayes_error": (points,),
+        "excess_risk_of_guessing": (points,),
+        "fisher_prediction": (points, count),
+        "fisher_covariance": (points[:MOST_FOR_COVARIANCE], count),
+        "error_bound": (count // 5, count),
+    }
+    return {
+        "nearer features, texts": command("features", words, "-o", folder / "f.csv"),
+        "nearer features, pictures": command("features", pictures, "-o", folder / "f.csv"),
+        **{f"theory.{name}": partial(getattr(theory, name), *own) for name, own in calls.items()},
+        "theory.DistanceOperator.normal": lambda: operator.normal(distances),
+        "theory.answers_needed": lambda: theory.answers_needed(
+            theory.prediction_bound, 0.1, **setting
+        ),
+        "theory.probability_certificate": lambda: theory.probability_certificate(
+            model, held_out, radius=float(n_items)
+        ),
+    }
+
+
+def main():
+    sections = {each.__name__: each for each in (studies, others)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=list(sections))
     warnings.simplefilter("ignore", nearer.FitWarning)
-    table_head("What", *(f"{n:,} items, {count:,} answers" for n, _, count, _ in STUDIES))
-    for number in range(len(STUDIES)):
-        (folder / str(number)).mkdir()
-    columns = [jobs(folder / str(number), *study) for number, study in enumerate(STUDIES)]
-    for name in columns[0]:
-        table_row(f"`{name}`", *(f"{timed(own[name])[0]:.3g} s" for own in columns))
+    for section in parser.parse_args().sections:
+        table_head("What", *(f"{n:,} items, {count:,} answers" for n, _, count, _ in STUDIES))
+        with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+            columns = [
+                sections[section](Path(folder), *study)
+                for folder, study in zip((small, large), STUDIES, strict=True)
+            ]
+            for name in columns[0]:
+                table_row(f"`{name}`", *(f"{timed(own[name])[0]:.3g} s" for own in columns))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    main()

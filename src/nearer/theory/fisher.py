@@ -97,7 +97,6 @@ def fisher_covariance(
     ndarray of shape (n_items * d, n_items * d)
         The coordinates are in the order of `points.ravel()`.
     """
-    from scipy.linalg import pinvh
     from scipy.sparse import csr_array
 
     true, observer = _checked(points, n_answers), as_link(link)
@@ -116,13 +115,16 @@ def fisher_covariance(
         jacobian = csr_array((slopes.ravel(), columns.ravel(), starts), (len(rows), true.size))
         information += jacobian.T @ jacobian
         count += len(rows)
-    inverse, rank = pinvh(information / count, rtol=1e-10, return_rank=True)
-    if rank < _count_parameters(true):
+    # SciPy's pinvh does the same by a much slower routine.
+    values, vectors = np.linalg.eigh(information / count)
+    is_kept = values > 1e-10 * values[-1]
+    if is_kept.sum() < _count_parameters(true):
         raise InputError(
             "These questions leave some coordinates free, so their variance is infinite: an item "
             "is in too few of them, or the points have a flat axis."
         )
-    return inverse / n_answers
+    factor = vectors[:, is_kept] / np.sqrt(n_answers * values[is_kept])
+    return factor @ factor.T
 
 
 def _checked(points: ArrayLike, n_answers: int) -> Array:

@@ -43,6 +43,14 @@ def test_lists_follow_the_answers_so_far_and_are_read_back(run):
     assert answers.failed_checks.tolist() == [0] * 48 + [2] * 48
 
 
+def test_a_second_wave_gets_new_numbers_that_tell_of_no_id(run):
+    table = pl.read_csv(EXAMPLES / "colours.csv")[:300]
+    table.with_columns(participant=pl.Series([1, 2, 4, 583_291] * 75)).write_csv("wave1.csv")
+    notes = run("ask", "wave1.csv", "--participants", 2, "--per-person", 10, "-o", "lists.csv")[2]
+    assert pl.read_csv("lists.csv")["participant"].to_list() == [5] * 10 + [6] * 10
+    assert "numbered from 5" in notes
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -8,6 +8,7 @@ import pytest
 from reference import random_questions, study
 
 import nearer
+from nearer.io.item_list import as_items, notes_on_heading
 
 pytestmark = pytest.mark.filterwarnings("ignore:Rows were set aside")
 
@@ -266,3 +267,11 @@ def test_questions_in_an_export_keep_the_order_shown():
         model.choice_probabilities(frame), model.choice_probabilities([[0, 1, 2]] * 2)
     )
     assert model.score(frame) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "n_notes"), [("name\na\nb\nc\n", 1), ("ant\nbee\ncat\n", 0), ("1 ant\n2 bee\n", 0)]
+)
+def test_a_lists_heading_is_pointed_out(tmp_path, text, n_notes):
+    (file := tmp_path / "items.txt").write_text(text)
+    assert len(notes_on_heading(file, as_items(file).tolist())) == n_notes

@@ -14,8 +14,8 @@ from nearer.analysis.cross_validation import (
     mean_by,
     ranks_of,
 )
-from nearer.analysis.results import CONFIDENCE
 from nearer.data.answers import Answers
+from nearer.data.conventions import CONFIDENCE
 from nearer.data.kinds import TRIPLET
 from nearer.data.questions import question_keys
 from nearer.data.splits import how_chosen, question_folds, testable, why_too_few

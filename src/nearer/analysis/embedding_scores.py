@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from nearer.analysis.cross_validation import mean_by
 from nearer.analysis.noise_ceiling import noise_ceiling
-from nearer.analysis.results import Z
 from nearer.data.answers import Answers
+from nearer.data.conventions import Z_TWO_SIDED
 from nearer.data.features import Features
 from nearer.data.labels import Labels, positions
 from nearer.data.questions import in_canonical_order, question_keys
@@ -167,6 +167,10 @@ def _interval(
         by_item = np.bincount(rows[is_first], (errors[:, None] * is_first)[is_first])
         shared = by_item @ by_item - errors**2 @ is_first.sum(axis=1)
         count /= 1 + max(shared, 0) / alone
-    middle = (mean * count + Z**2 / 2) / (count + Z**2)
-    reach = Z * math.sqrt(count * mean * (1 - mean) + Z**2 / 4) / (count + Z**2)
+    middle = (mean * count + Z_TWO_SIDED**2 / 2) / (count + Z_TWO_SIDED**2)
+    reach = (
+        Z_TWO_SIDED
+        * math.sqrt(count * mean * (1 - mean) + Z_TWO_SIDED**2 / 4)
+        / (count + Z_TWO_SIDED**2)
+    )
     return {name: mean, f"{name}_low": middle - reach, f"{name}_high": middle + reach}

@@ -8,12 +8,11 @@ import numpy as np
 from nearer.analysis.cross_validation import Fold, credit_by_question, loss_by_question
 from nearer.analysis.curves import Stage, learning_curve
 from nearer.data.answers import Answers
+from nearer.data.conventions import Z_ONE_SIDED
 from nearer.methods.base import Method
 from nearer.methods.fitting import fit_subsets
 from nearer.methods.settings import generator
 from nearer.model.fit import Fit
-
-_CLEAR = 1.64  # standard errors
 
 
 class FeatureWorth(NamedTuple):
@@ -40,7 +39,7 @@ def feature_worth(
     # The log-loss tells a small lead from chance with fewer questions than accuracy does.
     losses = loss_by_question(plain)
     leads, needed = losses - loss_by_question(folds), None
-    if leads.mean() > _CLEAR * leads.std() / len(leads) ** 0.5 and len(stages) > 1:
+    if leads.mean() > Z_ONE_SIDED * leads.std() / len(leads) ** 0.5 and len(stages) > 1:
         needed = round(_answers_for(float(losses.mean()), stages))
     is_at_most = all(stage.log_loss <= losses.mean() for stage in stages)
     return FeatureWorth(float(credit_by_question(plain).mean()), needed, is_at_most, stages, plain)

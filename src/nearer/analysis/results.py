@@ -22,10 +22,6 @@ if TYPE_CHECKING:
     from nearer.analysis.noise_ceiling import Ceiling
     from nearer.analysis.reliability import Reliability
 
-CONFIDENCE = 0.95
-Z = 1.96  # standard errors on each side of a normal interval of that confidence
-MAX_FAILED_CHECKS = 0.25  # the share of their attention checks that someone may fail unflagged
-
 
 @dataclass(frozen=True, eq=False)
 class Findings:

@@ -20,7 +20,6 @@ from nearer.runtime.threads import serial_blas, thread_count
 from nearer.runtime.validation import enforce, number, whole
 from nearer.theory.triplets import random_triplets
 
-RANDOM_SHARE = 0.1
 MAX_QUESTIONS = 1_000_000
 FEATURES_NEED_ANSWERS = (
     "Features guide the choice of questions once some answers show how far to trust them. Leave "

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from nearer.data.answers import Answers
+from nearer.data.labels import as_text
 from nearer.design import sessions
 from nearer.design.asking import MAX_QUESTIONS
 from nearer.errors import InputError
@@ -21,8 +22,19 @@ def count_to_choose(n_people: int, per_person: int, extras: tuple[int, int]) -> 
     return n_people * (per_person - sum(extras))
 
 
+def first_free_number(answers: Answers) -> int:
+    """Return where a new wave's numbers start, so that nobody passes for an earlier participant.
+
+    A number far above the count of people is a platform's id, of which a list must tell nothing.
+    """
+    labels = list(map(as_text, answers.participant.labels)) if answers.participant else []
+    numbers = [int(own) for own in labels if own.isdecimal() and len(own) < 10]
+    return 1 + max((own for own in numbers if own <= 100 + 10 * len(labels)), default=0)
+
+
 def person_lists(
     chosen: Answers,
+    first_person: int,
     n_people: int,
     per_person: int,
     extras: tuple[int, int],
@@ -54,7 +66,7 @@ def person_lists(
                 question = sessions.on_random_sides(kind, question, random)
             rows.append(question)
             marks.append(mark)
-    people = np.arange(1, n_people + 1).repeat(per_person)
+    people = np.arange(first_person, first_person + n_people).repeat(per_person)
     return pl.DataFrame(
         {
             "participant": people,

@@ -13,6 +13,7 @@ import polars as pl
 from nearer.analysis.cross_validation import credit_by_question, fitted_folds
 from nearer.data.answers import MAX_ANSWERS, MAX_ITEMS, Answers
 from nearer.data.connectivity import answered_part
+from nearer.data.conventions import Z_ONE_SIDED
 from nearer.data.kinds import TRIPLET, kind_named
 from nearer.data.splits import why_too_few
 from nearer.design.simulated_study import Asker, Outcome, asked_like, simulated_outcomes
@@ -139,7 +140,7 @@ def _from_pilot(
     credit, chance = credit_by_question(folds), float(pilot.chance.mean())
     if len(credit) < 2:
         raise InputError(f"This pilot is no basis for a plan, as {why_too_few(pilot)}.")
-    if credit.mean() < chance + 1.64 * credit.std() / len(credit) ** 0.5:
+    if credit.mean() < chance + Z_ONE_SIDED * credit.std() / len(credit) ** 0.5:
         raise InputError(
             f"A map of this pilot predicts {credit.mean():.1%} of its answers, which may be "
             "chance, so it is no basis for a plan. Collect more, or plan from the number of "

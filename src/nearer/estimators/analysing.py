@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearer.analysis.plausible_maps import aligned_draws
-from nearer.analysis.results import MAX_FAILED_CHECKS
+from nearer.data.conventions import MAX_FAILED_CHECKS
 from nearer.engine.workers import workers_of
 from nearer.errors import FitWarning
 from nearer.estimators.arguments import answers_for, checked_estimator, method_of, with_column

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nearer.data.conventions import RANDOM_SHARE
 from nearer.data.labels import Labels
 from nearer.design import asking, planning
 from nearer.design.costs import Terms
@@ -90,7 +91,7 @@ def next_questions(
             study = answers_for(model, answers, y)
             if features is not None:
                 method_of(model, OrdinalEmbedding(), features, study)  # they must be the model's
-        share = asking.RANDOM_SHARE * as_table if random_share is None else random_share
+        share = RANDOM_SHARE * as_table if random_share is None else random_share
         questions = asking.next_questions(fit, study, count, random, labels, kind, share, n_jobs)
     return questions_table(questions) if as_table else np.asarray(questions)
 

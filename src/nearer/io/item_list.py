@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,19 @@ def as_items(source: Any) -> Labels:
     if uses > 1:
         raise InputError(f"{where} names {label!r} more than once.")
     return np.sort(names) if all(map(is_whole, names)) else np.array(sort_naturally(labels), object)
+
+
+def notes_on_heading(source: Any, labels: Sequence[str]) -> list[str]:
+    """Return a note if `source` is a text file whose first line gave none of these labels."""
+    if not (isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".txt"):
+        return []
+    first = File.at(Path(source)).text().strip().splitlines()[0].strip()
+    if first in labels or (not first.isalpha() and any(own in first for own in labels)):
+        return []
+    return [
+        f"The first line of {source}, {first[:40]!r}, is taken for a heading. "
+        "If it is an item, move it down."
+    ]
 
 
 def read_points(path: Path) -> tuple[Labels, NDArray[np.float64]]:

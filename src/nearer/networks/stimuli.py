@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,8 @@ from PIL import Image, ImageOps
 
 from nearer.data.labels import name_some
 from nearer.errors import InputError
-from nearer.io.formats.files import File
 from nearer.io.images import SUFFIXES, image_files, read_image
-from nearer.io.item_list import as_items
+from nearer.io.item_list import as_items, notes_on_heading
 
 _UNREAD = ".svg", ".heic", ".heif", ".avif", ".eps"
 _SIDE = 512  # above what the usual networks take
@@ -42,12 +40,8 @@ def texts_in(source: Any, warn: Callable[[str], None]) -> dict[str, str]:
     labels = list(map(str, as_items(source)))
     if all(label.lower().endswith(SUFFIXES) for label in labels):
         raise InputError("These are names of pictures. Give the folder that holds them.")
-    if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".txt":
-        first = File.at(Path(source)).text().strip().splitlines()[0].strip()
-        if first.isalpha() and first not in labels:
-            warn(
-                f"The first line, {first!r}, is taken for a header. If it is an item, move it down."
-            )
+    for note in notes_on_heading(source, labels):
+        warn(note)
     # Labels such as ice_cream stand for words with spaces.
     return {label: label if " " in label else label.replace("_", " ") for label in labels}
 

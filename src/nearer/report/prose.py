@@ -4,6 +4,7 @@ import numpy as np
 
 from nearer.analysis.results import Curves, Findings
 from nearer.analysis.uncertainty import Uncertainty
+from nearer.data.conventions import Z_ONE_SIDED
 from nearer.report.groups import comparison_headline
 from nearer.report.meaning import how_sparse, what_it_reflects
 from nearer.report.people import whether_people_differ
@@ -108,7 +109,7 @@ def _enough_data(curves: Curves) -> str:
     if len(stages := curves.learning) < 2:
         return ""
     gain = stages[-1].accuracy - stages[-2].accuracy
-    low, high = gain + np.array([-1.64, 1.64]) * stages[-1].gain_error
+    low, high = gain + np.array([-1, 1]) * Z_ONE_SIDED * stages[-1].gain_error
     if high < _GAIN_THAT_MATTERS:
         return "The last doubling of the answers gained less than a point of accuracy."
     if low <= 0:

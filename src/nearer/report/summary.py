@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from nearer.analysis.results import CONFIDENCE, Findings
+from nearer.analysis.results import Findings
+from nearer.data.conventions import CONFIDENCE
 from nearer.data.labels import as_text
 from nearer.data.pseudonyms import scrubber
 from nearer.data.splits import chosen_rows

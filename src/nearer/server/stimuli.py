@@ -11,9 +11,8 @@ import numpy as np
 
 from nearer.data.labels import as_text, name_some
 from nearer.errors import InputError
-from nearer.io.formats.files import File
 from nearer.io.images import SUFFIXES, read_image
-from nearer.io.item_list import as_items
+from nearer.io.item_list import as_items, notes_on_heading
 from nearer.io.media import MEDIA_TYPES, NOT_IN_BROWSERS, files_in
 from nearer.io.store.database import Database
 from nearer.io.store.location import STIMULI_NAME
@@ -73,10 +72,7 @@ def items_in(source: Path, notes: list[str]) -> dict[str, str | None]:
                 f"A text may have {MAX_TEXT:,} characters, and {long[0][:40]!r} in {source} has "
                 "more."
             )
-        if source.suffix.lower() == ".txt":
-            first = File.at(source).text().strip().splitlines()[0].strip()
-            if not any(own in first for own in labels):
-                notes.append(f"The first line of {source}, {first[:40]!r}, is taken for a heading.")
+        notes += notes_on_heading(source, labels)
         return dict.fromkeys(labels)
     if others := files_in(source, NOT_IN_BROWSERS):
         raise InputError(

@@ -16,8 +16,9 @@ from nearer.analysis.findings import find, find_curves, without_flagged
 from nearer.analysis.groups.comparison import compare_groups
 from nearer.analysis.groups.grouping import Grouping, group_answers
 from nearer.analysis.reliability import find_reliability
-from nearer.analysis.results import MAX_FAILED_CHECKS, Findings
+from nearer.analysis.results import Findings
 from nearer.data.answers import Answers
+from nearer.data.conventions import MAX_FAILED_CHECKS
 from nearer.data.features import described
 from nearer.data.labels import Labels, as_text, united
 from nearer.data.pseudonyms import pseudonyms_of, scrubber

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from nearer.cli.options import Features, Levels, OutputFile, PerPerson, named, number
 from nearer.cli.read_options import with_read_options
+from nearer.data.conventions import RANDOM_SHARE
 from nearer.errors import InputError
 from nearer.io.options import ReadOptions
 
@@ -46,7 +47,9 @@ def command(
     ask_kind: Annotated[
         str | None, named("KIND", "Another kind than in the answers, or than triplets.")
     ] = None,
-    random_share: Annotated[float, Option(min=0, max=1, metavar="SHARE", help=_RANDOM)] = 0.1,
+    random_share: Annotated[
+        float, Option(min=0, max=1, metavar="SHARE", help=_RANDOM)
+    ] = RANDOM_SHARE,
     seed: Annotated[int | None, number("Repeats a batch. [default: a new one]", least=0)] = None,
     output: OutputFile = None,
 ) -> None:
@@ -57,7 +60,7 @@ def command(
     from nearer.cli.terminal import note, showing_progress, write_tables
     from nearer.data.kinds import TRIPLET
     from nearer.design.asking import FEATURES_NEED_ANSWERS, first_questions, next_questions
-    from nearer.design.lists import count_to_choose, person_lists
+    from nearer.design.lists import count_to_choose, first_free_number, person_lists
     from nearer.design.scale_design import scale_design
     from nearer.design.sessions import PER_PERSON, extras_for
     from nearer.io.features.attributes import read_scale_items
@@ -91,12 +94,14 @@ def command(
     if participants:
         extras = extras_for(per_person, checks, (validation or 0) if is_scale else validation)
         count = count_to_choose(participants, per_person, extras)
+    first_person = 1
     if is_scale:
         questions = scale_design(
             *read_scale_items(labels, levels), ask_kind or reading.kind, count, random
         )
     elif files:
         answers = read_aloud(files, reading)
+        first_person = first_free_number(answers)
         method = with_features(OrdinalEmbedding(), materials(files, features)[0] or None, answers)
         with showing_progress("Choosing questions"), compiling_on_a_spare_core():
             found = fit(answers, method, must_connect=False)
@@ -110,7 +115,7 @@ def command(
     else:
         raise InputError("Name the answers so far, or --items for a first design.")
     if participants:
-        table = person_lists(questions, participants, per_person, extras, random)
+        table = person_lists(questions, first_person, participants, per_person, extras, random)
     else:
         table = questions_table(questions)
     write_tables({output: as_cells(table)})
@@ -118,6 +123,7 @@ def command(
     note(
         f"Chose {counted(len(table), 'question')} about {len(questions.items):,} items"
         + (f" for {counted(participants, 'participant')}" if participants else "")
+        + f", numbered from {first_person:,}" * bool(participants and first_person > 1)
         + f", {at_random:,} of them at random" * (not is_scale)
         + ". Keep the columns, and add `choice`"
         + (" for the more alike option or pair." if is_scale else ".")

@@ -20,6 +20,7 @@ from nearer.cli.options import (
     output_to,
 )
 from nearer.cli.read_options import with_read_options
+from nearer.data.conventions import MAX_FAILED_CHECKS
 from nearer.engine.workers import workers_at
 from nearer.io.options import ReadOptions
 from nearer.methods.registry import METHODS, method_named
@@ -52,7 +53,7 @@ def command(
     max_failed_checks: Annotated[
         float,
         Option(min=0, max=1, metavar="SHARE", help="Flag those who fail more attention checks."),
-    ] = 0.25,
+    ] = MAX_FAILED_CHECKS,
     report: Annotated[bool, Option(help="Write report.html and the tables of distances.")] = True,
     images: Images = None,
     figures: Figures = None,

@@ -36,7 +36,7 @@ _LEAST_PRODUCT_WORTH_THREADS = 500_000  # pairs times columns
 
 
 class NumbaEngine(Engine):
-    """Its buffers serve one pass at a time."""
+    """The engine that Numba's kernels run. Its buffers serve one pass at a time."""
 
     def __init__(
         self,

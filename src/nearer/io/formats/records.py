@@ -127,9 +127,9 @@ def _flattened(participant: str, query: Record) -> Record:
     `q` is not used: it can contradict the winner. Other single values stay, for `--keep`.
     """
     record = {key: own for key, own in query.items() if not isinstance(own, list | dict)}
-    record["alg_label"] = record.pop("alg_id", None) or query.get("alg_label")  # can be anything
+    record["alg_id"] = query.get("alg_id") or query.get("alg_label")  # a label can be anything
     record["participant_uid"] = participant
-    record["target_winner"] = query.get("index_winner", query.get("target_winner"))
+    record["target_winner"] = record.pop("index_winner", query.get("target_winner"))
     targets = {target["label"]: target for target in query["target_indices"]}
     for side in _NEXT_SIDES:
         target = {**targets[side].get("target", {}), **targets[side]}

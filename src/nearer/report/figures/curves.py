@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from nearer.analysis.results import Curves, Findings, Z
+from nearer.analysis.results import Curves, Findings
+from nearer.data.conventions import Z_TWO_SIDED
 from nearer.report.figures.style import ACCENT, MUTED, WARNING, add_panel, new_figure
 
 
@@ -53,7 +54,7 @@ def draw_learning(findings: Findings, curves: Curves) -> Figure | None:
     for stages, colour, label in lines:
         sizes, accuracies, errors = np.array(stages).T[:3]
         style: dict[str, Any] = {"fmt": "o-", "color": colour, "ms": 4, "elinewidth": 1}
-        axes.errorbar(sizes, accuracies, Z * errors, label=label, **style)
+        axes.errorbar(sizes, accuracies, Z_TWO_SIDED * errors, label=label, **style)
     if len(lines) > 1:
         axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     counts = [stage.n_answers for stage in curves.learning]
@@ -72,7 +73,9 @@ def draw_calibration(findings: Findings, curves: Curves) -> Figure | None:
     confidence, accuracy, errors = np.array(curves.calibration).T
     span = float(findings.answers.chance.min()), 1
     axes.plot(span, span, color=MUTED, lw=1, ls="--", label="Perfect calibration")
-    axes.errorbar(confidence, accuracy, Z * errors, fmt="o", color=ACCENT, ms=4, elinewidth=1)
+    axes.errorbar(
+        confidence, accuracy, Z_TWO_SIDED * errors, fmt="o", color=ACCENT, ms=4, elinewidth=1
+    )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_ylim(top=1.02)

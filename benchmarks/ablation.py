@@ -39,7 +39,7 @@ def uncalibrated(points, engine, observers, least):
 # Each setting names what to put in place of what.
 WITHOUT = {
     "The share of the likeliest map": {"averaging.SHARE_OF_THE_MODE": 0},
-    "Spare axes in the chain": {"settling._SPARE_AXES": 0, "settling._SPARSE_WIDTH": 0},
+    "Spare axes in the sampler": {"settling._SPARE_AXES": 0, "settling._SPARSE_WIDTH": 0},
     "Weights of participants and repeats": {"settling.reweigh": lambda *given: given[3]},
     "The prior of a design": {"design_search.with_design_prior": lambda engine, *_: engine},
     "Calibration": {"averaging.calibrate": uncalibrated},

@@ -226,11 +226,11 @@ def memory(options):
         assert server.status()["n_answers"] == 1_000_000
 
 
-def collected(truth, per_item, features=None):
-    """The answers of ten people at a time, who together give 4 for each item in a second."""
+def collected(truth, per_item, features=None, pace=4):
+    """The answers of ten people at a time, who together give `pace` for each item in a second."""
     n_items = len(truth.items)
     with served(n_items, features=features) as (server,):
-        Crowd(truth, [server.link], 10 / (4 * n_items), per_item * n_items).run(10)
+        Crowd(truth, [server.link], 10 / (pace * n_items), per_item * n_items).run(10)
         return nearer.read(server.folder)
 
 
@@ -269,7 +269,7 @@ def errors_with_features(share, seed):
     random = np.random.default_rng(seed)
     _, truth, table = described_study(share, 100, 3, 1, random)
     test = simulate(truth, 30_000, random, noise_free=True)
-    chosen = collected(truth, 40, table)
+    chosen = collected(truth, 40, table, pace=1)  # refits with features take longer
     drawn = [simulate(truth, 100 * each, random) for each in BUDGETS]
     return [
         *(error_of(own, test, table) for own in (chosen[:2000], chosen, *drawn[1:3])),

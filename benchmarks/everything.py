@@ -1,8 +1,9 @@
-"""Every command and public function, on a small and a large simulated study. Prints Markdown.
+"""Commands and public functions, on a small and a large simulated study. Prints Markdown.
 
 python benchmarks/everything.py [studies] [others]
 
-`others` needs the extra `features`.
+`others` needs the extra `features`. Scales, the server, `nearer paper` and `NuclearPGD` have
+scripts of their own.
 """
 
 import argparse
@@ -123,13 +124,16 @@ def others(folder, n_items, dimension, count, _):
         "bayes_error": (points,),
         "excess_risk_of_guessing": (points,),
         "fisher_prediction": (points, count),
-        "fisher_covariance": (points[:MOST_FOR_COVARIANCE], count),
-        "error_bound": (count // 5, count),
     }
     return {
         "nearer features, texts": command("features", words, "-o", folder / "f.csv"),
-        "nearer features, pictures": command("features", pictures, "-o", folder / "f.csv"),
+        f"nearer features, at most {MOST_PICTURES} pictures": command(
+            "features", pictures, "-o", folder / "f.csv"
+        ),
         **{f"theory.{name}": partial(getattr(theory, name), *own) for name, own in calls.items()},
+        f"theory.fisher_covariance, at most {MOST_FOR_COVARIANCE} items": lambda: (
+            theory.fisher_covariance(points[:MOST_FOR_COVARIANCE], count)
+        ),
         "theory.DistanceOperator.normal": lambda: operator.normal(distances),
         "theory.answers_needed": lambda: theory.answers_needed(
             theory.prediction_bound, 0.1, **setting

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from bs4 import BeautifulSoup
 from reference import ROOT, real_export, study
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
@@ -139,6 +140,9 @@ def test_the_command_reports_attributes_and_leaves_the_map_as_it_is(run, tmp_pat
         "letters": False,
     }
     assert (tmp_path / "out" / "attributes.svg").exists()
+    page = BeautifulSoup((tmp_path / "out" / "report.html").read_text("utf-8"), "html.parser")
+    cells = list(page.select_one("#attributes table").stripped_strings)
+    assert [own for own in cells if own in ("yes", "doubtful", "no")] == ["yes", "doubtful", "no"]
 
     before = (tmp_path / "out" / "embedding.csv").read_text()
     assert not run("fit", colours, "--no-report", "-o", "out")[0]
